@@ -1,0 +1,138 @@
+"""A few thousand pairs on their way through the stages, and the record of what befell them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from corpusclean.lines import Array, Ints, Lines, Mask
+
+Side = Literal["src", "tgt", "both"]
+SIDES: tuple[Side, Side] = ("src", "tgt")
+
+# Costly statistics measure every pair up to twice this number, and then this many more pairs each
+# time that the corpus doubles.
+_SAMPLED_PER_DOUBLING = 4096
+
+
+class Finding(NamedTuple):
+    """Why one pair is rejected."""
+
+    reason: str
+    side: Side = "both"
+    value: float | None = None
+    limit: float | None = None
+    detail: Mapping[str, Any] | None = None
+
+
+@dataclass
+class Ledger:
+    """All that is noted about a batch. A row is a pair's position in the batch as it was read."""
+
+    src: Lines
+    tgt: Lines
+    start: int = 0  # how many pairs of the corpus come before this batch
+    first_line: int = 1  # the first pair's line number in its own file
+    file: str | None = None  # named only in a corpus of many files
+    cargo: Any = None  # the rows' other fields, in their reader's own form
+    side_files: list[Lines] = field(default_factory=list)
+
+    findings: dict[int, Finding] = field(default_factory=dict)
+    fixed: dict[str, Mask] = field(default_factory=dict)
+    recorded: dict[str, tuple[Ints, Ints, Ints | None]] = field(default_factory=dict)
+    counted: dict[str, Counter[Any]] = field(default_factory=dict)
+    published: dict[str, tuple[Ints, Array]] = field(default_factory=dict)
+    # For each stage that keeps only the first of equal pairs: its reason, side, rows and keys.
+    keys: list[tuple[Finding, Ints, Array]] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.src)
+
+    def mark_fixed(self, fixer: str, rows: Mask | Ints) -> None:
+        self.fixed.setdefault(fixer, np.zeros(len(self), np.bool_))[rows] = True
+
+    def kept(self) -> Mask:
+        """Which rows nothing has rejected."""
+        kept = np.ones(len(self), np.bool_)
+        kept[list(self.findings)] = False
+        return kept
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The pairs that no stage has rejected yet. Iterate over it for `(src, tgt)` strings."""
+
+    src: Lines
+    tgt: Lines
+    rows: Ints
+    ledger: Ledger
+
+    @classmethod
+    def of_lines(cls, src: Lines, tgt: Lines) -> Batch:
+        return cls(src, tgt, np.arange(len(src)), Ledger(src, tgt))
+
+    @classmethod
+    def of_pairs(cls, pairs: Iterable[tuple[str, str]]) -> Batch:
+        """A batch of these pairs as they are, such as for a test of your own stage."""
+        pairs = list(pairs)
+        return cls.of_lines(*(Lines.of_texts([pair[side] for pair in pairs]) for side in (0, 1)))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return zip(self.src.texts, self.tgt.texts, strict=True)
+
+    @property
+    def sides(self) -> tuple[Lines, Lines]:
+        return self.src, self.tgt
+
+    @property
+    def positions(self) -> Ints:
+        """How many pairs of the corpus come before each pair."""
+        return self.rows + self.ledger.start
+
+    def take(self, rows: Mask | Ints) -> Batch:
+        return Batch(self.src.take(rows), self.tgt.take(rows), self.rows[rows], self.ledger)
+
+    def with_text(self, src: Lines, tgt: Lines) -> Batch:
+        return replace(self, src=src, tgt=tgt)
+
+    def survivors(self) -> Batch:
+        """This batch without the pairs that its ledger holds a finding for."""
+        kept = self.ledger.kept()[self.rows]
+        return self if kept.all() else self.take(kept)
+
+    def sample_weights(self) -> Ints:
+        """How many pairs each pair stands for in a sampled statistic; 0 if it is not sampled.
+
+        The choice depends only on a pair's position, so workers and block sizes don't change it.
+        """
+        _, doublings = np.frexp(self.positions // (2 * _SAMPLED_PER_DOUBLING))
+        weights = 1 << doublings.astype(np.int64)
+        drawn = (scramble(self.positions) >> np.uint64(1)).view(np.int64) & (weights - 1) == 0
+        return np.where(drawn, weights, 0)
+
+    def record(self, name: str, values: Ints, weights: Ints | None = None) -> None:
+        """Put a small natural number for each pair into the report's histograms."""
+        self.ledger.recorded[name] = self.rows, values, weights
+
+    def count(self, name: str, counts: Mapping[Any, int]) -> None:
+        """Add to a counter that is summed over the corpus. Its keys must be bounded in number."""
+        self.ledger.counted.setdefault(name, Counter()).update(counts)
+
+    def publish(self, **columns: Array) -> None:
+        """Give each pair these values in the scores file."""
+        self.ledger.published.update({name: (self.rows, col) for name, col in columns.items()})
+
+
+def scramble(numbers: Array) -> Array:
+    """A fixed, random-looking permutation of the 64-bit numbers (SplitMix64's finaliser)."""
+    mixed = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return mixed ^ mixed >> np.uint64(31)

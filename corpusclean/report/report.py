@@ -1,0 +1,51 @@
+"""The result of a run."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a run did. `read` is `kept` plus the sum of `rejected`."""
+
+    read: int
+    kept: int
+    rejected: dict[str, int]
+    """The number of pairs for each reason that occurred, the commonest first."""
+    changed: int
+    """The number of kept pairs that were rewritten."""
+    fixed: dict[str, int]
+    """The number of kept pairs that each fixer rewrote."""
+    warnings: list[str]
+    notes: list[str]
+    version: str
+    signature: str
+    """One line that differs whenever the settings would give other text."""
+    settings: dict[str, Any]
+    statistics: dict[str, Any]
+    inputs: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
+    examples: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """A seeded sample of each reason's rejections, if a page was asked for."""
+
+    def to_json(self) -> str:
+        """The text of the report file: a line for each key, so that `head` shows the counts."""
+        entries = {"format": FORMAT, **asdict(self)}
+        lines = (
+            f' "{key}": {json.dumps(_plain(value), ensure_ascii=False, default=repr)}'
+            for key, value in entries.items()
+        )
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _plain(value: Any) -> Any:
+    """A value without the infinities that JSON has no numbers for."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,92 @@
+"""Counts of what happened. The tallies of batches merge by addition, in any grouping."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from corpusclean.batch import Ledger
+from corpusclean.lines import Ints
+
+
+def _no_counts() -> Ints:
+    return np.zeros(0, np.int64)
+
+
+def _added(ours: Ints, theirs: Ints) -> Ints:
+    shorter, longer = sorted((ours, theirs), key=len)
+    total = longer.copy()
+    total[: len(shorter)] += shorter
+    return total
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """How many pairs had each value: of those that a stage measured, and of those kept."""
+
+    measured: Ints = field(default_factory=_no_counts)
+    kept: Ints = field(default_factory=_no_counts)
+    sampled: bool = False  # whether the counts are estimates
+
+    def __add__(self, other: Histogram) -> Histogram:
+        measured, kept = _added(self.measured, other.measured), _added(self.kept, other.kept)
+        return Histogram(measured, kept, self.sampled or other.sampled)
+
+    def bins(self) -> Iterator[tuple[int, int, int]]:
+        """`(value, measured, kept)` for each value that occurred."""
+        for value in np.flatnonzero(self.measured).tolist():
+            yield value, int(self.measured[value]), int(self.kept[value])
+
+
+@dataclass
+class Tally:
+    read: int = 0
+    kept: int = 0
+    rejected: Counter[str] = field(default_factory=Counter)
+    fixed: Counter[str] = field(default_factory=Counter)  # kept pairs that each fixer changed
+    changed: int = 0  # kept pairs that any fixer changed
+    histograms: dict[str, Histogram] = field(default_factory=dict)
+    counters: dict[str, Counter[Any]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, ledger: Ledger) -> Tally:
+        kept = ledger.kept()
+        tally = cls(len(ledger), int(np.count_nonzero(kept)), counters=ledger.counted)
+        tally.rejected.update(finding.reason for finding in ledger.findings.values())
+        changed = np.zeros(len(ledger), np.bool_)
+        for fixer, fixed in ledger.fixed.items():
+            if count := int(np.count_nonzero(fixed & kept)):
+                tally.fixed[fixer] = count
+                changed |= fixed & kept
+        tally.changed = int(np.count_nonzero(changed))
+        for name, (rows, values, weights) in ledger.recorded.items():
+            measured = np.bincount(values, weights).astype(np.int64)
+            lost = ~kept[rows]
+            lost_weights = None if weights is None else weights[lost]
+            dropped = np.bincount(values[lost], lost_weights, len(measured)).astype(np.int64)
+            sampled = weights is not None and bool((weights != 1).any())
+            tally.histograms[name] = Histogram(measured, measured - dropped, sampled)
+        return tally
+
+    def add(self, other: Tally) -> None:
+        self.read += other.read
+        self.kept += other.kept
+        self.changed += other.changed
+        self.rejected.update(other.rejected)
+        self.fixed.update(other.fixed)
+        for name, histogram in other.histograms.items():
+            self.histograms[name] = self.histogram(name) + histogram
+        for name, counter in other.counters.items():
+            self.counters.setdefault(name, Counter()).update(counter)
+
+    def histogram(self, name: str) -> Histogram:
+        """What stages gave to `Batch.record` under this name."""
+        return self.histograms.get(name) or Histogram()
+
+    def counter(self, name: str) -> Counter[Any]:
+        """What stages gave to `Batch.count` under this name. The order of ties is arbitrary."""
+        return self.counters.get(name) or Counter()

@@ -1,0 +1,1 @@
+"""Runners own order, workers and counting."""

@@ -1,0 +1,1 @@
+"""Tokens and ids as a trainer will see them."""
