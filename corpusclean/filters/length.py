@@ -4,20 +4,34 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from corpusclean.batch import SIDES, Batch
 from corpusclean.errors import SettingsError
+from corpusclean.lines import Ints
 from corpusclean.parameters import PerSide, param, per_side
 from corpusclean.report.lengths import length_statistics, record_lengths
 from corpusclean.report.tally import Tally
-from corpusclean.stage import Filter, Verdict
+from corpusclean.stage import Context, Filter, Verdict
+from corpusclean.tokens.limits import Limits
+from corpusclean.tokens.model import encoders_of, trainer_of
+from corpusclean.tokens.tokenizer import Tokenizer, Words
+
+# The most that any trainer adds to a line.
+_MARGIN = 3
 
 
 @dataclass
 class Length(Filter):
-    """Rejects a pair with a side of too few or too many tokens."""
+    """Rejects a pair with a side of too few or too many tokens, in the model's unit."""
 
     min_len: PerSide[int] = param(1, "Fewest tokens on a side.", flag="--min-len", low=0)
-    max_len: PerSide[int] = param(1024, "Most tokens on a side.", flag="--max-len", low=1)
+    max_len: PerSide[int] = param(
+        1024,
+        "Most tokens on a side; with --trainer, the limit in the trainer's own settings.",
+        flag="--max-len",
+        low=1,
+    )
 
     advice: ClassVar = {
         "too_short": "--min-len may be too high; an unspaced script such as Chinese needs a "
@@ -27,18 +41,80 @@ class Length(Filter):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for low, high in zip(per_side(self.min_len), per_side(self.max_len), strict=True):
+        self._tokenizers: list[Tokenizer] = [Words(), Words()]
+        self._set_limits(Limits(per_side(self.max_len), per_side(self.max_len)))
+
+    def prepare(self, context: Context) -> None:
+        trainer, encoders = trainer_of(context.model), encoders_of(context.model)
+        self._tokenizers = [encoder.tokenizer for encoder in encoders]
+        self._set_limits(Limits.of(per_side(self.max_len), trainer, encoders))
+        if trainer.name:
+            context.note(self._limits.describe(self._unit))
+            return
+        for encoder, most in zip(encoders, self._limits.most, strict=True):
+            if (positions := encoder.config.positions) and positions < most:
+                context.note(
+                    f"the model has only {positions} positions, fewer than --max-len allows; "
+                    "--trainer hf keeps pairs within them"
+                )
+
+    def _set_limits(self, limits: Limits) -> None:
+        for low, high in zip(per_side(self.min_len), limits.most, strict=True):
+            if high < 1:
+                raise SettingsError("max_len (--max-len) leaves room for only special tokens")
             if low > high:
                 raise SettingsError(f"min_len (--min-len) is {low}, above the maximum of {high}")
+        self._limits = limits
+
+    @property
+    def _unit(self) -> str:
+        src, tgt = (tokenizer.unit for tokenizer in self._tokenizers)
+        return src if src == tgt else "tokens"
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
-        lengths = batch.src.words, batch.tgt.words
-        record_lengths(batch, *lengths)
-        for side, length, limit in zip(SIDES, lengths, per_side(self.min_len), strict=True):
+        limits = self._limits
+        if all(tokenizer.bounds_are_exact for tokenizer in self._tokenizers):
+            src, tgt = self._counted(batch)
+            record_lengths(batch, src, tgt, limits.needed(src, tgt))
+        else:
+            src, tgt = self._counted_where_in_doubt(batch)
+            yield Verdict("empty", src == 0, "src")
+            yield Verdict("empty", tgt == 0, "tgt")
+        if (near := limits.exceeded(src, tgt, _MARGIN)).any():
+            batch.take(near).record("near_limit", np.zeros(np.count_nonzero(near), np.int64))
+        for side, length, limit in zip(SIDES, (src, tgt), per_side(self.min_len), strict=True):
             yield Verdict("too_short", length < limit, side, length, limit)
-        for side, length, limit in zip(SIDES, lengths, per_side(self.max_len), strict=True):
+        if limits.trainer.joins_sides:
+            yield Verdict("too_long", limits.exceeded(src, tgt), "both", src + tgt, limits.most[0])
+            return
+        for side, length, limit in zip(SIDES, (src, tgt), limits.most, strict=True):
             yield Verdict("too_long", length > limit, side, length, limit)
 
+    def _counted(self, batch: Batch) -> tuple[Ints, Ints]:
+        return self._tokenizers[0].lengths(batch.src), self._tokenizers[1].lengths(batch.tgt)
+
+    def _counted_where_in_doubt(self, batch: Batch) -> tuple[Ints, Ints]:
+        """The lengths, but for a pair that is sure to pass and is not sampled, a lower bound."""
+        src, src_most = self._tokenizers[0].bounds(batch.src)
+        tgt, tgt_most = self._tokenizers[1].bounds(batch.tgt)
+        in_doubt = self._limits.exceeded(src_most, tgt_most, _MARGIN)
+        for fewest, limit in zip((src, tgt), per_side(self.min_len), strict=True):
+            in_doubt |= fewest < max(limit, 1)
+        # A pair in doubt stands for itself alone, which makes the statistics exact near the limits.
+        weights = np.where(in_doubt, 1, batch.sample_weights())
+        rows = np.flatnonzero(weights)
+        src, tgt = src.copy(), tgt.copy()
+        src[rows], tgt[rows] = self._counted(batch.take(rows))
+        record_lengths(batch, src, tgt, self._limits.needed(src, tgt), weights)
+        return src, tgt
+
     def summarize(self, tally: Tally, note: Callable[[str], None]) -> dict[str, Any]:
-        limits = per_side(self.min_len), per_side(self.max_len)
-        return {"lengths": length_statistics(tally, "words", *limits)}
+        near = int(tally.histogram("near_limit").kept.sum())
+        if near and not self._limits.trainer.name:
+            note(
+                f"{near:,} kept {'pair is' if near == 1 else 'pairs are'} within {_MARGIN} tokens "
+                "of --max-len, and a trainer's special tokens can take that much; "
+                "--trainer allows for them"
+            )
+        statistics = length_statistics(tally, self._unit, per_side(self.min_len), self._limits)
+        return {"lengths": statistics | {"near_limit": near}}

@@ -9,6 +9,7 @@ import numpy as np
 from corpusclean.batch import SIDES, Batch
 from corpusclean.lines import Array, Ints
 from corpusclean.report.tally import Histogram, Tally
+from corpusclean.tokens.limits import Limits
 
 _PERCENTILES = (50, 90, 95, 99, 99.9)
 _LOWER_LIMITS = (32, 50, 64, 80, 100, 128, 175, 250, 256, 512, 1024, 2048)
@@ -22,26 +23,29 @@ def _bin_of_length() -> Array:
     return np.searchsorted(_BIN_STARTS, np.arange(_BIN_STARTS[-1] + 1), "right") - 1
 
 
-def record_lengths(batch: Batch, src: Ints, tgt: Ints, weights: Ints | None = None) -> None:
+def record_lengths(
+    batch: Batch, src: Ints, tgt: Ints, needed: Ints, weights: Ints | None = None
+) -> None:
+    """`needed` is the lowest `max_len` that would keep each pair."""
     batch.record("src_length", src, weights)
     batch.record("tgt_length", tgt, weights)
-    batch.record("longer_length", np.maximum(src, tgt), weights)
+    batch.record("needed_limit", needed, weights)
     src_bin, tgt_bin = (_bin_of_length().take(lengths, mode="clip") for lengths in (src, tgt))
     batch.record("length_cell", src_bin * len(_BIN_STARTS) + tgt_bin, weights)
 
 
 def length_statistics(
-    tally: Tally, unit: str, min_len: tuple[int, int], max_len: tuple[int, int]
+    tally: Tally, unit: str, min_len: tuple[int, int], limits: Limits
 ) -> dict[str, Any]:
-    longer = tally.histogram("longer_length")
-    statistics: dict[str, Any] = {"unit": unit, "sampled": longer.sampled}
-    for side, low, high in zip(SIDES, min_len, max_len, strict=True):
+    needed = tally.histogram("needed_limit")
+    statistics: dict[str, Any] = {"unit": unit, "sampled": needed.sampled}
+    for side, low, high in zip(SIDES, min_len, limits.most, strict=True):
         histogram = tally.histogram(f"{side}_length")
         statistics[side] = {"min_len": low, "max_len": high} | _side_statistics(histogram)
     statistics["cost_of_lower_limit"] = {
-        str(limit): int(longer.kept[limit + 1 :].sum())
+        str(limit): int(needed.kept[limit + 1 :].sum())
         for limit in _LOWER_LIMITS
-        if limit < max(max_len)
+        if limit < max(limits.setting)
     }
     statistics["bin_starts"] = _BIN_STARTS
     statistics["joint_histogram"] = [

@@ -1,0 +1,109 @@
+"""Checks on the ids that reach the embedding table."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from corpusclean.batch import SIDES, Batch, Side
+from corpusclean.errors import SettingsError
+from corpusclean.lines import Ints, Lines
+from corpusclean.parameters import PerSide, param, per_side
+from corpusclean.report.coverage import coverage_statistics, record_coverage, record_totals
+from corpusclean.report.tally import Tally
+from corpusclean.stage import Context, Filter, Verdict
+from corpusclean.tokens.encoder import Encoder, Ids, written_id
+from corpusclean.tokens.model import encoders_of
+
+
+@dataclass
+class TokenIds(Filter):
+    """Rejects a pair with an id outside the embedding table, or with too many unknown tokens."""
+
+    max_unk_rate: PerSide[float] = param(
+        1.0,
+        "Largest share of unknown tokens on a side, from 0 to 1.",
+        flag="--max-unk-rate",
+        low=0,
+        high=1,
+    )
+
+    advice: ClassVar = {
+        "id_out_of_range": "the tokenizer or vocabulary may not be the model's own, or the model "
+        "was not resized after tokens were added; check --vocab-size",
+        "unknown_tokens": "the text may not be tokenised as the vocabulary was (--tokenizer), or "
+        "the vocabulary may be the other side's",
+    }
+
+    def prepare(self, context: Context) -> None:
+        sides = zip(SIDES, encoders_of(context.model), per_side(self.max_unk_rate), strict=True)
+        self._sides = [_SideCheck(*side) for side in sides if side[1].size]
+        if self.max_unk_rate != 1 and not any(side.encoder.vocabulary for side in self._sides):
+            raise SettingsError(
+                "max_unk_rate (--max-unk-rate) needs a --vocab, or a --tokenizer that has ids"
+            )
+
+    def check(self, batch: Batch) -> Iterator[Verdict]:
+        weights = batch.sample_weights()
+        batch.count("sample", {"unsampled": int(np.count_nonzero(weights != 1))})
+        verdicts = [verdict for side in self._sides for verdict in side.check(batch, weights)]
+        # Either side's id comes before either side's unknown tokens.
+        yield from sorted(verdicts, key=lambda verdict: verdict.reason == "unknown_tokens")
+
+    def summarize(self, tally: Tally, note: Callable[[str], None]) -> dict[str, Any]:
+        figures = {
+            check.side: coverage_statistics(tally, check.side, check.encoder, check.needs_all_lines)
+            for check in self._sides
+        }
+        for side, found in figures.items():
+            if found["unknown"] > found["tokens"] / 20:
+                share = f"{found['unknown'] / found['tokens']:.1%} of {side} tokens are unknown"
+                note(f"{share}: {self.advice['unknown_tokens']}")
+        return {"vocabulary": figures} if figures else {}
+
+
+@dataclass(frozen=True)
+class _SideCheck:
+    side: Side
+    encoder: Encoder
+    max_unk_rate: float
+
+    @property
+    def needs_all_lines(self) -> bool:
+        limits_unknown = self.max_unk_rate < 1 and self.encoder.unknown is not None
+        return self.encoder.can_overflow or limits_unknown
+
+    def check(self, batch: Batch, weights: Ints) -> Iterator[Verdict]:
+        side, encoder, lines = self.side, self.encoder, batch.sides[SIDES.index(self.side)]
+        if self.needs_all_lines:
+            ids = encoder.ids(lines)
+            unknown = ids.per_line(ids.values == encoder.unknown)
+            record_totals(batch, side, ids.lengths, unknown, np.ones_like(weights))
+            yield self._in_range(lines, ids)
+            rate = unknown / ids.lengths.clip(1)
+            yield Verdict("unknown_tokens", rate > self.max_unk_rate, side, rate, self.max_unk_rate)
+        if len(rows := np.flatnonzero(weights)):
+            sample, weights = lines.take(rows), weights[rows]
+            ids = encoder.ids(sample)
+            record_coverage(batch, side, encoder, sample, ids, weights)
+            if not self.needs_all_lines:
+                unknown = ids.per_line(ids.values == encoder.unknown)
+                record_totals(batch, side, ids.lengths, unknown, weights)
+
+    def _in_range(self, lines: Lines, ids: Ids) -> Verdict:
+        encoder, starts = self.encoder, ids.starts
+        is_outside = (ids.values < 0) | (ids.values >= encoder.size)
+        failed = ids.per_line(is_outside) > 0
+        rows, outside = np.flatnonzero(failed), np.flatnonzero(is_outside)
+        firsts = outside[np.searchsorted(outside, starts[rows])]
+        culprits: dict[int, dict[str, Any]] = {}
+        values = np.full(len(lines), None)
+        tokenised = encoder.tokenizer.tokens(lines.take(rows))
+        for row, first, tokens in zip(rows.tolist(), firsts, tokenised, strict=True):
+            token = tokens[first - starts[row]]
+            values[row] = written_id(token) if encoder.text_is_ids else int(ids.values[first])
+            culprits[row] = {"token": token, "id": values[row]}
+        return Verdict(
+            "id_out_of_range", failed, self.side, values, encoder.size, culprits.__getitem__
+        )

@@ -1,0 +1,82 @@
+"""What each trainer adds to a line, and what it cannot take."""
+
+from typing import Literal, NamedTuple
+
+TrainerName = Literal[
+    "fairseq-lua", "fairseq", "fairseq-fconv", "marian", "opennmt", "sockeye", "hf", "palm"
+]
+
+
+class Trainer(NamedTuple):
+    name: str = ""
+    setting: str = ""
+    """The trainer's own name for `max_len`."""
+    default: int | None = None
+    """The value of that setting where the user leaves it alone."""
+    added: tuple[int, int] | None = (0, 0)
+    """Positions that special tokens and offsets take, by side. None if the tokenizer decides."""
+    ceiling: tuple[int, int] | None = None
+    """The most tokens that a table of fixed size holds, whatever the setting."""
+    joins_sides: bool = False
+    """Whether a pair is one sequence, under one limit."""
+    reads_config: bool = False
+    """Whether the model's config.json gives the size of the position table."""
+    cuts_vocabulary: bool = False
+    """Whether ids from the vocabulary size up become unknown, instead of crashing."""
+    shares_size: bool = False
+    """Whether two sides with one vocabulary file both get the larger size."""
+    runs_sentencepiece: bool = False
+    """Whether a SentencePiece model, given as the vocabulary, also splits the text."""
+    writes_yaml: bool = False
+    """Whether each token must fit in a YAML key."""
+    reserved: tuple[str, str] = ("", "")
+    """Characters that stop the trainer, by side."""
+    tokenizer: str = "whitespace"
+    text_format: str | None = None
+    json_format: str | None = None
+
+
+NO_TRAINER = Trainer()
+
+_PROFILES = (
+    # Positions start at 3 in a table of 1024 rows, and </s> takes one.
+    Trainer("fairseq-lua", "position table of", 1024, added=(3, 3), ceiling=(1021, 1021)),
+    Trainer("fairseq", "max positions of", 1024, added=(1, 1), text_format="fairseq"),
+    # Unlike the transformer's, this position table is not enlarged for the padding offset.
+    Trainer("fairseq-fconv", "max positions of", 1024, added=(3, 3), text_format="fairseq"),
+    Trainer(
+        "marian",
+        "--max-length",
+        50,
+        added=(1, 1),
+        cuts_vocabulary=True,
+        shares_size=True,
+        runs_sentencepiece=True,
+        writes_yaml=True,
+        text_format="marian",
+        json_format="marian",
+    ),
+    Trainer(
+        "opennmt",
+        "src_seq_length and tgt_seq_length",
+        192,
+        added=(0, 2),
+        ceiling=(5000, 4999),  # sinusoidal positions
+        cuts_vocabulary=True,
+        reserved=("\uffe8", ""),  # separates word features
+        text_format="opennmt",
+    ),
+    Trainer("sockeye", "--max-seq-len", 95, json_format="sockeye"),
+    Trainer("hf", "max_length", added=None, reads_config=True, json_format="json"),
+    Trainer(
+        "palm",
+        "max_seq_len",
+        512,
+        added=(2, 1),  # [CLS] source [SEP] target [SEP]
+        joins_sides=True,
+        reads_config=True,
+        tokenizer="wordpiece",
+        text_format="ernie",
+    ),
+)
+TRAINERS = {trainer.name: trainer for trainer in _PROFILES}
