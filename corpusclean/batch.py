@@ -132,7 +132,8 @@ class Batch:
 
 def scramble(numbers: Array) -> Array:
     """A fixed, random-looking permutation of the 64-bit numbers (SplitMix64's finaliser)."""
-    mixed = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    mixed: Array = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ mixed >> np.uint64(31)
+    mixed ^= mixed >> np.uint64(31)
+    return mixed

@@ -6,12 +6,12 @@ import os
 import types
 import typing
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 from corpusclean.errors import SettingsError, unknown_name
 
 T = TypeVar("T")
-PerSide = T | tuple[T, T]
+PerSide: TypeAlias = T | tuple[T, T]
 """One value for both sides, or `(src, tgt)`. On the command line: `N` or `SRC:TGT`."""
 
 REQUIRED: Any = dataclasses.MISSING
@@ -154,7 +154,7 @@ def _as_type(hint: Any, value: Any) -> Any:
 
 def describe(hint: Any) -> str:
     """A type in words."""
-    words = []
+    words: list[str] = []
     for member in alternatives(hint):
         arguments = typing.get_args(member)
         if typing.get_origin(member) is Literal:

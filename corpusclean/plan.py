@@ -10,6 +10,7 @@ from typing import Any
 import xxhash
 
 from corpusclean.batch import Batch, scramble
+from corpusclean.completion import complete
 from corpusclean.engine import GUARDS, Engine, guarded
 from corpusclean.errors import CorpusCleanError, InputError, StageError
 from corpusclean.report.report import Report
@@ -80,8 +81,9 @@ def make_plan(
     draw_sample: Callable[[int], Batch],
 ) -> Plan:
     """Prepare copies of the stages. `draw_sample` is called only if one of them learns."""
+    stages = complete(stages, model)
     settings = describe(stages, model, languages)
-    signature = _signature(settings, [name for part in (model, *stages) for name in part.files()])
+    signature = signature_of(stages, model, languages)
     context = Context(languages, copy.copy(model))
     context.model.prepare(context)
     sample = None
@@ -124,6 +126,7 @@ def describe(
 def _reference(stage: Stage) -> str:
     """A built-in stage's name, or the import path of a user's own."""
     origin: Any = stage.function if isinstance(stage, FunctionFilter) else type(stage)
+    origin = getattr(origin, "func", origin)
     if not hasattr(origin, "__qualname__"):
         return stage.name
     if origin.__module__.startswith("corpusclean."):
@@ -131,19 +134,23 @@ def _reference(stage: Stage) -> str:
     return f"{origin.__module__}:{origin.__qualname__}"
 
 
-def _signature(settings: dict[str, Any], files: list[str]) -> str:
-    def arguments(entries: dict[str, Any]) -> str:
-        return ",".join(
-            f"{key}={json.dumps(value, separators=(',', ':'), default=repr)}"
-            for key, value in entries.items()
-            if key != "name" and value not in (None, ())
-        )
+def signed(name: str, settings: dict[str, Any]) -> str:
+    """One part of a signature."""
+    arguments = (
+        f"{key}={json.dumps(value, separators=(',', ':'), default=repr)}"
+        for key, value in settings.items()
+        if value not in (None, ())
+    )
+    return f"{name}({','.join(arguments)})"
 
-    parts = [f"corpusclean:{__version__}"]
-    parts.append(f"languages:{settings['src_lang'] or '?'}-{settings['tgt_lang'] or '?'}")
-    parts.append(f"model({arguments(settings['model'])})")
-    parts += [f"{stage['name']}({arguments(stage)})" for stage in settings["stage"]]
-    if files:
+
+def signature_of(
+    stages: Sequence[Stage], model: Model, languages: tuple[str | None, str | None]
+) -> str:
+    parts = [f"corpusclean:{__version__}", f"{languages[0] or '?'}-{languages[1] or '?'}"]
+    parts.append(signed("model", model.settings()))
+    parts += [signed(_reference(stage), stage.settings()) for stage in stages]
+    if files := [name for part in (model, *stages) for name in part.files()]:
         parts.append(f"files:{_digest(files)}")
     return "|".join(parts)
 

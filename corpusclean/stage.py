@@ -128,5 +128,8 @@ class FunctionFilter(Filter):
         named = getattr(function, "func", function)  # sees through functools.partial
         self.name = getattr(named, "__name__", type(named).__name__).strip("<>")
 
+    def settings(self) -> dict[str, Any]:
+        return dict(getattr(self.function, "keywords", {}))
+
     def check(self, batch: Batch) -> Iterable[Verdict]:
         yield Verdict(self.name, [not self.function(src, tgt) for src, tgt in batch])

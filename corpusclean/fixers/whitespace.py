@@ -54,4 +54,4 @@ class Whitespace(Fixer):
         array = array[~surplus]
         surplus = array == SPACE
         surplus[1:] &= array[:-1] == ord("\n")
-        return array[~surplus].tobytes()
+        return bytes(array[~surplus])

@@ -125,6 +125,8 @@ def _changes(kept: Batch) -> list[tuple[int, Rejection]]:
     changes = []
     for row, src, tgt in zip(rows.tolist(), *texts, strict=True):
         fixers = ", ".join(name for name, fixed in ledger.fixed.items() if fixed[row])
-        change = Rejection(ledger.first_line + row, f"fixed: {fixers}", "both", None, None, src, tgt)
+        change = Rejection(
+            ledger.first_line + row, f"fixed: {fixers}", "both", None, None, src, tgt
+        )
         changes.append((ledger.start + row, change._replace(file=ledger.file)))
     return changes

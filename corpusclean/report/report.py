@@ -2,8 +2,10 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
+
+from corpusclean.report.rejections import Rejection
 
 FORMAT = 1
 
@@ -29,12 +31,14 @@ class Report:
     statistics: dict[str, Any]
     inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
-    examples: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
-    """A seeded sample of each reason's rejections, if a page was asked for."""
+    examples: dict[str, list[Rejection]] = field(default_factory=dict)
+    """A seeded sample of each reason's rejections, if a page or a check was asked for."""
+    first_offenders: list[Rejection] = field(default_factory=list)
+    """Likewise the first pairs that were rejected or changed. Long text is cut short in both."""
 
     def to_json(self) -> str:
         """The text of the report file: a line for each key, so that `head` shows the counts."""
-        entries = {"format": FORMAT, **asdict(self)}
+        entries = {"format": FORMAT, **vars(self)}
         lines = (
             f' "{key}": {json.dumps(_plain(value), ensure_ascii=False, default=repr)}'
             for key, value in entries.items()
@@ -44,6 +48,8 @@ class Report:
 
 def _plain(value: Any) -> Any:
     """A value without the infinities that JSON has no numbers for."""
+    if isinstance(value, Rejection):
+        value = value.to_dict()
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

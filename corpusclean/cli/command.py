@@ -1,0 +1,143 @@
+"""The `corpusclean` command."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from corpusclean.cli.exits import Status, errors_as_exits, fail
+from corpusclean.cli.options import Option, build_config, declared_options, given
+from corpusclean.cli.summary import offenders, progress_bar, summary
+from corpusclean.errors import SettingsError
+from corpusclean.formats.corpus import Paths, extension, format_of, natural_order
+from corpusclean.formats.options import Output
+from corpusclean.presets import PRESETS
+from corpusclean.report.report import Report
+from corpusclean.report.visible import visible
+from corpusclean.version import __version__
+
+_PROGRAM = "corpusclean"
+_HEADINGS = ("Length", "Model", "Text", "Noise", "Input", "Output", "Run")
+
+_HELP = """Clean a parallel corpus for machine translation, and say why each pair was dropped.
+
+Give two line-aligned files, or one that has both sides: TSV, CSV, JSON Lines, Parquet or TMX.
+Files may be compressed, and - is TSV on standard input. Where a limit can differ by side, write
+SRC:TGT, as in --max-len 80:100.
+"""
+
+_EPILOG = """\b
+Examples:
+  corpusclean train.de train.en
+  corpusclean --check train.de train.en
+  corpusclean --trainer marian --tokenizer spm.model --max-len 256 a.de a.en
+  corpusclean --preset web --exclude test.en --html report.html crawl.en crawl.de
+  corpusclean --dedup -o all --shards 8 'part*.de.gz' 'part*.en.gz'
+  zcat crawl.tsv.gz | corpusclean --src-col 3 --tgt-col 4 - | head
+
+\b
+Exit status:
+  0 done   1 --check found something   2 wrong options
+  3 unusable input or a failed write   4 nothing was kept
+"""
+
+
+class _GroupedCommand(click.Command):
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return ["[OPTIONS]", "(SRC TGT | FILE)"]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {heading: [] for heading in _HEADINGS}
+        for option in self.get_params(ctx):
+            if record := option.get_help_record(ctx):
+                groups.setdefault(getattr(option, "heading", "Run"), []).append(record)
+        for heading, records in groups.items():
+            with formatter.section(heading):
+                formatter.write_dl(records, col_max=26)
+
+
+def _own_options() -> list[Option]:
+    names: dict[str, Any] = {"metavar": "STAGES", "multiple": True}
+    return [
+        Option("Noise", "--preset", type=click.Choice(list(PRESETS)), help="Add a named list of stages."),
+        Option("Noise", "--with", "added", **names, help="Add stages by name, as in --with a,b."),
+        Option("Noise", "--without", "removed", **names, help="Leave stages out, likewise."),
+        Option("Input", "--src-lang", metavar="CODE", help="The source's language, if its extension or column doesn't say."),
+        Option("Input", "--tgt-lang", metavar="CODE", help="The target's language, likewise."),
+        Option("Run", "-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Worker processes. By default, a core each."),
+        Option("Run", "--cluster", metavar="ADDRESS", help="Run on this Dask scheduler, or start one with 'local'. Resumable."),
+        Option("Run", "--config", metavar="FILE", help="Read the pipeline from a TOML file. Options override it."),
+        Option("Run", "--print-config", is_flag=True, help="Print the pipeline as TOML, and stop."),
+        Option("Run", "--allow-empty", is_flag=True, help="Keeping no pair is a success."),
+        Option("Run", "-q", "--quiet", is_flag=True, help="Print only warnings and errors."),
+    ]  # fmt: skip
+
+
+@click.command(
+    cls=_GroupedCommand,
+    params=[*_own_options(), *declared_options(), click.Argument(["files"], nargs=-1)],
+    help=_HELP,
+    epilog=_EPILOG,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def command(files: tuple[str, ...], **values: Any) -> None:
+    with errors_as_exits(_PROGRAM):
+        config = build_config(values)
+        if values["print_config"]:
+            click.echo(config.to_toml().encode(errors="replace"), nl=False)
+            return
+        output = Output(**given(Output, values))
+        with progress_bar(values["quiet"]) as progress:
+            report = config.pipeline.run(
+                *_sides(files, one_file_format=config.input.format not in (None, "text")),
+                input=config.input,
+                output=output,
+                jobs=values["jobs"],
+                cluster=values["cluster"],
+                progress=progress,
+            )
+        _tell(report, output.check, values["quiet"])
+        if output.check and (report.rejected or report.changed):
+            sys.exit(Status.CHECK_FAILED)
+        if not report.kept and not values["allow_empty"]:
+            cause = next(
+                (
+                    f"{reason} took {n:,} of {report.read:,} pairs"
+                    for reason, n in report.rejected.items()
+                ),
+                "the input is empty",
+            )
+            fail(_PROGRAM, f"nothing was kept: {cause}", Status.NOTHING_KEPT)
+
+
+def _sides(files: Sequence[str], one_file_format: bool) -> list[Paths]:
+    """The arguments as one side or two, also when a shell has expanded patterns in them."""
+    if not files:
+        raise SettingsError("give the files to clean: SRC TGT, or one FILE with both sides")
+    if len(files) > 1 and (one_file_format or all(map(format_of, files))):
+        return [sorted(files, key=natural_order)]
+    if len(files) <= 2:
+        return list(files)
+    sides: dict[str, list[str]] = {}
+    for path in files:
+        sides.setdefault(extension(path), []).append(path)
+    if len(sides) != 2:
+        raise SettingsError(
+            f"cannot tell which of the {len(files)} files are sources and which targets; "
+            "give two quoted patterns, as in 'de/*.txt' 'en/*.txt'"
+        )
+    return [sorted(paths, key=natural_order) for paths in sides.values()]
+
+
+def _tell(report: Report, check: bool, quiet: bool) -> None:
+    if not quiet:
+        if check:
+            click.echo(offenders(report).encode(errors="replace"), nl=False)
+        click.echo(summary(report), err=True)
+        for note in report.notes:
+            click.echo(f"note: {visible(note)}", err=True)
+    for warning in report.warnings:
+        click.echo(f"warning: {visible(warning)}", err=True)

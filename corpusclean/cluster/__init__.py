@@ -1,0 +1,1 @@
+"""Running a job on Dask distributed. Needs the extra `cluster`, and a disk that all can see."""

@@ -1,0 +1,174 @@
+"""What each format provides: a reader for its files and a writer for kept pairs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from typing import IO, Any, ClassVar, NamedTuple, Self
+
+from corpusclean.batch import Batch
+from corpusclean.errors import InputError
+from corpusclean.formats.chunk import Chunk, Layout, Record
+from corpusclean.formats.line_reader import LineReader, RawLines, Start
+from corpusclean.formats.options import Input
+from corpusclean.formats.streams import is_stream, shown
+from corpusclean.lines import Block
+
+Languages = tuple[str | None, str | None]
+
+HEAD_ROWS = 1000
+"""How many rows are looked at to learn what a file holds."""
+
+
+class Span(NamedTuple):
+    """Some consecutive rows of files that can be entered in the middle."""
+
+    starts: tuple[Start, ...]  # for each of the reader's paths
+    first_row: int  # counted from 0
+    size: int | None  # None runs to the end
+
+
+class Reader:
+    """Reads one file, or one pair of files, along with any side files."""
+
+    layout: Layout
+    header_lines = 0  # what comes before the first row
+
+    def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
+        self.files = tuple(files)
+        self.options = options
+        self.languages = languages
+        """As given, or else as the file says."""
+        self.notes: list[str] = []
+        self.sample_records: list[Record] = []
+        """Some first rows, where only they can tell the types of the fields."""
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (*self.files, *self.options.side_files)
+
+    def chunks(self, span: Span | None = None) -> Iterator[Chunk]:
+        """All the rows. Only a `LinesReader` can be asked for a span of them."""
+        with ExitStack() as stack:
+            side_files = [
+                stack.enter_context(closing(LineReader(path))) for path in self.options.side_files
+            ]
+            chunks, row = stack.enter_context(closing(self._chunks())), 0
+            for chunk in chunks:
+                lines = [side_file.take(chunk.size) for side_file in side_files]
+                if any(len(taken) < chunk.size for taken in lines):
+                    total = row + chunk.size + sum(later.size for later in chunks)
+                    rest = [
+                        len(t) + f.count_rest()[0] for t, f in zip(lines, side_files, strict=True)
+                    ]
+                    raise self._unequal([total, *(row + count for count in rest)])
+                yield replace(
+                    chunk, first_line=self.header_lines + row + 1, start=row, side_files=lines
+                )
+                row += chunk.size
+            self._check_ends([(0, True), *(file.count_rest() for file in side_files)], row)
+
+    def _chunks(self) -> Any:
+        raise NotImplementedError
+
+    def _check_ends(self, rests: list[tuple[int, bool]], rows: int) -> None:
+        """Surplus lines at the end of a file are no difference if all of them are blank."""
+        if not all(blank for _, blank in rests):
+            raise self._unequal([rows + count for count, _ in rests])
+
+    def _unequal(self, counts: list[int]) -> InputError:
+        files = zip(self.paths, counts, strict=True)
+        return InputError(
+            "the line counts differ, so the pairs cannot be trusted: "
+            + ", ".join(f"{shown(path)} has {count}" for path, count in files)
+        )
+
+
+class LinesReader(Reader):
+    """A reader of files with a row on each line, which needs no parsing to find the rows."""
+
+    diagnose: ClassVar[bool] = True
+    _stream: LineReader | None = None
+
+    def head(self) -> RawLines:
+        """The first lines. A pipe stays open, for `chunks` to go on with."""
+        reader = self._open(0)
+        if is_stream(self.files[0]):
+            self._stream = reader
+            return reader.peek(HEAD_ROWS)
+        with closing(reader):
+            return reader.peek(HEAD_ROWS)
+
+    def encoding_of(self, number: int) -> str:
+        return self.options.encodings[number] if number < len(self.files) else "utf-8"
+
+    def _open(self, number: int, start: Start | None = None) -> LineReader:
+        if number == 0 and self._stream:
+            self._stream.skip(start.skip if start else 0)
+            return self._stream
+        return LineReader(self.paths[number], self.encoding_of(number), start, self.diagnose)
+
+    def chunks(self, span: Span | None = None) -> Iterator[Chunk]:
+        whole = (Start(0, self.header_lines), *(Start() for _ in self.paths[1:]))
+        starts, row, size = span or Span(whole, 0, None)
+        stop = float("inf") if size is None else row + size
+        with ExitStack() as stack:
+            readers = [
+                stack.enter_context(closing(self._open(number, start)))
+                for number, start in enumerate(starts)
+            ]
+            while count := int(min(stop - row, *(reader.available() for reader in readers))):
+                lines = [reader.take(count) for reader in readers]
+                yield Chunk(
+                    self.layout,
+                    lines[: len(self.files)],
+                    count,
+                    first_line=self.header_lines + row + 1,
+                    start=row,
+                    side_files=lines[len(self.files) :],
+                    share_read=readers[0].source.share_read,
+                )
+                row += count
+            if size is None:
+                self._check_ends([reader.count_rest() for reader in readers], row)
+            elif row < stop:
+                raise InputError(f"{self.files[0]} changed while it was being read")
+
+
+Sink = Callable[[bytes], object]
+
+
+@dataclass(frozen=True)
+class Writer:
+    """Makes one output file. Workers `render` batches, and one process puts them in the sink."""
+
+    def render(self, kept: Batch) -> bytes:
+        raise NotImplementedError
+
+    def cut(self, rendered: bytes, start: int, stop: int) -> bytes:
+        """Some of a rendered batch's rows, for the border between two shards."""
+        return Block(rendered).cut(start, stop).data
+
+    @contextmanager
+    def sink(self, stream: IO[bytes]) -> Iterator[Sink]:
+        stream.write(self.header())
+        yield stream.write
+        stream.write(self.footer())
+
+    def header(self) -> bytes:
+        return b""
+
+    def footer(self) -> bytes:
+        return b""
+
+
+@dataclass(frozen=True)
+class RowWriter(Writer):
+    """A writer of both sides, and of the other fields that the input's layout has."""
+
+    layout: Layout
+
+    @classmethod
+    def for_reader(cls, reader: Reader) -> Self:
+        return cls(reader.layout)

@@ -1,0 +1,180 @@
+"""Reads a file as blocks of whole lines, without ever holding an enormous one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from corpusclean.errors import InputError
+from corpusclean.formats.streams import Source, shown
+from corpusclean.lines import LF, Block, Mask, sizes
+
+MAX_LINE_BYTES = 1 << 20
+"""A longer line is `line_too_big`."""
+KEPT_OF_BIG_LINE = 1000
+
+BLOCK_BYTES = 1 << 20
+BLOCK_LINES = 1 << 14
+
+CR = 13
+_DIAGNOSED_BYTES = 4096
+
+
+class Start(NamedTuple):
+    """Where to begin in a file: seek to `offset`, then pass over `skip` line ends."""
+
+    offset: int = 0
+    skip: int = 0
+
+
+@dataclass(frozen=True)
+class RawLines:
+    """Lines with their own line ends. Those that were too big to hold are cut short."""
+
+    block: Block
+    true_sizes: dict[int, int] = field(default_factory=dict)  # of the lines cut short
+    lacked_final_lf: bool = False
+
+    def __len__(self) -> int:
+        return len(self.block)
+
+    def with_lf_ends(self) -> tuple[Block, Mask]:
+        """The lines with LF ends, and which of them had CRLF or no end at all."""
+        block = self.block
+        odd_end = np.zeros(len(block), np.bool_)
+        if CR in block.data:
+            odd_end = (block.bytes[block.ends - 1] == CR) & (sizes(block) > 0)
+            # Deleting one byte is a memchr, and much faster than finding two.
+            only_at_ends = np.count_nonzero(block.bytes == CR) == np.count_nonzero(odd_end)
+            data = block.data.replace(*((b"\r", b"") if only_at_ends else (b"\r\n", b"\n")))
+            block = Block(data, block.ends - np.cumsum(odd_end))
+        odd_end[-1:] |= self.lacked_final_lf
+        return block, odd_end
+
+
+class LineReader:
+    """Hands out a file's lines in any number at a time. Only LF ends a line.
+
+    With `diagnose`, a file that would otherwise be misread as a whole is an error.
+    """
+
+    def __init__(
+        self, path: str, encoding: str = "utf-8", start: Start | None = None, diagnose: bool = True
+    ) -> None:
+        offset, skip = start or Start()
+        self.source = Source(path, encoding, offset)
+        self._diagnose = diagnose and not offset
+        self._block = Block(b"")
+        self._taken = 0  # of the block's lines
+        self._true_sizes: dict[int, int] = {}
+        self._at_end = self._lacks_final_lf = False
+        try:
+            self.skip(skip)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self.source.close()
+
+    def available(self) -> int:
+        """A good number of lines to take next; 0 only at the end of the file."""
+        held_bytes = len(self._block.data) - self._block.starts[self._taken]
+        if self._held < BLOCK_LINES and held_bytes <= BLOCK_BYTES // 2:
+            self._read(BLOCK_BYTES - int(held_bytes))
+        return min(self._held, BLOCK_LINES)
+
+    def peek(self, count: int) -> RawLines:
+        """The next `count` lines, or all that remain."""
+        while self._held < count and not self._at_end:
+            self._read(BLOCK_BYTES)
+        start, stop = self._taken, self._taken + min(count, self._held)
+        true_sizes = {row - start: n for row, n in self._true_sizes.items() if start <= row < stop}
+        lacks_lf = self._lacks_final_lf and stop == len(self._block)
+        return RawLines(self._block.cut(start, stop), true_sizes, lacks_lf)
+
+    def take(self, count: int) -> RawLines:
+        lines = self.peek(count)
+        self._taken += len(lines)
+        return lines
+
+    def skip(self, count: int) -> None:
+        while count and (step := min(count, self.available())):
+            self._taken += step
+            count -= step
+
+    def count_rest(self) -> tuple[int, bool]:
+        """Read to the end. How many lines were left, and whether all of them were blank."""
+        count, blank = 0, True
+        while lines := self.take(self.available()):
+            count += len(lines)
+            blank = blank and is_blank(lines.block.data)
+        return count, blank
+
+    @property
+    def _held(self) -> int:
+        return len(self._block) - self._taken
+
+    def _read(self, size: int) -> None:
+        """Append about `size` bytes to the lines not yet taken."""
+        if self._at_end:
+            return
+        data = self.source.read(max(size, _DIAGNOSED_BYTES) if self._diagnose else size)
+        rest_of_line = self.source.readline(MAX_LINE_BYTES + 2) if data else b""
+        self._at_end = not data
+        if self._diagnose:
+            self._diagnose = False
+            _refuse_unreadable(self.source.path, data + rest_of_line)
+        true_size = None
+        if data and not (rest_of_line or data).endswith(b"\n"):
+            last_start = data.rfind(b"\n") + 1
+            rest_of_line, true_size = self._finished(data[last_start:] + rest_of_line)
+            data = data[:last_start]
+
+        offset = self._block.starts[self._taken]
+        joined = b"".join((memoryview(self._block.data)[offset:], data, rest_of_line))
+        held_bytes = len(self._block.data) - offset
+        new_ends = np.flatnonzero(np.frombuffer(joined, np.uint8)[held_bytes:] == LF) + held_bytes
+        ends = np.concatenate((self._block.ends[self._taken :] - offset, new_ends))
+        self._true_sizes = {
+            row - self._taken: n for row, n in self._true_sizes.items() if row >= self._taken
+        }
+        self._block, self._taken = Block(joined, ends), 0
+        if true_size is not None:
+            self._true_sizes[len(ends) - 1] = true_size
+
+    def _finished(self, line: bytes) -> tuple[bytes, int | None]:
+        """A line that has no LF yet: the file's last, or one too big to hold. Then also its size."""
+        size, ending = len(line), line[-2:]
+        while not ending.endswith(b"\n") and (more := self.source.readline(MAX_LINE_BYTES)):
+            size, ending = size + len(more), (ending + more[-2:])[-2:]
+        if not ending.endswith(b"\n"):
+            self._at_end = self._lacks_final_lf = True
+        size -= len(ending) - len(ending.removesuffix(b"\n").removesuffix(b"\r"))
+        if size <= MAX_LINE_BYTES:
+            return line + b"\n", None
+        return line[:KEPT_OF_BIG_LINE] + b"\n", size
+
+
+def is_blank(data: bytes) -> bool:
+    return not data.decode(errors="replace").replace("\ufeff", "").strip()
+
+
+def _refuse_unreadable(path: str, head: bytes) -> None:
+    sample = head[:_DIAGNOSED_BYTES]
+    has_mark = sample.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff"))
+    encoding = None
+    if has_mark and 0 in head:
+        encoding = "utf-32" if b"\0\0" in sample[:4] else "utf-16"
+    elif len(sample) >= 16 and sample.count(0) > len(sample) // 3:
+        encoding = "utf-16-le" if sample[1::2].count(0) > sample[::2].count(0) else "utf-16-be"
+    if encoding:
+        raise InputError(f"{shown(path)} seems to be in {encoding}: pass --encoding {encoding}")
+    first_line, line_feed, rest = head.partition(b"\n")
+    if not rest and first_line.rstrip(b"\r").count(b"\r") > (2 if line_feed else 0):
+        raise InputError(
+            f"{shown(path)} ends its lines with CR alone, so it reads as one line; "
+            "convert it with: tr '\\r' '\\n'"
+        )

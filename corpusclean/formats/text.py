@@ -1,0 +1,46 @@
+"""Two line-aligned text files, and side files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from corpusclean.batch import Batch
+from corpusclean.formats.base import Languages, LinesReader, Writer
+from corpusclean.formats.chunk import Layout, batch_of, mark_line_ends
+from corpusclean.formats.columns import keys_for
+from corpusclean.formats.line_reader import RawLines
+from corpusclean.formats.options import Input
+from corpusclean.lines import Lines
+
+
+class TextLayout(Layout):
+    def parse(self, rows: Sequence[RawLines]) -> Batch:
+        (src, odd_src), (tgt, odd_tgt) = (raw.with_lf_ends() for raw in rows)
+        batch = batch_of(Lines.of_block(src), Lines.of_block(tgt), [raw.true_sizes for raw in rows])
+        mark_line_ends(batch, odd_src | odd_tgt)
+        return batch
+
+
+class TextReader(LinesReader):
+    def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
+        super().__init__(files, options, languages)
+        src, tgt = keys_for(languages)
+        # Text files have no columns to choose, so the options name those of a converted output.
+        if isinstance(options.src_col, str) and isinstance(options.tgt_col, str):
+            src, tgt = tuple(options.src_col.split(".")), tuple(options.tgt_col.split("."))
+        self.layout = TextLayout(src, tgt)
+
+
+@dataclass(frozen=True)
+class TextWriter(Writer):
+    side: int
+
+    def render(self, kept: Batch) -> bytes:
+        return kept.sides[self.side].tobytes()
+
+
+@dataclass(frozen=True)
+class SideFileWriter(Writer):
+    number: int
+
+    def render(self, kept: Batch) -> bytes:
+        return kept.ledger.side_files[self.number].take(kept.rows).tobytes()

@@ -1,0 +1,171 @@
+"""The library's front door: stages in a list, run on files or on any iterable of pairs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from corpusclean.errors import SettingsError
+from corpusclean.formats.base import Languages, Writer
+from corpusclean.formats.corpus import Corpus, Paths, StrPath
+from corpusclean.formats.options import Input, Output
+from corpusclean.formats.staging import Staging, check_outputs, open_sink
+from corpusclean.formats.targets import Targets, plan_targets
+from corpusclean.plan import make_plan, signed
+from corpusclean.registry import DEFAULT_STAGES
+from corpusclean.report.rejections import Rejection
+from corpusclean.report.report import Report
+from corpusclean.runners.job import Job, Progress, Runner, Totals
+from corpusclean.runners.local import LocalRunner, available_cores
+from corpusclean.runners.stream import Stream
+from corpusclean.stage import FunctionFilter, PairFunction, Stage
+from corpusclean.tokens.model import Model
+
+
+@dataclass(init=False)
+class Pipeline:
+    """Stages to run in order. It holds no state, so it can be run any number of times.
+
+    Whatever the stages, white space is normalised, and pairs are rejected that are too big, not
+    UTF-8, hold a control character, or have an empty side. With no stages given, it has the
+    command's default ones. A stage may be a function of two strings, true for a pair to keep.
+    """
+
+    stages: list[Stage]
+    model: Model
+    src_lang: str | None
+    tgt_lang: str | None
+
+    def __init__(
+        self,
+        stages: Iterable[Stage | PairFunction] | None = None,
+        *,
+        model: Model | None = None,
+        src_lang: str | None = None,
+        tgt_lang: str | None = None,
+    ) -> None:
+        if stages is None:
+            stages = [stage() for stage in DEFAULT_STAGES]
+        self.stages = list(map(_as_stage, stages))
+        self.model = model or Model()
+        self.src_lang, self.tgt_lang = src_lang, tgt_lang
+
+    def stream(
+        self,
+        pairs: Iterable[tuple[str, str]],
+        *,
+        on_reject: Callable[[Rejection], object] | None = None,
+        jobs: int | None = 1,
+    ) -> Stream:
+        """Lazily clean any iterable of `(src, tgt)`.
+
+        If a stage learns from the corpus, the pairs are all read first, into a temporary file.
+        """
+        plan = partial(make_plan, self.stages, self.model, self._languages)
+        return Stream(plan, pairs, on_reject, _checked_jobs(jobs))
+
+    def run(
+        self,
+        src: Paths,
+        tgt: Paths | None = None,
+        *,
+        input: Input | None = None,
+        output: Output | StrPath | None = None,
+        jobs: int | None = 1,
+        cluster: Any = None,
+        progress: Progress | None = None,
+    ) -> Report:
+        """Clean two line-aligned files, or one with both sides. Each may be a pattern or a list.
+
+        `output` may be just a stem. `jobs=None` uses every core. `cluster` is a Dask `Client`, a
+        scheduler's address, or `"local"`. `progress` is called with the number of pairs done and
+        an estimate of their total.
+        """
+        if not isinstance(output, Output):
+            output = Output(stem=None if output is None else os.fspath(output))
+        jobs, input, progress = _checked_jobs(jobs), input or Input(), progress or _ignore
+        corpus = Corpus(src, tgt, input, self._languages)
+        targets = plan_targets(corpus, output)
+        read = [*corpus.paths, *(name for s in (self.model, *self.stages) for name in s.files())]
+
+        staging = Staging(targets.paths, read)
+        staging.obsolete = [path for target in targets.streamed for path in target.stale_shards()]
+        check_outputs(staging.obsolete, read)
+        with _runner(corpus, targets, jobs, progress, cluster) as runner, staging:
+            plan = runner.plan(self.stages, self.model)
+            writers = tuple(target.writer for target in targets.streamed)
+            job = Job(plan.engine, writers, targets.wants_examples)
+            totals = runner.run(job, staging)
+            report = plan.report(totals.tally)
+            report = replace(
+                report,
+                notes=[*corpus.notes, *report.notes],
+                signature=f"{report.signature}|{signed('input', input.settings())}",
+                settings=report.settings | {"input": input.settings()},
+                inputs=corpus.paths,
+                outputs=targets.paths,
+                **_examples(totals),
+            )
+            _write_summaries(report, targets, staging)
+        return report
+
+    @property
+    def _languages(self) -> Languages:
+        return self.src_lang, self.tgt_lang
+
+
+def _runner(
+    corpus: Corpus, targets: Targets, jobs: int, progress: Progress, cluster: Any
+) -> AbstractContextManager[Runner]:
+    if cluster is None:
+        return nullcontext(LocalRunner(corpus, targets, jobs, progress))
+    from corpusclean.cluster.runner import cluster_runner
+
+    return cluster_runner(corpus, targets, jobs, progress, cluster)
+
+
+def _as_stage(stage: Stage | PairFunction) -> Stage:
+    if isinstance(stage, Stage):
+        return stage
+    if isinstance(stage, type) and issubclass(stage, Stage):
+        raise SettingsError(f"{stage.__name__} is a class; the stage is {stage.__name__}()")
+    if not callable(stage):
+        raise SettingsError(f"{stage!r} is neither a stage nor a function of two strings")
+    return FunctionFilter(stage)
+
+
+def _checked_jobs(jobs: int | None) -> int:
+    if jobs is not None and jobs < 1:
+        raise SettingsError(f"jobs must be at least 1, not {jobs}")
+    return jobs or available_cores()
+
+
+def _ignore(done: int, total: int | None) -> None:
+    pass
+
+
+def _examples(totals: Totals) -> dict[str, Any]:
+    by_reason = sorted(totals.examples.by_reason.items())
+    return {
+        "examples": {
+            reason: sorted((pair for _, pair in ranked), key=lambda pair: (pair.file, pair.line))
+            for reason, ranked in by_reason
+        },
+        "first_offenders": [pair for _, pair in totals.examples.first],
+    }
+
+
+def _write_summaries(report: Report, targets: Targets, staging: Staging) -> None:
+    texts = {targets.report: report.to_json}
+    if targets.html:
+        from corpusclean.report.page import render_page
+
+        texts[targets.html] = partial(render_page, report)
+    for path, text in texts.items():
+        if path:
+            with open_sink(staging.place(path), path, Writer()) as write:
+                write(text().encode(errors="backslashreplace"))
