@@ -15,6 +15,7 @@ from corpusclean.report.tally import Tally
 from corpusclean.stage import Context, Filter, Verdict
 from corpusclean.tokens.limits import Limits
 from corpusclean.tokens.model import encoders_of, trainer_of
+from corpusclean.tokens.sample import token_sample_weights
 from corpusclean.tokens.tokenizer import Tokenizer, Words
 
 # The most that any trainer adds to a line.
@@ -101,7 +102,7 @@ class Length(Filter):
         for fewest, limit in zip((src, tgt), per_side(self.min_len), strict=True):
             in_doubt |= fewest < max(limit, 1)
         # A pair in doubt stands for itself alone, which makes the statistics exact near the limits.
-        weights = np.where(in_doubt, 1, batch.sample_weights())
+        weights = np.where(in_doubt, 1, token_sample_weights(batch))
         rows = np.flatnonzero(weights)
         src, tgt = src.copy(), tgt.copy()
         src[rows], tgt[rows] = self._counted(batch.take(rows))

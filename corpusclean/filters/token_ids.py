@@ -10,11 +10,17 @@ from corpusclean.batch import SIDES, Batch, Side
 from corpusclean.errors import SettingsError
 from corpusclean.lines import Ints, Lines
 from corpusclean.parameters import PerSide, param, per_side
-from corpusclean.report.coverage import coverage_statistics, record_coverage, record_totals
+from corpusclean.report.coverage import (
+    coverage_statistics,
+    record_ids,
+    record_sampling,
+    record_unknown,
+)
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Context, Filter, Verdict
 from corpusclean.tokens.encoder import Encoder, Ids, written_id
 from corpusclean.tokens.model import encoders_of
+from corpusclean.tokens.sample import token_sample_weights
 
 
 @dataclass
@@ -45,8 +51,8 @@ class TokenIds(Filter):
             )
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
-        weights = batch.sample_weights()
-        batch.count("sample", {"unsampled": int(np.count_nonzero(weights != 1))})
+        weights = token_sample_weights(batch)
+        record_sampling(batch, weights)
         verdicts = [verdict for side in self._sides for verdict in side.check(batch, weights)]
         # Either side's id comes before either side's unknown tokens.
         yield from sorted(verdicts, key=lambda verdict: verdict.reason == "unknown_tokens")
@@ -76,20 +82,15 @@ class _SideCheck:
 
     def check(self, batch: Batch, weights: Ints) -> Iterator[Verdict]:
         side, encoder, lines = self.side, self.encoder, batch.sides[SIDES.index(self.side)]
+        if not self.needs_all_lines:
+            lines, weights = lines.take(weights > 0), weights[weights > 0]
+        ids = encoder.ids(lines)
+        record_ids(batch, side, ids, None if self.needs_all_lines else weights, encoder.size)
+        record_unknown(batch, side, encoder, lines, ids, weights)
         if self.needs_all_lines:
-            ids = encoder.ids(lines)
-            unknown = ids.per_line(ids.values == encoder.unknown)
-            record_totals(batch, side, ids.lengths, unknown, np.ones_like(weights))
             yield self._in_range(lines, ids)
-            rate = unknown / ids.lengths.clip(1)
+            rate = ids.per_line(ids.values == encoder.unknown) / ids.lengths.clip(1)
             yield Verdict("unknown_tokens", rate > self.max_unk_rate, side, rate, self.max_unk_rate)
-        if len(rows := np.flatnonzero(weights)):
-            sample, weights = lines.take(rows), weights[rows]
-            ids = encoder.ids(sample)
-            record_coverage(batch, side, encoder, sample, ids, weights)
-            if not self.needs_all_lines:
-                unknown = ids.per_line(ids.values == encoder.unknown)
-                record_totals(batch, side, ids.lengths, unknown, weights)
 
     def _in_range(self, lines: Lines, ids: Ids) -> Verdict:
         encoder, starts = self.encoder, ids.starts

@@ -19,57 +19,56 @@ _UNKNOWN_PER_LINE = 64
 _UNKNOWN_CHARS = 48
 
 
-def record_coverage(
-    batch: Batch, side: Side, encoder: Encoder, sample: Lines, ids: Ids, weights: Ints
+def record_ids(batch: Batch, side: Side, ids: Ids, weights: Ints | None, size: int) -> None:
+    """Count the ids of some lines of the batch, of which each stands for its weight in lines."""
+    in_range = (ids.values >= 0) & (ids.values < size)
+    values = ids.values[in_range].clip(max=_IDS_TOLD_APART)
+    counts = np.bincount(values, None if weights is None else weights.repeat(ids.lengths)[in_range])
+    used = np.flatnonzero(counts)
+    # A histogram merges much faster than a counter. Its entries belong to no pair in particular.
+    batch.take(np.zeros_like(used)).record(f"{side}_ids", used, counts[used].astype(np.int64))
+
+
+def record_unknown(
+    batch: Batch, side: Side, encoder: Encoder, lines: Lines, ids: Ids, weights: Ints
 ) -> None:
-    """Count the ids and the unknown tokens of a sample, in which line i stands for weights[i]."""
-    values = ids.values
-    in_range = (values >= 0) & (values < encoder.size)
-    # Each id is recorded as if it were a pair of its own: a histogram merges faster than a counter.
-    batch.take(np.zeros(np.count_nonzero(in_range), np.int64)).record(
-        f"{side}_ids",
-        values[in_range].clip(max=_IDS_TOLD_APART),
-        np.repeat(weights, ids.lengths)[in_range],
-    )
-    is_unknown, starts = values == encoder.unknown, ids.starts
-    rows = np.flatnonzero(ids.per_line(is_unknown))
+    """Count the unknown tokens of those lines that have a weight."""
+    is_unknown, starts = ids.values == encoder.unknown, ids.starts
+    rows = np.flatnonzero(ids.per_line(is_unknown) * weights)
     unknown: Counter[str] = Counter()
-    for row, tokens in zip(rows, encoder.tokenizer.spellings(sample.take(rows)), strict=True):
+    for row, tokens in zip(rows, encoder.tokenizer.spellings(lines.take(rows)), strict=True):
         found = compress(tokens, is_unknown[starts[row] : starts[row + 1]].tolist())
         for token in islice(found, _UNKNOWN_PER_LINE):
             unknown[token[:_UNKNOWN_CHARS]] += int(weights[row])
     batch.count(f"{side}_unknown", unknown)
 
 
-def record_totals(batch: Batch, side: Side, tokens: Ints, unknown: Ints, weights: Ints) -> None:
-    """Add to the totals of tokens and of unknown tokens, which are given by line."""
-    totals = {"tokens": tokens @ weights, "unknown": unknown @ weights}
-    batch.count(f"{side}_totals", {name: int(total) for name, total in totals.items()})
+def record_sampling(batch: Batch, weights: Ints) -> None:
+    batch.count("token_sample", {"estimated": int(np.count_nonzero(weights != 1))})
 
 
 def coverage_statistics(
-    tally: Tally, side: Side, encoder: Encoder, totals_are_exact: bool
+    tally: Tally, side: Side, encoder: Encoder, has_all_ids: bool
 ) -> dict[str, Any]:
-    totals, unknown = tally.counter(f"{side}_totals"), tally.counter(f"{side}_unknown")
     known = tally.histogram(f"{side}_ids").measured.copy()
-    sampled_tokens = int(known.sum())
+    tokens = int(known.sum())
     if encoder.unknown is not None and encoder.unknown < len(known):
         known[encoder.unknown] = 0
-    by_rank = np.sort(np.concatenate((known, np.fromiter(unknown.values(), np.int64))))[::-1]
-    commonest = sorted(unknown.items(), key=lambda item: (-item[1], item[0]))[:_UNKNOWN_LISTED]
-    tokens = totals["tokens"]
-    sampled = bool(tally.counter("sample")["unsampled"])
+    spelt = tally.counter(f"{side}_unknown")
+    by_rank = np.sort(np.concatenate((known, np.fromiter(spelt.values(), np.int64))))[::-1]
+    commonest = sorted(spelt.items(), key=lambda item: (-item[1], item[0]))[:_UNKNOWN_LISTED]
+    is_sample = bool(tally.counter("token_sample")["estimated"])
     return {
         "format": encoder.vocabulary.format if encoder.vocabulary else None,
         "size": encoder.size,
+        "sampled": is_sample and not has_all_ids,
         "tokens": tokens,
-        "unknown": totals["unknown"],
-        "coverage": round(1 - totals["unknown"] / tokens, 6) if tokens else None,
-        "coverage_sampled": sampled and not totals_are_exact,
-        "sampled": sampled,
+        "unknown": tokens - int(known.sum()),
+        "coverage": round(int(known.sum()) / tokens, 6) if tokens else None,
         "ids_used": int(np.count_nonzero(known)),
-        "size_for_coverage": _shortest_prefixes(by_rank, sampled_tokens),
-        "cut_for_coverage": _shortest_prefixes(known, sampled_tokens),
+        "cut_for_coverage": _shortest_prefixes(known, tokens),
+        "unknown_sampled": is_sample,
+        "size_for_coverage": _shortest_prefixes(by_rank, tokens),
         "commonest_unknown": [list(item) for item in commonest],
     }
 
