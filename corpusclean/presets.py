@@ -7,10 +7,27 @@ from corpusclean.filters.duplicates import Dedup
 from corpusclean.filters.length import Length
 from corpusclean.filters.long_word import LongWord
 from corpusclean.filters.ratio import Ratio
+from corpusclean.filters.score import Score
+from corpusclean.filters.untranslated import Untranslated
+from corpusclean.filters.wrong_language import WrongLanguage
+from corpusclean.fixers.entities import Entities
+from corpusclean.fixers.mojibake import Mojibake
+from corpusclean.fixers.nfc import Nfc
 from corpusclean.stage import Stage
 
 PRESETS: dict[str, Callable[[], list[Stage]]] = {
-    "web": lambda: [Length(), Ratio(), LongWord(), Dedup()],
+    "web": lambda: [
+        Mojibake(),
+        Entities(),
+        Nfc(),
+        Length(),
+        Ratio(),
+        LongWord(),
+        Untranslated(),
+        WrongLanguage(),
+        Score(),
+        Dedup(),
+    ],
 }
 
 

@@ -1,0 +1,142 @@
+"""The quality score as a stage."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from corpusclean.batch import Batch
+from corpusclean.errors import SettingsError
+from corpusclean.lines import Array, Mask
+from corpusclean.parameters import param
+from corpusclean.stage import Context, Filter, Verdict
+
+if TYPE_CHECKING:  # the rest of the package loads when the stage is used
+    from corpusclean.quality.model import QualityModel
+
+_DOUBT = 2.0  # in log odds, on either side of the limit
+_CHANCE = 0.2  # random pairings convince one time in ten
+
+
+@dataclass
+class Score(Filter):
+    """Rejects a pair with a low quality score, which is learned from the corpus itself."""
+
+    min_score: float = param(
+        0.25, "Lowest quality score, from 0 to 1.", flag="--min-score", low=0, high=1
+    )
+    sample: int = param(20_000, "Pairs that the score learns from.", flag="--score-sample", low=1)
+    load: str | None = param(
+        None,
+        "Score with this saved model, instead of learning one.",
+        flag="--score-model",
+        metavar="FILE",
+        is_file=True,
+    )
+    save: str | None = param(
+        None, "Save what the score learns.", flag="--save-score-model", metavar="FILE"
+    )
+    embed: str | None = param(
+        None,
+        "Add the evidence of a sentence-embedding model, such as sentence-transformers/LaBSE.",
+        flag="--embed",
+        metavar="MODEL",
+        is_file=True,
+    )
+    embed_in_doubt: bool = param(
+        False, "Embed only the pairs whose score is near --min-score.", flag="--embed-in-doubt"
+    )
+
+    advice: ClassVar = {
+        "low_score": "usual for a raw crawl; in a clean corpus, --min-score may be too high, or "
+        "the files may be out of step, so look at where the rejections begin"
+    }
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.embed_in_doubt and not (self.embed and self.min_score):
+            raise SettingsError(
+                "embed_in_doubt (--embed-in-doubt) needs --embed, and a --min-score above 0"
+            )
+
+    @property
+    def sample_size(self) -> int:
+        return 0 if self.load else self.sample
+
+    @property
+    def uses_all_cores(self) -> bool:
+        return bool(self.embed)
+
+    def prepare(self, context: Context) -> None:
+        from corpusclean.quality.embedding import load_encoder
+        from corpusclean.quality.model import ENOUGH
+        from corpusclean.quality.weights import fitted_weights
+
+        if self.embed:
+            load_encoder(self.embed)  # a wrong name should fail before the learning, not after
+        self._model, self._weights = self._learned_or_loaded(context), fitted_weights()
+        if self._model.size < ENOUGH:
+            context.note(
+                f"the score had too little to learn from (distinct pairs: {self._model.size}; it "
+                f"needs {ENOUGH}), so it misses much; --score-model uses a larger corpus's model"
+            )
+        elif self._model.convincing < _CHANCE:
+            context.note(
+                "the score found hardly any words that translate each other, and so cannot be "
+                "trusted; the files may be out of step, or not be translations"
+            )
+
+    def check(self, batch: Batch) -> Iterator[Verdict]:
+        from corpusclean.quality.weights import PARTS, score_and_parts
+
+        pairs = list(batch)
+        columns = score_and_parts(self._model.evidence(pairs), self._weights)
+        if self.embed:
+            columns |= self._revised(self.embed, pairs, columns["score"])
+        score = columns["score"].round(6)  # as it is written, so that the file and the limit agree
+        batch.publish(**columns)
+        yield Verdict(
+            "low_score",
+            score < self.min_score,
+            value=score,
+            limit=self.min_score,
+            detail=lambda row: {"weakest": min(PARTS, key=lambda part: columns[part][row])},
+        )
+
+    def _learned_or_loaded(self, context: Context) -> "QualityModel":
+        from corpusclean.languages import Language
+        from corpusclean.quality.model import QualityModel
+        from corpusclean.quality.storage import load_model, save_model
+
+        src, tgt = (Language.parse(tag).code if tag else "" for tag in context.languages)
+        if self.load:
+            model, saved = load_model(self.load)
+            if any(old and new and old != new for old, new in zip(saved, (src, tgt), strict=True)):
+                raise SettingsError(
+                    f"{self.load} was learned for {saved[0] or '?'}-{saved[1] or '?'}, "
+                    f"but the corpus is {src or '?'}-{tgt or '?'}"
+                )
+        else:
+            model, saved = QualityModel.learn(list(context.sample)), (src, tgt)
+        if self.save:
+            save_model(model, saved, self.save)
+        return model
+
+    def _revised(self, name: str, pairs: list[tuple[str, str]], score: Array) -> dict[str, Array]:
+        from corpusclean.quality.embedding import similarities
+        from corpusclean.quality.weights import with_similarity
+
+        rows = np.flatnonzero(in_doubt(score, self.min_score) | (not self.embed_in_doubt))
+        score, similarity = score.copy(), np.full(len(pairs), np.nan)
+        similarity[rows] = similarities(name, [pairs[row] for row in rows])
+        score[rows] = with_similarity(score[rows], similarity[rows], self._weights)
+        return {"score": score, "similarity": similarity}
+
+
+def in_doubt(score: Array, limit: float) -> Mask:
+    """Which scores are near enough to the limit for an embedding to carry them across."""
+    from corpusclean.quality.weights import log_odds
+
+    near: Mask = np.abs(log_odds(score) - log_odds(np.array(limit))) < _DOUBT
+    return near
