@@ -18,7 +18,8 @@ from corpusclean.report.coverage import (
 )
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Context, Filter, Verdict
-from corpusclean.tokens.encoder import Encoder, Ids, written_id
+from corpusclean.tokens.encoder import Encoder
+from corpusclean.tokens.ids import Ids, written_id
 from corpusclean.tokens.model import encoders_of
 from corpusclean.tokens.sample import token_sample_weights
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from corpusclean.batch import SIDES, Side
 from corpusclean.errors import SettingsError
-from corpusclean.lines import Block, Lines
+from corpusclean.lines import Lines
 from corpusclean.parameters import param
 from corpusclean.stage import Context, Fixer
-from corpusclean.tokens.encoder import spelled
+from corpusclean.tokens.joining import Joiner
 from corpusclean.tokens.model import encoders_of
-from corpusclean.tokens.tokenizer import SPACE_MARK, Words
+from corpusclean.tokens.tokenizer import Words
 
 
 @dataclass
@@ -25,6 +25,7 @@ class Write(Fixer):
 
     def prepare(self, context: Context) -> None:
         self._encoders = dict(zip(SIDES, encoders_of(context.model), strict=True))
+        self._joiners = {side: Joiner(self._encoders[side].tokenizer) for side in SIDES}
         for side, encoder in self._encoders.items():
             if self.form == "ids" and not encoder.size:
                 raise SettingsError(
@@ -43,17 +44,12 @@ class Write(Fixer):
         if self.form == "text" or encoder.text_is_ids:
             return lines
         if self.form == "ids":
-            return lines.replace(np.arange(len(lines)), spelled(encoder.ids(lines)))
+            return lines.replace(np.arange(len(lines)), encoder.ids(lines).toblock())
         if isinstance(encoder.tokenizer, Words):
             return lines
-        texts = list(map(_joined, encoder.tokenizer.tokens(lines)))
-        rows = np.flatnonzero(list(map(str.__ne__, texts, lines.texts)))
-        return lines.replace(rows, Block.of_texts([texts[row] for row in rows.tolist()]))
-
-
-def _joined(tokens: list[str]) -> str:
-    """A line that splits at white space into as many tokens as were counted."""
-    text = " ".join(tokens)
-    if text.isprintable() and text.count(" ") == len(tokens) - 1 and "" not in tokens:
-        return text
-    return " ".join(SPACE_MARK.join(token.split()) or SPACE_MARK for token in tokens)
+        joined = Lines.of_block(self._joiners[side].joined(lines))
+        changed = joined.sizes != lines.sizes
+        same_size = ~changed
+        texts = lines.take(same_size).texts, joined.take(same_size).texts
+        changed[same_size] = list(map(str.__ne__, *texts))
+        return lines.replace(changed, joined.take(changed).toblock())

@@ -9,7 +9,8 @@ import numpy as np
 from corpusclean.batch import Batch, Side
 from corpusclean.lines import Array, Ints, Lines
 from corpusclean.report.tally import Tally
-from corpusclean.tokens.encoder import Encoder, Ids
+from corpusclean.tokens.encoder import Encoder
+from corpusclean.tokens.ids import Ids
 
 _COVERAGES = (99, 99.9)
 _UNKNOWN_LISTED = 50

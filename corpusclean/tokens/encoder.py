@@ -1,36 +1,17 @@
 """One side's way from text to ids."""
 
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, repeat
-from typing import NamedTuple
 
 import numpy as np
 
-from corpusclean.lines import LF, Block, Ints, Lines, Mask
+from corpusclean.lines import Ints, Lines
+from corpusclean.tokens.ids import Ids, counts
 from corpusclean.tokens.model_config import ModelConfig
-from corpusclean.tokens.tokenizer import Subwords, Tokenizer, Words, counts
+from corpusclean.tokens.tokenizer import Subwords, Tokenizer, Words
 from corpusclean.tokens.vocabulary import Vocabulary
-
-NOT_AN_ID = -1
-_MOST_DIGITS = 18
-
-
-class Ids(NamedTuple):
-    """The ids of some lines, end to end."""
-
-    values: Ints
-    lengths: Ints
-
-    @property
-    def starts(self) -> Ints:
-        """Where each line starts in `values`, and lastly where they end."""
-        return np.concatenate(([0], np.cumsum(self.lengths)))
-
-    def per_line(self, marked: Mask) -> Ints:
-        """How many of each line's ids are marked."""
-        return np.diff(np.searchsorted(np.flatnonzero(marked), self.starts))
 
 
 @dataclass(frozen=True)
@@ -66,47 +47,23 @@ class Encoder:
 
     def _uncut_ids(self, lines: Lines) -> Ids:
         if self.text_is_ids:
-            return _parsed(lines)
+            return Ids.of_text(lines)
+        if not isinstance(self.tokenizer, Subwords):
+            tokens = self.tokenizer.tokens(lines)
+            return Ids(self._looked_up(chain.from_iterable(tokens)), counts(tokens))
+        own = self.tokenizer.ids(lines)
+        if self.tokenizer.vocabulary is self.vocabulary:
+            return own
+        values = self._id_of_piece[own.values]
+        positions, unknown_pieces = self.tokenizer.unknown_pieces(lines, own)
+        values[positions] = self._looked_up(unknown_pieces)
+        return Ids(values, own.lengths)
+
+    def _looked_up(self, tokens: Iterable[str]) -> Ints:
         assert self.vocabulary is not None
-        tokenizer = self.tokenizer
-        if isinstance(tokenizer, Subwords) and tokenizer.vocabulary is self.vocabulary:
-            rows = tokenizer.ids(lines)
-            values, lengths = chain.from_iterable(rows), counts(rows)
-            return Ids(np.fromiter(values, np.int64, lengths.sum()), lengths)
-        tokens = tokenizer.tokens(lines)
-        found = map(self.vocabulary.ids.get, chain.from_iterable(tokens), repeat(self.unknown))
-        return Ids(np.fromiter(found, np.int64), counts(tokens))
+        return np.fromiter(map(self.vocabulary.ids.get, tokens, repeat(self.unknown)), np.int64)
 
-
-def written_id(word: str) -> int | None:
-    """The integer that a word spells in ASCII, unless it is too long to be of any use."""
-    return int(word) if re.fullmatch(f"-?[0-9]{{1,{_MOST_DIGITS}}}", word) else None
-
-
-def _parsed(lines: Lines) -> Ids:
-    block = lines.toblock()
-    is_break = (block.bytes == ord(" ")) | (block.bytes == LF)
-    breaks = np.flatnonzero(is_break)
-    is_odd = np.diff(breaks, prepend=-1) > _MOST_DIGITS + 1
-    is_other = ~is_break & (block.bytes - np.uint8(ord("0")) > 9)
-    is_odd[np.searchsorted(breaks, np.flatnonzero(is_other))] = True
-    digits = np.where(is_other, np.uint8(ord("0")), block.bytes).tobytes()
-    values = np.fromstring(digits, np.int64, len(breaks), sep=" ")
-    values[is_odd] = NOT_AN_ID
-    return Ids(values, lines.words)
-
-
-def spelled(ids: Ids) -> Block:
-    """Ids in decimal, a line for each line. This is ten times faster than `str` and `join`."""
-    values = ids.values.astype(np.uint32)
-    width = len(str(values.max(initial=0)))
-    # A row for each id: its digits aligned to the right among zero bytes, then a space.
-    cells = np.full((len(values), width + 1), ord(" "), np.uint8)
-    for column in range(width):
-        leading = values // 10 ** (width - 1 - column)
-        cells[:, column] = (leading % 10 + ord("0")) * ((leading > 0) | (column == width - 1))
-    line_end = np.zeros(width + 1, np.uint8)
-    line_end[0] = LF
-    cells[ids.starts[1:][ids.lengths > 0] - 1, -1] = 0
-    cells = np.insert(cells, ids.starts[1:], line_end, axis=0)
-    return Block(cells.tobytes().replace(b"\0", b""))
+    @cached_property
+    def _id_of_piece(self) -> Ints:
+        assert isinstance(self.tokenizer, Subwords)
+        return self._looked_up(self.tokenizer.pieces)

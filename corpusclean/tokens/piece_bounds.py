@@ -51,10 +51,10 @@ class PieceBounds:
         self._notable: list[int] = np.flatnonzero(notable).tolist()
 
     def of(self, lines: Lines) -> tuple[Ints, Ints]:
-        growth, vanishing = lines.measure(self._scan).T
+        growth, vanishing, opens_lasting = lines.measure(self._scan).T
         most = (lines.sizes if self._in_bytes else lines.chars) + self._space + growth
-        fewest = (lines.words if self._keeps_words_apart else 1) - vanishing
-        return fewest.clip(0), most
+        lasting_words = lines.words - vanishing if self._keeps_words_apart else 0
+        return np.maximum(opens_lasting, lasting_words), most
 
     def _units(self, text: str) -> int:
         if not self._in_bytes:
@@ -62,8 +62,11 @@ class PieceBounds:
         return len(text.encode()) + text.count(" ") * (self._space - 1)
 
     def _scan(self, block: Block) -> Array:
-        """For each line, the most that it grows by, and how many of its characters may vanish."""
-        found = np.zeros((len(block), 2), np.int64)
+        """For each line: the most that it grows by, how many of its characters may vanish, and
+        whether its first character is sure not to."""
+        found = np.zeros((len(block), 3), np.int64)
+        opening = (block.bytes.take(block.starts[:-1] + i, mode="clip") for i in (0, 1))
+        found[:, 2] = ~self._may_vanish[*opening]
         # `in` is a memchr, far cheaper than a comparison that finds nothing.
         if present := [byte for byte in self._notable if byte in block.data]:
             marked = block.bytes == present[0]

@@ -1,22 +1,19 @@
 """What a tokenizer is, and the simple ones. Tokenizers are pickled, so none holds a library."""
 
-from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import chain, compress, pairwise
 from typing import Any, ClassVar
 
 import numpy as np
 
-from corpusclean.lines import Ints, Lines
+from corpusclean.lines import Array, Ints, Lines
+from corpusclean.tokens.ids import Ids, counts
 from corpusclean.tokens.vocabulary import Vocabulary
 
 TOKENIZER_NAMES = ("whitespace", "chars", "moses", "wordpiece", "wordpiece-cased")
 SPACE_MARK = "▁"
 UNBOUNDED = 1 << 40
-
-
-def counts(rows: Sequence[Sized]) -> Ints:
-    return np.fromiter(map(len, rows), np.int64, len(rows))
 
 
 class Tokenizer:
@@ -60,25 +57,34 @@ class Subwords(Tokenizer):
     def encode(self, texts: list[str]) -> list[list[int]]:
         raise NotImplementedError
 
-    def ids(self, lines: Lines) -> list[list[int]]:
-        return lines.computed(self.encode)
+    def ids(self, lines: Lines) -> Ids:
+        return Ids.of_lists(lines.computed(self.encode))
 
     def lengths(self, lines: Lines) -> Ints:
-        return counts(self.ids(lines))
+        return counts(lines.computed(self.encode))
 
     def tokens(self, lines: Lines) -> list[list[str]]:
-        piece, unknown = self._pieces.__getitem__, self.vocabulary.unknown
         ids = self.ids(lines)
-        tokens = [list(map(piece, line)) for line in ids]
-        # The unknown id does not tell which text it stands for.
-        rows = np.flatnonzero([unknown in line for line in ids])
-        for row, line in zip(rows.tolist(), lines.take(rows).computed(self.split), strict=True):
-            tokens[row] = line
-        return tokens
+        pieces = self.pieces[ids.values]
+        positions, unknown_pieces = self.unknown_pieces(lines, ids)
+        pieces[positions] = unknown_pieces
+        listed = pieces.tolist()
+        return [listed[start:stop] for start, stop in pairwise(ids.starts.tolist())]
+
+    def unknown_pieces(self, lines: Lines, ids: Ids) -> tuple[Ints, list[str]]:
+        """Where the unknown id occurs, and the pieces that it stands for there."""
+        is_unknown = ids.values == self.vocabulary.unknown
+        has_unknown = ids.per_line(is_unknown) > 0
+        pieces = chain.from_iterable(lines.take(has_unknown).computed(self.split))
+        wanted = is_unknown[has_unknown.repeat(ids.lengths)].tolist()
+        return np.flatnonzero(is_unknown), list(compress(pieces, wanted))
 
     @cached_property
-    def _pieces(self) -> dict[int, str]:
-        return {id_: piece for piece, id_ in self.vocabulary.ids.items()}
+    def pieces(self) -> Array:
+        """The piece of each id."""
+        pieces = np.full(self.vocabulary.size, "", object)
+        pieces[list(self.vocabulary.ids.values())] = list(self.vocabulary.ids)
+        return pieces
 
 
 class Words(Tokenizer):

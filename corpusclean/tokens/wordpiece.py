@@ -51,7 +51,7 @@ class WordPiece(Tokenizer):
         return [[p if p in known else "[UNK]" for p in line] for line in self.spellings(lines)]
 
     def bounds(self, lines: Lines) -> tuple[Ints, Ints]:
-        # No character, lowercased and decomposed, has more characters than it had bytes.
+        # No character, decomposed and without accents, has more characters than it had bytes.
         return lines.measure(_has_lasting_char).astype(np.int64), lines.sizes
 
     def _of_word(self, word: str) -> list[str]:
