@@ -66,7 +66,7 @@ class TokenIds(Filter):
         for side, found in figures.items():
             if found["unknown"] > found["tokens"] / 20:
                 share = f"{found['unknown'] / found['tokens']:.1%} of {side} tokens are unknown"
-                note(f"{share}: {self.advice['unknown_tokens']}")
+                note(f"{share}; the report lists the commonest")
         return {"vocabulary": figures} if figures else {}
 
 

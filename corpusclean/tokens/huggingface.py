@@ -25,40 +25,66 @@ def model_folder(name: str) -> Path:
         return Path(folder)
     if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name) or os.path.exists(folder):
         raise InputError(f"hf:{name} is neither a folder nor the name of a model")
-    hub = import_extra("huggingface_hub", "hf")
-    had_bars = not hub.utils.are_progress_bars_disabled()
+    hub, bars = import_extra("huggingface_hub", "hf"), import_extra("huggingface_hub.utils", "hf")
+    had_bars = not bars.are_progress_bars_disabled()
     try:
-        hub.utils.disable_progress_bars()
+        bars.disable_progress_bars()
         return Path(hub.snapshot_download(name, allow_patterns=list(FOLDER_FILES)))
     except Exception as error:  # the hub's errors share no base with those of its HTTP client
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"hf:{name} is not a folder, and cannot be fetched: {cause}") from error
     finally:
         if had_bars:
-            hub.utils.enable_progress_bars()
+            bars.enable_progress_bars()
 
 
 def tokenizer_in(folder: Path, side: int) -> tuple[Tokenizer, Vocabulary]:
     if (folder / "tokenizer.json").is_file():
         stored = TokenizerJson.of(ModelFile.read(folder / "tokenizer.json"))
         return stored, stored.vocabulary
-    is_marian = (folder / "source.spm").is_file()
-    model = folder / (
-        ("source.spm", "target.spm")[side] if is_marian else "sentencepiece.bpe.model"
-    )
-    if not model.is_file() or not (folder / "vocab.json").is_file():
-        raise InputError(
-            f"{folder} has no tokenizer.json, nor SentencePiece models with a vocab.json; "
-            "AutoTokenizer.from_pretrained(folder).save_pretrained(folder) writes one"
-        )
+    names = (("source.spm", "target.spm")[side], "sentencepiece.bpe.model", "spiece.model")
+    if not (paths := [folder / name for name in names if (folder / name).is_file()]):
+        raise _needs_tokenizer_json(folder)
+    model, is_marian = SentencePiece.of(ModelFile.read(paths[0])), paths[0].suffix == ".spm"
     settings = optional_json_object(folder / "tokenizer_config.json")
-    vocab_name = "target_vocab.json" if side and settings.get("separate_vocabs") else "vocab.json"
-    listed = read_json(ModelFile.read(folder / vocab_name))
-    added = _added_tokens(folder, settings)
-    ids = {**listed.ids, **added}
-    whole = {"<unk>", "</s>", "<pad>", *added, *(() if is_marian else ("<s>",))}
-    tokenizer = GuardedPieces(SentencePiece.of(ModelFile.read(model)), whole, is_marian)
-    return tokenizer, Vocabulary(ids, listed.unknown, max(ids.values()) + 1, "json")
+    listing = folder / (
+        "target_vocab.json" if side and settings.get("separate_vocabs") else "vocab.json"
+    )
+    added: dict[str, int] = {}
+    if is_marian or listing.is_file():
+        listed = ModelFile.read(listing)
+        ids = read_json(listed).ids
+        listed.require(ids, "<unk>")
+    else:
+        ids, added = _implied_ids(folder, model, settings)
+    added |= _added_tokens(folder, settings)
+    specials = {"<unk>", "</s>", "<pad>"} | (set() if is_marian else {"<s>"} & ids.keys())
+    ids = {**ids, **added}
+    vocabulary = Vocabulary(ids, ids["<unk>"], max(ids.values()) + 1, "json")
+    return GuardedPieces(model, specials | added.keys(), paths[0].name), vocabulary
+
+
+def _implied_ids(
+    folder: Path, model: SentencePiece, settings: dict[str, Any]
+) -> tuple[dict[str, int], dict[str, int]]:
+    """The ids of pieces and of added tokens, where transformers derives them from the model."""
+    kind = optional_json_object(folder / "config.json").get("model_type")
+    ids, size = dict(model.vocabulary.ids), model.vocabulary.size
+    if kind in ("t5", "mt5", "umt5") and "<unk>" in ids:
+        extra = settings.get("extra_ids", 100)
+        extra = extra if type(extra) is int else 0
+        return ids, {f"<extra_id_{n}>": size + extra - 1 - n for n in range(extra)}
+    if kind in ("mbart", "m2m_100", "xlm-roberta"):  # fairseq's four specials replace three
+        shifted = {piece: id_ + 1 for piece, id_ in ids.items()}
+        return shifted | {"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3}, {}
+    raise _needs_tokenizer_json(folder)
+
+
+def _needs_tokenizer_json(folder: Path) -> InputError:
+    return InputError(
+        f"{folder} has no tokenizer.json, nor a SentencePiece model of a known kind; in "
+        "transformers, AutoTokenizer.from_pretrained(name).save_pretrained(folder) writes one"
+    )
 
 
 def _added_tokens(folder: Path, settings: dict[str, Any]) -> dict[str, int]:
@@ -134,19 +160,21 @@ def _loaded(definition: bytes) -> Any:
 
 
 class GuardedPieces(Tokenizer):
-    """SentencePiece as transformers runs it for Marian and M2M100: added tokens stay whole."""
+    """SentencePiece as transformers runs it: special and added tokens stay whole."""
 
     unit = "pieces"
 
-    def __init__(self, model: SentencePiece, whole: set[str], is_marian: bool) -> None:
-        self._model, self._is_marian = model, is_marian
+    def __init__(self, model: SentencePiece, whole: set[str], file_name: str) -> None:
+        self._model, self._is_marian = model, file_name.endswith(".spm")
+        # The models that came from fairseq take a language token as well as </s>.
+        self._special_tokens = 2 if file_name == "sentencepiece.bpe.model" else 1
         longest_first = sorted(whole, key=lambda token: (-len(token), token))
         self._whole = re.compile(f"({'|'.join(map(re.escape, longest_first))})")
         self._first_bytes = sorted({token.encode()[0] for token in whole} | {ord("<")})
 
     @property
     def special_tokens(self) -> int:
-        return 1 if self._is_marian else 2
+        return self._special_tokens
 
     def split(self, texts: list[str]) -> list[list[str]]:
         pieces = self._model.split(texts)

@@ -10,7 +10,7 @@ from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.huggingface import TokenizerJson, model_folder, tokenizer_in
 from corpusclean.tokens.model_config import ModelConfig
 from corpusclean.tokens.sentencepiece_model import SentencePiece, is_sentencepiece_model
-from corpusclean.tokens.tokenizer import TOKENIZER_NAMES, Chars, Moses, Tokenizer, Words
+from corpusclean.tokens.tokenizer import TOKENIZER_NAMES, Chars, Moses, Subwords, Tokenizer, Words
 from corpusclean.tokens.trainers import Trainer
 from corpusclean.tokens.vocab_choice import read_vocabulary
 from corpusclean.tokens.vocabulary import ModelFile, Vocabulary
@@ -23,6 +23,7 @@ class Loader:
     vocab_format: str | None
     text_is_ids: bool
     note: Callable[[str], None]
+    _folders: dict[str, Path] = field(default_factory=dict)
     _loaded: dict[str, tuple[ModelFile, Vocabulary]] = field(default_factory=dict)
 
     def encoders(
@@ -60,7 +61,7 @@ class Loader:
         if name in TOKENIZER_NAMES:
             tokenizer = _named_tokenizer(name, language, vocabulary)
         else:
-            tokenizer, own_vocabulary, folder = _stored_tokenizer(name, side)
+            tokenizer, own_vocabulary, folder = self._stored_tokenizer(name, side)
             vocabulary = vocabulary or own_vocabulary
             folders.append(folder)
         configs = (ModelConfig.in_folder(folder, side) for folder in folders)
@@ -71,6 +72,15 @@ class Loader:
         if file and self.trainer.runs_sentencepiece and is_sentencepiece_model(file):
             return self._split_by_trainer(encoder, file, size)
         return self._sized(encoder, size) if vocabulary else encoder
+
+    def _stored_tokenizer(self, name: str, side: int) -> tuple[Tokenizer, Vocabulary, Path]:
+        """A tokenizer that is kept in files, its ids, and the folder that it is in."""
+        if not name.startswith("hf:") and not os.path.isdir(name):
+            tokenizer = _tokenizer_in_file(name)
+            return tokenizer, tokenizer.vocabulary, Path(name).parent
+        if name not in self._folders:
+            self._folders[name] = model_folder(name.removeprefix("hf:"))
+        return *tokenizer_in(self._folders[name], side), self._folders[name]
 
     def _vocabulary(self, path: str) -> tuple[ModelFile, Vocabulary]:
         if path not in self._loaded:
@@ -125,11 +135,7 @@ def _named_tokenizer(name: str, language: str | None, vocabulary: Vocabulary | N
     return Chars() if name == "chars" else Words()
 
 
-def _stored_tokenizer(name: str, side: int) -> tuple[Tokenizer, Vocabulary, Path]:
-    """A tokenizer that is kept in files, its ids, and the folder that it is in."""
-    if name.startswith("hf:") or os.path.isdir(name):
-        folder = model_folder(name.removeprefix("hf:"))
-        return *tokenizer_in(folder, side), folder
+def _tokenizer_in_file(name: str) -> Subwords:
     if not os.path.exists(name) and not Path(name).suffix:
         if "/" in name and not os.path.isabs(name):
             raise SettingsError(f"no file {name}; for a Hugging Face model write hf:{name}")
@@ -138,5 +144,4 @@ def _stored_tokenizer(name: str, side: int) -> tuple[Tokenizer, Vocabulary, Path
     if file.path.suffix in (".txt", ".vocab", ".yml"):
         raise SettingsError(f"{name} looks like a vocabulary, not a tokenizer: give it as --vocab")
     is_json = file.path.suffix == ".json" or file.data.startswith(b"{")
-    tokenizer = TokenizerJson.of(file) if is_json else SentencePiece.of(file)
-    return tokenizer, tokenizer.vocabulary, file.path.parent
+    return TokenizerJson.of(file) if is_json else SentencePiece.of(file)

@@ -16,6 +16,7 @@ FOLDER_FILES = (
     "source.spm",
     "target.spm",
     "sentencepiece.bpe.model",
+    "spiece.model",
     "vocab.json",
     "target_vocab.json",
 )

@@ -40,7 +40,7 @@ NO_TRAINER = Trainer()
 
 _PROFILES = (
     # Positions start at 3 in a table of 1024 rows, and </s> takes one.
-    Trainer("fairseq-lua", "position table of", 1024, added=(3, 3), ceiling=(1021, 1021)),
+    Trainer("fairseq-lua", "a position table of", 1024, added=(3, 3), ceiling=(1021, 1021)),
     Trainer("fairseq", "max positions of", 1024, added=(1, 1), text_format="fairseq"),
     # Unlike the transformer's, this position table is not enlarged for the padding offset.
     Trainer("fairseq-fconv", "max positions of", 1024, added=(3, 3), text_format="fairseq"),

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -116,3 +118,33 @@ def test_agrees_with_transformers_on_sentencepiece_folders(tmp_path, kind):
     theirs.add_tokens(["new_one"])
     theirs.save_pretrained(tmp_path / "model")
     assert_same_ids_and_tight_limit(tmp_path / "model", theirs, TRICKY + sentences(50))
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("kind", ["t5", "mbart"])
+def test_agrees_with_transformers_on_a_lone_sentencepiece_model(tmp_path, kind):
+    from transformers import AutoTokenizer
+
+    if kind == "t5":
+        proto = sentencepiece_proto(pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
+        saved(tmp_path / "spiece.model", proto)
+    else:
+        saved(tmp_path / "sentencepiece.bpe.model", sentencepiece_proto())
+    saved(tmp_path / "config.json", json.dumps({"model_type": kind, "vocab_size": 999}))
+    theirs = AutoTokenizer.from_pretrained(tmp_path, src_lang="de_DE", tgt_lang="en_XX")
+    texts = ["the </s> old <pad> mill", "the <extra_id_3> mill", *sentences(50)]
+    assert_same_ids_and_tight_limit(tmp_path, theirs, texts)
+
+
+@pytest.mark.heavy
+def test_a_model_on_the_hub_needs_no_torch_and_prints_nothing():
+    code = """
+import sys
+from corpusclean import Model, Pipeline, Write
+model = Model(tokenizer="hf:google-t5/t5-small")
+assert list(Pipeline([Write("tokens")], model=model).stream([("a", "the")]))[0][1] == "\\u2581the"
+assert not {"torch", "transformers"} & sys.modules.keys()
+"""
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (run.returncode, run.stdout) == (0, ""), run.stderr
+    assert "Fetching" not in run.stderr
