@@ -25,10 +25,11 @@ class Limits(NamedTuple):
     ) -> Limits:
         if trainer.joins_sides and setting[0] != setting[1]:
             raise SettingsError(f"{trainer.name} has one max_len (--max-len) for both sides")
-        added = trainer.added or (_special_tokens(encoders[0]), _special_tokens(encoders[1]))
+        configs = encoders[0].config, encoders[1].config
+        added = trainer.added or (configs[0].special_tokens, configs[1].special_tokens)
 
         def most(side: int) -> int:
-            table = encoders[side].config.positions if trainer.reads_config else None
+            table = configs[side].positions if trainer.reads_config else None
             positions = min(setting[side], table or setting[side])
             tokens = positions - (sum(added) if trainer.joins_sides else added[side])
             return min(tokens, trainer.ceiling[side]) if trainer.ceiling else tokens
@@ -65,8 +66,3 @@ class Limits(NamedTuple):
         elif trainer.default and trainer.default < max(self.setting):
             text += f" (its default is {trainer.default})"
         return text
-
-
-def _special_tokens(encoder: Encoder) -> int:
-    own = encoder.tokenizer.special_tokens
-    return encoder.config.special_tokens if own is None else own

@@ -16,6 +16,8 @@ from corpusclean.tokens.vocab_choice import read_vocabulary
 from corpusclean.tokens.vocabulary import ModelFile, Vocabulary
 from corpusclean.tokens.wordpiece import WordPiece, is_uncased
 
+_FORMATS_WITHOUT_CONFIG = ("fairseq", "marian", "opennmt", "sockeye")
+
 
 @dataclass
 class Loader:
@@ -64,14 +66,24 @@ class Loader:
             tokenizer, own_vocabulary, folder = self._stored_tokenizer(name, side)
             vocabulary = vocabulary or own_vocabulary
             folders.append(folder)
-        configs = (ModelConfig.in_folder(folder, side) for folder in folders)
-        config = next((config for config in configs if config.vocab_size), ModelConfig())
+        config = self._config(folders, side, vocabulary)
+        if tokenizer.special_tokens is not None:
+            config = config._replace(special_tokens=tokenizer.special_tokens)
         encoder = Encoder(tokenizer, vocabulary, text_is_ids=self.text_is_ids, config=config)
         if self.text_is_ids:
             return self._sized(replace(encoder, tokenizer=Words()), size)
         if file and self.trainer.runs_sentencepiece and is_sentencepiece_model(file):
             return self._split_by_trainer(encoder, file, size)
         return self._sized(encoder, size) if vocabulary else encoder
+
+    def _config(self, folders: list[Path], side: int, vocabulary: Vocabulary | None) -> ModelConfig:
+        # Beside these trainers' vocabularies, a config.json is some other program's.
+        if vocabulary and vocabulary.format not in _FORMATS_WITHOUT_CONFIG:
+            for folder in folders:
+                config = ModelConfig.in_folder(folder, side)
+                if config.vocab_size or config.positions:
+                    return config
+        return ModelConfig()
 
     def _stored_tokenizer(self, name: str, side: int) -> tuple[Tokenizer, Vocabulary, Path]:
         """A tokenizer that is kept in files, its ids, and the folder that it is in."""

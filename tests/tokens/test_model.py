@@ -66,6 +66,12 @@ def test_signature_follows_the_config_beside_the_tokenizer(tmp_path):
     assert len(signatures) == 2
 
 
+def test_a_config_beside_marians_vocabulary_is_not_marians(tmp_path):
+    saved(tmp_path / "config.json", '{"vocab_size": 2}')
+    assert reasons([("mill", "mill")], model=Model(vocab="v.yml")) == [None]
+    assert reasons([("mill", "mill")], model=Model(tokenizer="m.spm")) == ["id_out_of_range"]
+
+
 def test_prepared_stages_work_where_the_files_are_absent(tmp_path):
     model = Model(tokenizer="m.spm", trainer="fairseq")
     plan = make_plan([Length(max_len=9), Write("tokens")], model, (None, None), None)
