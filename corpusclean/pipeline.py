@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from corpusclean.errors import SettingsError
+from corpusclean.filters.score import Score
 from corpusclean.formats.base import Languages, Writer
 from corpusclean.formats.corpus import Corpus, Paths, StrPath
 from corpusclean.formats.options import Input, Output
@@ -88,6 +89,8 @@ class Pipeline:
         if not isinstance(output, Output):
             output = Output(stem=None if output is None else os.fspath(output))
         jobs, input, progress = _checked_jobs(jobs), input or Input(), progress or _ignore
+        if output.scores and not any(isinstance(stage, Score) for stage in self.stages):
+            raise SettingsError("a scores file needs the stage Score, such as Score(min_score=0)")
         corpus = Corpus(src, tgt, input, self._languages)
         targets = plan_targets(corpus, output)
         read = [*corpus.paths, *(name for s in (self.model, *self.stages) for name in s.files())]

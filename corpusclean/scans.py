@@ -1,23 +1,47 @@
 """Searches over a block's bytes that several stages share. Each gives a value per line."""
 
-from functools import cached_property
+import re
+from functools import cache, cached_property
 
 import numpy as np
 
 from corpusclean.lines import LF, Array, Block, Ints, Mask
 
+_DEL = 127
 
-def control_positions(block: Block) -> Ints:
-    """Where the ASCII control characters are, LF aside."""
-    if control_positions not in block.memo:
-        low = block.bytes < 32
-        if np.count_nonzero(low) == len(block) and 127 not in block.data:
-            block.memo[control_positions] = np.empty(0, np.int64)
-        else:
-            marked = (low & (block.bytes != LF)) | (block.bytes == 127)
-            block.memo[control_positions] = np.flatnonzero(marked)
-    positions: Ints = block.memo[control_positions]
-    return positions
+
+def skeleton(block: Block) -> Block:
+    """A block with the same lines, less their printable ASCII where that pays.
+
+    In Latin scripts this leaves a few percent of the bytes, so scans for anything else start here.
+    """
+    if skeleton not in block.memo:
+        block.memo[skeleton] = _without_printable_ascii(block)
+    reduced: Block | None = block.memo[skeleton]
+    return block if reduced is None else reduced
+
+
+def _without_printable_ascii(block: Block) -> Block | None:
+    signed = block.bytes.view(np.int8)
+    unusual = signed < 32
+    if np.count_nonzero(unusual) > len(signed) // 8 or _DEL in block.data:
+        return None
+    at = np.flatnonzero(unusual)
+    left = signed[at]
+    # Closing a gap before a continuation byte could make invalid UTF-8 valid.
+    if ((left[1:] < -64) & (at[1:] - at[:-1] > 1)).any():
+        return None
+    return Block(left.tobytes())
+
+
+def controls(block: Block) -> tuple[Ints, Array]:
+    """The line and the code of each ASCII control character, LF aside."""
+    block = skeleton(block)
+    low = block.bytes < 32
+    if np.count_nonzero(low) == len(block) and _DEL not in block.data:
+        return block.ends[:0], block.bytes[:0]
+    at = np.flatnonzero((low & (block.bytes != LF)) | (block.bytes == _DEL))
+    return np.searchsorted(block.ends, at), block.bytes[at]
 
 
 class AnyOf:
@@ -37,6 +61,8 @@ class AnyOf:
         return np.array([(start, start + width) for start, width in ranges]).ravel()
 
     def __call__(self, block: Block) -> Mask:
+        if self._leads[0] > _DEL:
+            block = skeleton(block)
         # `in` is a memchr, far cheaper than a comparison that finds nothing.
         leads = [lead for lead in self._leads if lead in block.data]
         if not leads:
@@ -68,6 +94,7 @@ _HAN_LEADS = range(0xE4, 0xEA)
 
 def unspaced_words(block: Block) -> Array:
     """About how many words each line's characters of unspaced scripts amount to."""
+    block = skeleton(block)
     data, array = block.data, block.bytes
     sixths = np.zeros(len(block), np.int64)
     if any(lead in data for lead in _HAN_LEADS):
@@ -79,9 +106,9 @@ def unspaced_words(block: Block) -> Array:
     return sixths / 6
 
 
-def is_unspaced(char: str) -> bool:
-    """Whether a character belongs to a script that is written without spaces."""
-    first, *rest = char.encode()
-    return first in _HAN_LEADS or any(
-        first == lead and low <= rest[0] <= high for lead, low, high, _ in _UNSPACED
-    )
+@cache
+def unspaced_pattern() -> re.Pattern[bytes]:
+    """Matches one character of a script that is written without spaces, in UTF-8."""
+    starts = [b"%c[%c-%c]" % (lead, low, high) for lead, low, high, _ in _UNSPACED]
+    starts.append(b"[%c-%c]" % (_HAN_LEADS[0], _HAN_LEADS[-1]))
+    return re.compile(b"(?:%s)[\x80-\xbf]+" % b"|".join(starts))

@@ -11,3 +11,17 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("needs real data in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def tiny_blocks(monkeypatch):
+    """Blocks of a few lines, so that a small corpus crosses many borders and starts workers."""
+    monkeypatch.setattr("corpusclean.formats.line_reader.BLOCK_BYTES", 256)
+    monkeypatch.setattr("corpusclean.formats.line_reader.BLOCK_LINES", 16)

@@ -1,7 +1,7 @@
 """The `corpusclean` command."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
@@ -57,21 +57,23 @@ class _GroupedCommand(click.Command):
                 formatter.write_dl(records, col_max=26)
 
 
-def _own_options() -> list[Option]:
-    names: dict[str, Any] = {"metavar": "STAGES", "multiple": True}
-    return [
-        Option("Noise", "--preset", type=click.Choice(list(PRESETS)), help="Add a named list of stages."),
-        Option("Noise", "--with", "added", **names, help="Add stages by name, as in --with a,b."),
-        Option("Noise", "--without", "removed", **names, help="Leave stages out, likewise."),
-        Option("Input", "--src-lang", metavar="CODE", help="The source's language, if its extension or column doesn't say."),
-        Option("Input", "--tgt-lang", metavar="CODE", help="The target's language, likewise."),
-        Option("Run", "-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Worker processes. By default, a core each."),
-        Option("Run", "--cluster", metavar="ADDRESS", help="Run on this Dask scheduler, or start one with 'local'. Resumable."),
-        Option("Run", "--config", metavar="FILE", help="Read the pipeline from a TOML file. Options override it."),
-        Option("Run", "--print-config", is_flag=True, help="Print the pipeline as TOML, and stop."),
-        Option("Run", "--allow-empty", is_flag=True, help="Keeping no pair is a success."),
-        Option("Run", "-q", "--quiet", is_flag=True, help="Print only warnings and errors."),
-    ]  # fmt: skip
+def _own_options() -> Iterator[Option]:
+    def option(heading: str, names: str, help: str, **settings: Any) -> Option:
+        return Option(heading, *names.split(), help=help, **settings)
+
+    presets, jobs = click.Choice(list(PRESETS)), click.IntRange(1, 1024)
+    stages: dict[str, Any] = {"metavar": "STAGES", "multiple": True}
+    yield option("Noise", "--preset", "Add a named list of stages.", type=presets)
+    yield option("Noise", "--with added", "Add stages by name, as in --with a,b.", **stages)
+    yield option("Noise", "--without removed", "Leave stages out, likewise.", **stages)
+    yield option("Input", "--src-lang", "The source's language, if no name says.", metavar="CODE")
+    yield option("Input", "--tgt-lang", "The target's language, likewise.", metavar="CODE")
+    yield option("Run", "-j --jobs", "Workers. By default, one a core.", type=jobs, metavar="N")
+    yield option("Run", "--cluster", "Run on a Dask scheduler, or 'local'.", metavar="ADDRESS")
+    yield option("Run", "--config", "A TOML pipeline, which options override.", metavar="FILE")
+    yield option("Run", "--print-config", "Print the pipeline as TOML, and stop.", is_flag=True)
+    yield option("Run", "--allow-empty", "Keeping no pair is a success.", is_flag=True)
+    yield option("Run", "-q --quiet", "Print only warnings and errors.", is_flag=True)
 
 
 @click.command(

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar
 import click
 
 from corpusclean.config import Config, stage_named
+from corpusclean.filters.score import Score
 from corpusclean.formats.options import Input, Output
 from corpusclean.parameters import Parameter, Parameters, alternatives
 from corpusclean.pipeline import Pipeline
@@ -132,6 +133,8 @@ def build_config(values: Values) -> Config:
         asked = kind in added or values.get(_key(kind, "on")) or given(kind, values)
         if asked and kind not in map(type, stages):
             _insert(stages, kind.from_settings(given(kind, values)))
+    if "scores" in given(Output, values):  # alone, it asks to see the scores, not to act on them
+        _insert(stages, Score(min_score=0))
     pipeline = Pipeline(
         [stage for stage in stages if type(stage) not in removed],
         model=_overridden(base.pipeline.model, values),

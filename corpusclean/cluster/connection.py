@@ -57,6 +57,8 @@ def _local_cluster(jobs: int) -> Any:
         dashboard_address=f"{_LOOPBACK}:0",
         worker_dashboard_address=f"{_LOOPBACK}:0",
         scheduler_kwargs={"dashboard": False},
+        # Ctrl-C reaches the whole process group, and it is for the client to act on.
+        preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
         silence_logs=logging.CRITICAL,
     )
 

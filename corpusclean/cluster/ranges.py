@@ -1,7 +1,7 @@
 """Cuts a corpus into aligned ranges of pairs, from counts of line ends that workers make."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import pairwise
@@ -56,7 +56,7 @@ def split(client: Any, corpus: Corpus, shared: Shared) -> list[Range]:
     ranges: list[Range] = []
     tails, start = [], 0
     for number, (reader, count) in enumerate(zip(corpus.readers, counts, strict=True)):
-        spans: list[Span | None] = [None]
+        spans: Sequence[Span | None] = [None]
         if count is None:
             *spans, tail = _spans([line_ends[path] for path in reader.paths], reader.header_lines)
             tails.append((shared, number, tail))

@@ -1,4 +1,4 @@
-"""Finds repeats across a whole corpus with Dask's peer-to-peer shuffle. No machine holds all keys."""
+"""Finds repeats with Dask's peer-to-peer shuffle, so that no machine holds all the keys."""
 
 import os
 from functools import partial
@@ -36,7 +36,7 @@ def find_repeats(
         partial(_load_keys, state, stage, earlier),
         range(len(starts)),
         meta=_frame(_KEY_COLUMNS),
-        token=os.urandom(8).hex(),  # never the tasks of a client that was killed
+        label=f"keys-{os.urandom(4).hex()}",  # never the tasks of a client that was killed
     )
     partitions = total // _KEYS_PER_PARTITION + 2
     by_key = keys.shuffle("high", npartitions=partitions, shuffle_method="p2p", ignore_index=True)

@@ -34,7 +34,7 @@ class Dedup(FirstOnly):
 
     switch = "--dedup"
     advice: ClassVar = {
-        "duplicate": "crawls and subtitles repeat a lot; otherwise a file may have been joined twice"
+        "duplicate": "crawls and subtitles repeat a lot; or a file may have been joined twice"
     }
 
     @property

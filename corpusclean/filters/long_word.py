@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
 from typing import ClassVar
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from corpusclean.batch import SIDES, Batch
 from corpusclean.lines import LF, Ints, Lines
 from corpusclean.parameters import PerSide, param, per_side
-from corpusclean.scans import is_unspaced
+from corpusclean.scans import unspaced_pattern
 from corpusclean.stage import Filter, Verdict
 
 
@@ -25,11 +24,9 @@ def rows_with_long_run(lines: Lines, limit: int) -> Ints:
     return rows[block.holding(breaks[np.diff(breaks, prepend=-1) - 1 > limit])]
 
 
-def _longest_word(text: str, limit: int) -> int:
-    """The length of the longest word, if that is over the limit."""
-    words = [word for word in text.split(" ") if len(word) > limit]
-    runs = (run for word in words for unspaced, run in groupby(word, is_unspaced) if not unspaced)
-    return max((len(list(run)) for run in runs), default=0)
+def _longest_words(lines: Lines) -> list[int]:
+    spaced = unspaced_pattern().sub(b" ", lines.tobytes()).decode()
+    return [max(map(len, text.split(" "))) for text in spaced.split("\n")[:-1]]
 
 
 @dataclass
@@ -47,6 +44,6 @@ class LongWord(Filter):
     def check(self, batch: Batch) -> Iterator[Verdict]:
         for side, lines, limit in zip(SIDES, batch.sides, per_side(self.max_word_len), strict=True):
             longest = np.zeros(len(lines), np.int64)
-            rows = rows_with_long_run(lines, limit)
-            longest[rows] = [_longest_word(text, limit) for text in lines.take(rows).texts]
+            if len(rows := rows_with_long_run(lines, limit)):
+                longest[rows] = _longest_words(lines.take(rows))
             yield Verdict("long_word", longest > limit, side, longest, limit)

@@ -8,7 +8,7 @@ import numpy as np
 
 from corpusclean.batch import SIDES, Batch
 from corpusclean.lines import Array, Block, Mask
-from corpusclean.scans import control_positions
+from corpusclean.scans import controls, skeleton
 from corpusclean.stage import Filter, Verdict
 
 # Small enough that the decoded text stays in the cache, and that one wide character makes only
@@ -17,6 +17,7 @@ _DECODED_AT_ONCE = 1 << 15
 
 
 def invalid_lines(block: Block) -> Mask:
+    block = skeleton(block)
     invalid = np.zeros(len(block), np.bool_)
     data, view, start = block.data, memoryview(block.data), 0
     while start < len(data):
@@ -53,8 +54,8 @@ class InvalidUtf8(Filter):
 
 def _first_control(block: Block) -> Array:
     first = np.full(len(block), -1, np.int8)
-    positions = control_positions(block)[::-1]  # backwards, so that a line's first is stored last
-    first[np.searchsorted(block.ends, positions)] = block.bytes[positions]
+    rows, codes = controls(block)
+    first[rows[::-1]] = codes[::-1]  # backwards, so that a line's first is stored last
     return first
 
 

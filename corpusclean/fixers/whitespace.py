@@ -4,7 +4,7 @@ import numpy as np
 
 from corpusclean.batch import Side
 from corpusclean.lines import Block, Lines, Mask
-from corpusclean.scans import AnyOf, control_positions
+from corpusclean.scans import AnyOf, controls
 from corpusclean.stage import Fixer
 
 SPACE = ord(" ")
@@ -38,8 +38,9 @@ class Whitespace(Fixer):
         crowded = np.flatnonzero(np.maximum(array[:-1], array[1:]) <= SPACE)
         crowded = np.concatenate((crowded, crowded + 1, np.arange(min(len(array), 1))))
         untidy = self._wide(block) | block.holding(crowded[array[crowded] == SPACE])
-        if len(controls := control_positions(block)):
-            untidy |= block.holding(controls[np.isin(array[controls], list(self._narrow))])
+        rows, codes = controls(block)
+        if len(rows):
+            untidy[rows[np.isin(codes, list(self._narrow))]] = True
         return untidy
 
     def _normalized(self, data: bytes) -> bytes:

@@ -139,7 +139,7 @@ class CsvReader(Reader):
         self.notes += table.notes
         if rows and not table.header_rows and options.header == "auto":
             self.notes.append(
-                f"the first row of {path} was taken for a pair; if it is a header, pass --header yes"
+                f"the first row of {path} was taken for a pair; for a header, pass --header yes"
             )
 
     def _lines(self) -> Iterator[str | BadRow]:

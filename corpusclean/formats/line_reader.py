@@ -146,7 +146,7 @@ class LineReader:
             self._true_sizes[len(ends) - 1] = true_size
 
     def _finished(self, line: bytes) -> tuple[bytes, int | None]:
-        """A line that has no LF yet: the file's last, or one too big to hold. Then also its size."""
+        """A line with no LF yet: the file's last, or one too big to hold, and then its size."""
         size, ending = len(line), line[-2:]
         while not ending.endswith(b"\n") and (more := self.source.readline(MAX_LINE_BYTES)):
             size, ending = size + len(more), (ending + more[-2:])[-2:]

@@ -12,12 +12,12 @@ from corpusclean.formats.corpus import Corpus, extension, format_of
 from corpusclean.formats.options import Format, Output
 from corpusclean.formats.streams import STANDARD_STREAM, is_stream, split_compression
 from corpusclean.formats.text import SideFileWriter, TextWriter
-from corpusclean.report.rejections import json_lines, rejections_of, score_lines
+from corpusclean.report.rejections import rejection_lines, score_lines
 
 
 class RejectionsWriter(Writer):
     def render(self, kept: Batch) -> bytes:
-        return json_lines([rejection.to_dict() for rejection in rejections_of(kept.ledger)])
+        return rejection_lines(kept.ledger)
 
 
 class ScoresWriter(Writer):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from corpusclean.batch import Batch, Ledger, Side, scramble
 
+_quoted = json.encoder.encode_basestring
 _to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 # JSON allows these raw, but `str.splitlines` would end a line at them.
 _LINE_BREAKS = [(char, f"\\u{ord(char):04x}") for char in "\x85\u2028\u2029"]
@@ -55,11 +56,42 @@ def rejections_of(ledger: Ledger) -> list[Rejection]:
     return rejections
 
 
-def json_lines(objects: list[dict[str, Any]]) -> bytes:
-    text = "\n".join([*map(_to_json, objects), ""])
+def _encoded(lines: Iterable[str]) -> bytes:
+    text = "\n".join([*lines, ""])
     for char, escape in _LINE_BREAKS:
         text = text.replace(char, escape)
     return text.encode(errors="backslashreplace")
+
+
+def json_lines(objects: Iterable[Mapping[str, Any]]) -> bytes:
+    return _encoded(map(_to_json, objects))
+
+
+def rejection_lines(ledger: Ledger) -> bytes:
+    """`json_lines` of the ledger's rejections, several times faster: a crawl has millions."""
+    rows = sorted(ledger.findings)
+    sides = (side.take(np.array(rows, np.int64)).texts for side in (ledger.src, ledger.tgt))
+    first, end = ledger.first_line, f', "file": {_quoted(ledger.file)}}}' if ledger.file else "}"
+    lines = []
+    for row, src, tgt in zip(rows, *sides, strict=True):
+        reason, side, value, limit, detail = ledger.findings[row]
+        lines.append(
+            f'{{"line": {first + row}, "reason": {_quoted(reason)}, "side": "{side}", '
+            f'"value": {"null" if value is None else _scalar(value)}, '
+            f'"limit": {"null" if limit is None else _scalar(limit)}, '
+            f'"src": {_quoted(src)}, "tgt": {_quoted(tgt)}'
+            f"{'' if detail is None else _detail(detail)}{end}"
+        )
+    return _encoded(lines)
+
+
+def _scalar(value: object) -> object:
+    return value if type(value) is int else _to_json(value)
+
+
+def _detail(detail: Mapping[str, Any]) -> str:
+    members = ", ".join([f"{_quoted(name)}: {_scalar(value)}" for name, value in detail.items()])
+    return f', "detail": {{{members}}}'
 
 
 def score_lines(ledger: Ledger) -> bytes:
@@ -75,7 +107,7 @@ def score_lines(ledger: Ledger) -> bytes:
 
 @dataclass
 class Examples:
-    """A few pairs to show, each under a rank. The lowest ranks win, so merging can be in any order."""
+    """A few pairs to show, each under a rank. The lowest win, so they merge in any order."""
 
     by_reason: dict[str, list[tuple[int, Rejection]]] = field(default_factory=dict)
     first: list[tuple[int, Rejection]] = field(default_factory=list)

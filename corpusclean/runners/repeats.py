@@ -1,4 +1,4 @@
-"""Finds the pairs whose key has come before: the one part of a run that needs the corpus's order."""
+"""Finds the pairs whose key has come before: the one part of a run that needs its order."""
 
 from bisect import bisect_right
 

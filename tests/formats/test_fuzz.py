@@ -1,0 +1,50 @@
+"""Whatever the bytes, a run ends in a result or in one of our errors."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+from corpusclean import CorpusCleanError, Output, Pipeline
+from tests.helpers import lines, write
+
+SEEDS = {
+    "tsv": "id\tde\ten\n1\tGrüße dir\thello you\n2\tzwei\ttwo\n",
+    "csv": 'de,en,n\n"Grüße, dir","hello ""you""",1\nzwei,"two\nlines",2\n',
+    "jsonl": '{"n": 1, "translation": {"de": "Gr\\u00fc\\u00dfe", "en": "hi"}, "m": {"a": [1]}}\n'
+    * 2,
+    "tmx": '<tmx><header srclang="de"/><body><tu><tuv lang="de"><seg>a<ph>b</ph></seg></tuv>'
+    '<tuv lang="en"><seg>c &amp; d</seg></tuv></tu></body></tmx>',
+}
+SPLINTERS = [bytes([byte]) for byte in b"\0\t\n\r \"',;\\<>&{}[]:1\xc3\xff"]
+SPLINTERS += [b"\xef\xbb\xbf", b"\\ud800", b"null", b"1e999", b"\n\n", b"\x1f\x8b", b"sep=", b"de"]
+
+
+def mutated(rng, data):
+    for _ in range(rng.randint(1, 4)):
+        at = rng.randrange(len(data) + 1)
+        splinter = rng.choice([*SPLINTERS, data[rng.randrange(len(data) + 1) :][:30]])
+        data = data[:at] + splinter + data[at + rng.choice([0, 0, 1, 5, 30]) :]
+    return data
+
+
+def run_mutation(rng, kind):
+    """Whether the file could be read."""
+    name = write(f"a.{kind}", mutated(rng, SEEDS[kind].encode()))
+    output = Output(stem="b", format=rng.choice(["text", "tsv", "csv", "jsonl", "parquet", "tmx"]))
+    try:
+        report = Pipeline().run(name, output=output)
+    except CorpusCleanError:
+        return False
+    assert len(lines("b.rejected.jsonl")) == report.read - report.kept
+    if output.format == "text":
+        assert [len(lines(path)) for path in report.outputs[:2]] == [report.kept] * 2
+    for path in report.outputs:
+        Path(path).unlink()
+    return True
+
+
+@pytest.mark.parametrize("kind", SEEDS)
+def test_mutated_files(folder, kind):
+    rng = random.Random(0)
+    assert sum(run_mutation(rng, kind) for _ in range(200)) > 5

@@ -1,0 +1,112 @@
+"""Whole output or none, and no process left, whatever ends a run."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from corpusclean import OutputError, Pipeline
+from tests.helpers import (
+    COMMAND,
+    cli,
+    group_members,
+    numbered_pairs,
+    read_pairs,
+    shell,
+    wait_until,
+    write,
+    write_pairs,
+)
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+OLD = [("alt", "old")]
+STALL = """
+import os, time
+def stall(src, tgt):
+    if src == "Das ist Satz 40000 .":
+        open(f"stalled-{os.getpid()}", "w").close()
+        time.sleep(120)
+    return True
+"""
+
+
+@pytest.fixture
+def stalled(folder):
+    """A run that is stuck half-way, over the outputs of an earlier one. Also the stuck worker."""
+    cli(*write_pairs(OLD))
+    write_pairs(numbered_pairs(100_000))
+    write("stall.py", STALL)
+    write("stall.toml", '[[stage]]\nname = "stall:stall"')
+    arguments = [*COMMAND, "-j2", "--config", "stall.toml", "a.de", "a.en"]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True) as process:
+        try:
+            marker = wait_until(lambda: next(folder.glob("stalled-*"), None))
+            yield process, int(marker.name.partition("-")[2])
+            wait_until(lambda: not group_members(process.pid))
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def temporaries():
+    return list(Path().glob(".partial*"))
+
+
+def test_kill_9_keeps_the_old_output_and_the_rerun_is_whole(stalled):
+    process, _ = stalled
+    process.kill()
+    process.wait()
+    assert read_pairs() == OLD
+    assert temporaries()
+    cli("a.de", "a.en")
+    assert (len(read_pairs()), temporaries()) == (100_000, [])
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_interruption_cleans_up(stalled, number, status):
+    process, _ = stalled
+    os.killpg(process.pid, number)
+    assert b"Traceback" not in process.communicate(timeout=30)[1]
+    assert (process.returncode, read_pairs(), temporaries()) == (status, OLD, [])
+
+
+def test_a_killed_worker_ends_the_run(stalled):
+    process, worker = stalled
+    os.kill(worker, signal.SIGKILL)
+    assert b"a worker was killed by signal 9" in process.communicate(timeout=30)[1]
+    assert (process.returncode, read_pairs(), temporaries()) == (3, OLD, [])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ulimit -f 20; corpusclean -j2 a.de a.en",
+        "ulimit -f 20; corpusclean a.de a.en --out-tgt b.gz",
+        "corpusclean -j2 a.de a.en --out-tgt /dev/full",
+        "corpusclean a.de a.en --report /dev/full",
+    ],
+)
+def test_a_full_disk_changes_nothing(folder, line):
+    cli(*write_pairs(OLD))
+    write_pairs(numbered_pairs(100_000))
+    result = shell(line)
+    assert (result.returncode, read_pairs(), temporaries()) == (3, OLD, [])
+    assert result.stderr.startswith(b"corpusclean: error: cannot write")
+    assert result.stderr.count(b"\n") == 1
+
+
+def test_new_output_is_never_beside_old(folder):
+    cli(*write_pairs(OLD))
+
+    def block_the_source(done, total):
+        os.unlink("a.clean.de")
+        os.mkdir("a.clean.de")
+
+    with pytest.raises(OutputError):
+        Pipeline().run(*write_pairs([("neu", "new")]), progress=block_the_source)
+    assert sorted(os.listdir()) == ["a.clean.de", "a.de", "a.en"]
