@@ -120,12 +120,15 @@ class Language:
         """Whether the identifiers know the language, and in this script."""
         return self._is_modelled() and set(self.scripts) <= set(Language(self.code).scripts)
 
+    def looks_right(self, text: str) -> bool:
+        """Whether the fast identifier, CLD2, takes a line for this language."""
+        return guess(text) in _siblings(self.code)
+
     def suspect(self, text: str) -> Suspicion | None:
         """None if a line looks like this language. The slow model sees only what CLD2 doubts."""
-        accepted = _siblings(self.code)
-        text = text[:_LONGEST]
-        if guess(text) in accepted:
+        if self.looks_right(text):
             return None
+        accepted, text = _siblings(self.code), text[:_LONGEST]
         if accepted.isdisjoint(_langid_codes()):
             return _cld2_suspicion(text, accepted)
         ranking = _langid().rank(text)
@@ -142,9 +145,10 @@ def guess(text: str) -> str:
     """CLD2's best guess at a line's language, or `un`."""
     cld2 = _cld2()
     try:
-        return _short_code(cld2.detect(text, isPlainText=True, bestEffort=True)[2][0][1])
+        _, _, found = cld2.detect(text[:_LONGEST], isPlainText=True, bestEffort=True)
     except cld2.error:  # it refuses control characters and noncharacters
         return "un"
+    return _short_code(found[0][1])
 
 
 def _cld2_suspicion(text: str, accepted: frozenset[str]) -> Suspicion | None:

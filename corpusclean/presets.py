@@ -24,7 +24,7 @@ PRESETS: dict[str, Callable[[], list[Stage]]] = {
         Ratio(),
         LongWord(),
         Untranslated(),
-        WrongLanguage(),
+        WrongLanguage(min_odds=0.01),  # the score judges the closer calls better
         Score(),
         Dedup(),
     ],

@@ -49,7 +49,7 @@ EVIDENCE = {
 IMPORTANCE = {"v3": 1.0, "v6": 0.2, "ntrex": 0.1, "small": 0.03, "mix": 0.3}
 GOOD_IN_CLEAN_TEXT = 4
 EMBEDDED_PER_CLASS = 60
-RIDGE = 2e-5
+RIDGE = 3e-6
 
 
 @dataclass
@@ -120,18 +120,28 @@ def corpora(data: Path) -> list[Corpus]:
 
 
 def fit_product(designs: list[Array], good: Mask, importance: Array) -> list[Array]:
-    """Maximum likelihood for a product of logistic regressions, by damped Fisher scoring."""
+    """Maximum likelihood for a product of logistic regressions, by Fisher scoring."""
     importance = importance / importance.sum()
     edges = np.cumsum([design.shape[1] for design in designs])
-    weights = np.zeros(edges[-1])
-    for _ in range(25):
+
+    def predict(weights: Array) -> tuple[list[Array], Array, float]:
         split = zip(designs, np.split(weights, edges[:-1]), strict=True)
-        parts = [np.exp(-np.logaddexp(0, -design @ part)) for design, part in split]
-        score = np.minimum(np.prod(parts, axis=0), 1 - 1e-6)
+        parts = [np.exp(-np.logaddexp(0, -(design @ part))) for design, part in split]
+        score = np.clip(np.prod(parts, axis=0), 1e-12, 1 - 1e-6)
+        likelihood = importance @ np.log(np.where(good, score, 1 - score))
+        return parts, score, RIDGE / 2 * weights @ weights - likelihood
+
+    weights, last_loss = np.zeros(edges[-1]), np.inf
+    parts, score, loss = predict(weights)
+    while last_loss - loss > 1e-6:
         slopes = np.hstack([x * (1 - p)[:, None] for x, p in zip(designs, parts, strict=True)])
         gradient = slopes.T @ (importance * (good - score) / (1 - score)) - RIDGE * weights
         curvature = (slopes.T * (importance * score / (1 - score))) @ slopes
-        weights += 0.6 * np.linalg.solve(curvature + RIDGE * np.eye(len(weights)), gradient)
+        step = np.linalg.solve(curvature + RIDGE * np.eye(len(weights)), gradient)
+        # The loss is not convex, so a whole step can overshoot.
+        while (trial := predict(weights + step))[2] > loss:
+            step /= 2
+        weights, last_loss, (parts, score, loss) = weights + step, loss, trial
     return np.split(weights.round(3), edges[:-1])
 
 

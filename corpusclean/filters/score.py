@@ -24,7 +24,7 @@ class Score(Filter):
     """Rejects a pair with a low quality score, which is learned from the corpus itself."""
 
     min_score: float = param(
-        0.25, "Lowest quality score, from 0 to 1.", flag="--min-score", low=0, high=1
+        0.28, "Lowest quality score, from 0 to 1.", flag="--min-score", low=0, high=1
     )
     sample: int = param(20_000, "Pairs that the score learns from.", flag="--score-sample", low=1)
     load: str | None = param(

@@ -31,7 +31,7 @@ class Untranslated(Filter):
     advice: ClassVar = {"untranslated": "the two sides may be the same file, or the same column"}
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
-        # Shared words need shared letters, and those can be counted for a whole batch at once.
+        # Equal words have equal sizes and initials, which rules out most pairs in bulk.
         src, tgt = (lines.measure(_letter_counts) for lines in batch.sides)
         possible = 2 * np.minimum(src, tgt).sum(axis=1) >= self.max_copied * (src + tgt).sum(axis=1)
         copied = np.zeros(len(batch))
@@ -49,7 +49,9 @@ def copied_share(src: str, tgt: str) -> float:
 
 
 def _letter_counts(block: Block) -> Array:
+    """Each line's letters, counted by the size and the initial of their word."""
     from corpusclean.quality.text import Text
 
     text = Text.of_block(block)
-    return text.histogram(text.letters, _BINS)
+    start, end = text.letter_runs()
+    return text.histogram(start, text.folded[start] + 7 * (end - start), _BINS, end - start)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
+
+import numpy as np
 
 from corpusclean.batch import SIDES, Batch, Side
+from corpusclean.lines import Lines
 from corpusclean.parameters import param
 from corpusclean.stage import Context, Filter, Verdict
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass
@@ -29,29 +29,39 @@ class WrongLanguage(Filter):
         "wrong_language": "the sides may be swapped, or --src-lang or --tgt-lang may be wrong"
     }
 
+    @property
+    def sample_size(self) -> int:
+        return 20_000
+
     def prepare(self, context: Context) -> None:
         from corpusclean.languages import Language
+        from corpusclean.quality.familiar_words import FamiliarWords
 
-        self._languages: dict[Side, Language] = {}
-        for side, tag in zip(SIDES, context.languages, strict=True):
+        self._expected: dict[Side, tuple[Language, FamiliarWords]] = {}
+        for side, tag, lines in zip(SIDES, context.languages, context.sample.sides, strict=True):
             skipped = f"wrong_language skipped the {side} side"
             if not tag:
                 context.note(f"{skipped}: its language is not known; give --{side}-lang")
             elif (language := Language.parse(tag)).is_identifiable():
-                self._languages[side] = language
+                right = np.array(list(map(language.looks_right, lines.texts)), np.bool_)
+                familiar = FamiliarWords.learn(lines.take(right), lines.take(~right))
+                self._expected[side] = language, familiar
             else:
                 context.note(f"{skipped}: the language identifiers have no model for {tag}")
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
         for side, lines in zip(SIDES, batch.sides, strict=True):
-            if side in self._languages:
-                yield self._verdict(side, lines.texts)
+            if side in self._expected:
+                yield self._verdict(side, lines)
 
-    def _verdict(self, side: Side, texts: list[str]) -> Verdict:
-        suspicions = list(map(self._languages[side].suspect, texts))
-        odds = [suspicion.odds if suspicion else 1.0 for suspicion in suspicions]
-        found = {row: suspicion.language for row, suspicion in enumerate(suspicions) if suspicion}
-        failed = [value < self.min_odds for value in odds]
+    def _verdict(self, side: Side, lines: Lines) -> Verdict:
+        language, familiar = self._expected[side]
+        rows = np.flatnonzero(~familiar.vouch_for(lines))
+        odds, found = np.ones(len(lines)), {}
+        for row, text in zip(rows.tolist(), lines.take(rows).texts, strict=True):
+            if suspicion := language.suspect(text):
+                found[row], odds[row] = suspicion
+        failed = odds < self.min_odds
         return Verdict(
             "wrong_language", failed, side, odds, self.min_odds, lambda row: {"found": found[row]}
         )

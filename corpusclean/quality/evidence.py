@@ -77,7 +77,8 @@ def _digit_counts(text: Text) -> Array:
 
     Separators, the order of a date and zeros (05 and 5; 100,000 and 10万) vary by language.
     """
-    return text.histogram(text.where(Kind.DIGIT), 16)[:, 1:10]  # "0" is 0x30
+    offsets = np.flatnonzero(text.where(Kind.DIGIT))
+    return text.histogram(offsets, text.folded[offsets], 16)[:, 1:10]  # "0" is 0x30
 
 
 def _breaks(text: Text) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Self
 
 import numpy as np
@@ -94,7 +94,8 @@ def _distinct(sample: Sequence[Pair]) -> list[Pair]:
 
 
 def _sizes(pairs: Sequence[Pair]) -> Array:
-    return np.array([len(src) + len(tgt) + 2 for src, tgt in pairs]).clip(max=_LONGEST)
+    sizes = np.fromiter(map(len, chain.from_iterable(pairs)), np.int64, 2 * len(pairs))
+    return np.minimum(sizes[::2] + sizes[1::2] + 2, _LONGEST)
 
 
 def _chunks(pairs: Sequence[Pair]) -> Iterator[Sequence[Pair]]:

@@ -111,11 +111,17 @@ class Text:
         """Add up a small whole number for each character, line by line."""
         return np.add.reduceat(values, self.starts, dtype=np.int32)
 
-    def histogram(self, marked: Mask, bins: int) -> Array:
-        """A row for each line that counts its marked characters, by folded code modulo `bins`."""
-        offsets = np.flatnonzero(marked)
-        cells = self._line_of(offsets) * bins + self.folded[offsets] % bins
-        return np.bincount(cells, minlength=len(self) * bins).reshape(len(self), bins)
+    def histogram(
+        self, offsets: Ints, labels: Array, bins: int, weights: Ints | None = None
+    ) -> Array:
+        """A row for each line, that counts its share of some ascending offsets by their labels."""
+        cells = self._line_of(offsets) * bins + labels % bins
+        return np.bincount(cells, weights, len(self) * bins).reshape(len(self), bins)
+
+    def letter_runs(self) -> tuple[Ints, Ints]:
+        """Where each run of letters starts and ends."""
+        edges = np.flatnonzero(np.diff(self.letters, prepend=False))
+        return edges[::2], edges[1::2]
 
     @cached_property
     def words(self) -> Words:
@@ -138,8 +144,7 @@ class Text:
 
     def _spans(self) -> tuple[Ints, Ints]:
         """Where each word starts, and how many letters follow from there."""
-        edges = np.flatnonzero(np.diff(self.letters, prepend=False))
-        start, end = edges[::2], edges[1::2]
+        start, end = self.letter_runs()
         eastern = self.kinds > Kind.UPPER.value
         if eastern.any():
             # Cut at each ideograph, at each change of script, and after a vowel or tone mark.
