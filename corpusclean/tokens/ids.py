@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusclean.lines import LF, Block, Ints, Lines, Mask
+from corpusclean.lines import LF, Array, Block, Ints, Lines, Mask
+
+IdRow = list[int] | Array
 
 NOT_AN_ID = -1
 _MOST_DIGITS = 18
@@ -32,8 +34,10 @@ class Ids(NamedTuple):
     lengths: Ints
 
     @classmethod
-    def of_lists(cls, rows: list[list[int]]) -> Ids:
+    def of_rows(cls, rows: Sequence[IdRow]) -> Ids:
         lengths = counts(rows)
+        if rows and isinstance(rows[0], np.ndarray):
+            return cls(np.concatenate(rows, dtype=np.int64), lengths)
         return cls(np.fromiter(chain.from_iterable(rows), np.int64, lengths.sum()), lengths)
 
     @classmethod

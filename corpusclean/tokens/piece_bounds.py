@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from corpusclean.lines import Array, Block, Ints, Lines
+from corpusclean.lines import Array, Block, Ints, Lines, Mask
 from corpusclean.tokens.tokenizer import SPACE_MARK
 
 # Field numbers in sentencepiece_model.proto.
@@ -51,32 +51,43 @@ class PieceBounds:
         self._notable: list[int] = np.flatnonzero(notable).tolist()
 
     def of(self, lines: Lines) -> tuple[Ints, Ints]:
-        growth, vanishing, opens_lasting = lines.measure(self._scan).T
+        growth, vanishing = lines.measure(self._growth_of), lines.measure(self._vanishing_in)
         most = (lines.sizes if self._in_bytes else lines.chars) + self._space + growth
         lasting_words = lines.words - vanishing if self._keeps_words_apart else 0
-        return np.maximum(opens_lasting, lasting_words), most
+        return np.maximum(lines.measure(self._opens_lasting), lasting_words), most
 
     def _units(self, text: str) -> int:
         if not self._in_bytes:
             return len(text)
         return len(text.encode()) + text.count(" ") * (self._space - 1)
 
-    def _scan(self, block: Block) -> Array:
-        """For each line: the most that it grows by, how many of its characters may vanish, and
-        whether its first character is sure not to."""
-        found = np.zeros((len(block), 3), np.int64)
+    def _opens_lasting(self, block: Block) -> Mask:
         opening = (block.bytes.take(block.starts[:-1] + i, mode="clip") for i in (0, 1))
-        found[:, 2] = ~self._may_vanish[*opening]
+        lasting: Mask = ~self._may_vanish[*opening]
+        return lasting
+
+    def _growth_of(self, block: Block) -> Ints:
+        return self._summed(block, self._growth)
+
+    def _vanishing_in(self, block: Block) -> Ints:
+        return self._summed(block, self._may_vanish)
+
+    def _summed(self, block: Block, table: Array) -> Ints:
+        """For each line, the sum of a table's entries for its characters."""
+        if self not in block.memo:
+            at = self._notable_positions(block)
+            block.memo[self] = np.searchsorted(block.ends, at), block.bytes[at], block.bytes[at + 1]
+        rows, firsts, seconds = block.memo[self]
+        return np.bincount(rows, table[firsts, seconds], len(block)).astype(np.int64)
+
+    def _notable_positions(self, block: Block) -> Ints:
         # `in` is a memchr, far cheaper than a comparison that finds nothing.
-        if present := [byte for byte in self._notable if byte in block.data]:
-            marked = block.bytes == present[0]
-            for byte in present[1:]:
-                marked |= block.bytes == byte
-            at = np.flatnonzero(marked)
-            rows, pairs = np.searchsorted(block.ends, at), (block.bytes[at], block.bytes[at + 1])
-            found[:, 0] = np.bincount(rows, self._growth[pairs], len(block))
-            found[:, 1] = np.bincount(rows, self._may_vanish[pairs], len(block))
-        return found
+        if not (present := [byte for byte in self._notable if byte in block.data]):
+            return np.zeros(0, np.int64)
+        marked = block.bytes == present[0]
+        for byte in present[1:]:
+            marked |= block.bytes == byte
+        return np.flatnonzero(marked)
 
 
 class _Rules:

@@ -6,7 +6,7 @@ from corpusclean.batch import Batch, scramble
 from corpusclean.lines import Ints
 
 # Tokenising a pair costs more than ten times all else that befalls it.
-_THINNING = 4
+_THINNING = 8
 
 
 def token_sample_weights(batch: Batch) -> Ints:

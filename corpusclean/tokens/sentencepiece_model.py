@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from corpusclean.lines import Ints, Lines
+from corpusclean.tokens.ids import IdRow
 from corpusclean.tokens.piece_bounds import PieceBounds
 from corpusclean.tokens.tokenizer import Subwords
 from corpusclean.tokens.vocabulary import ModelFile, Vocabulary
@@ -31,8 +32,10 @@ class SentencePiece(Subwords):
             file.text("replace")  # names the commonest causes
             raise file.error("this is not a SentencePiece model, or is damaged") from error
 
-    def encode(self, texts: list[str]) -> list[list[int]]:
-        ids: list[list[int]] = _processor(self.proto).encode(texts)
+    def encode(self, texts: list[str]) -> list[IdRow]:
+        processor = _processor(self.proto)
+        # Arrays spare making an object for each id, but only recent releases offer them.
+        ids: list[IdRow] = getattr(processor, "EncodeAsNumpy", processor.encode)(texts)
         return ids
 
     def split(self, texts: list[str]) -> list[list[str]]:

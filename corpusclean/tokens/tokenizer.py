@@ -1,5 +1,6 @@
 """What a tokenizer is, and the simple ones. Tokenizers are pickled, so none holds a library."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain, compress, pairwise
@@ -8,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from corpusclean.lines import Array, Ints, Lines
-from corpusclean.tokens.ids import Ids, counts
+from corpusclean.tokens.ids import IdRow, Ids, counts
 from corpusclean.tokens.vocabulary import Vocabulary
 
 TOKENIZER_NAMES = ("whitespace", "chars", "moses", "wordpiece", "wordpiece-cased")
@@ -54,11 +55,11 @@ class Subwords(Tokenizer):
     def vocabulary(self) -> Vocabulary:
         raise NotImplementedError
 
-    def encode(self, texts: list[str]) -> list[list[int]]:
+    def encode(self, texts: list[str]) -> Sequence[IdRow]:
         raise NotImplementedError
 
     def ids(self, lines: Lines) -> Ids:
-        return Ids.of_lists(lines.computed(self.encode))
+        return Ids.of_rows(lines.computed(self.encode))
 
     def lengths(self, lines: Lines) -> Ints:
         return counts(lines.computed(self.encode))

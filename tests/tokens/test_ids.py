@@ -7,7 +7,7 @@ from corpusclean.tokens.ids import NOT_AN_ID, Ids
 
 @pytest.mark.parametrize("rows", [[[0, 10, 7], [999_999_999, 100]], [[], [5], [], [], [0], []], []])
 def test_ids_are_written_in_decimal(rows):
-    assert Ids.of_lists(rows).toblock().data.decode() == "".join(
+    assert Ids.of_rows(rows).toblock().data.decode() == "".join(
         " ".join(map(str, row)) + "\n" for row in rows
     )
 
