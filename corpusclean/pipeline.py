@@ -26,6 +26,8 @@ from corpusclean.runners.stream import Stream
 from corpusclean.stage import FunctionFilter, PairFunction, Stage
 from corpusclean.tokens.model import Model
 
+_MOST_JOBS = 1024
+
 
 @dataclass(init=False)
 class Pipeline:
@@ -142,8 +144,8 @@ def _as_stage(stage: Stage | PairFunction) -> Stage:
 
 
 def _checked_jobs(jobs: int | None) -> int:
-    if jobs is not None and jobs < 1:
-        raise SettingsError(f"jobs must be at least 1, not {jobs}")
+    if jobs is not None and not 1 <= jobs <= _MOST_JOBS:
+        raise SettingsError(f"jobs (-j) must be from 1 to {_MOST_JOBS}, not {jobs}")
     return jobs or available_cores()
 
 

@@ -50,7 +50,7 @@ class _GroupedCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups: dict[str, list[tuple[str, str]]] = {heading: [] for heading in _HEADINGS}
         for option in self.get_params(ctx):
-            if record := option.get_help_record(ctx):
+            if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
                 groups.setdefault(getattr(option, "heading", "Run"), []).append(record)
         for heading, records in groups.items():
             with formatter.section(heading):
@@ -61,7 +61,7 @@ def _own_options() -> Iterator[Option]:
     def option(heading: str, names: str, help: str, **settings: Any) -> Option:
         return Option(heading, *names.split(), help=help, **settings)
 
-    presets, jobs = click.Choice(list(PRESETS)), click.IntRange(1, 1024)
+    presets, jobs = click.Choice(list(PRESETS)), click.INT
     stages: dict[str, Any] = {"metavar": "STAGES", "multiple": True}
     yield option("Noise", "--preset", "Add a named list of stages.", type=presets)
     yield option("Noise", "--with added", "Add stages by name, as in --with a,b.", **stages)

@@ -81,8 +81,8 @@ def _option(owner: type[Parameters], parameter: Parameter) -> Option:
     else:
         settings["type"] = kind = _Value(hints)
         settings["metavar"] = parameter.metavar or kind.name
-    if isinstance(parameter.default, int | float | str) and not isinstance(parameter.default, bool):
-        settings["help"] += f"  [{parameter.default}]"
+    if parameter.default and not isinstance(parameter.default, bool):
+        settings["help"] += f"  [default: {parameter.default}]"
     return Option(
         HEADINGS[owner], *parameter.flag.split("/"), _key(owner, parameter.name), **settings
     )
