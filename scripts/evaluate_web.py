@@ -85,17 +85,15 @@ def rates(judged: list[Corpus], dropped: list[Mask]) -> list[str]:
 
 
 def report_scores(judged: list[Corpus], weights: dict[str, Weights]) -> None:
-    heading("Crawl", "Mean AUC", "Lowest")
-    for kind in "v3", "v6":
-        aucs = {
-            c.language: auc(
-                score_and_parts(c.evidence, weights[c.language])["score"], c.good, c.noise
-            )
-            for c in judged
-            if c.kind == kind
-        }
-        lowest = min(aucs, key=aucs.__getitem__)
-        row(kind, f"{np.mean(list(aucs.values())):.3f}", f"{aucs[lowest]:.3f} ({lowest})")
+    heading("Corpora", "Mean AUC", "Lowest", "Noise under the default limit")
+    for kind in "v3", "v6", "ntrex", "dirty":
+        aucs, caught = [], []
+        for corpus in (corpus for corpus in judged if corpus.kind == kind):
+            score = score_and_parts(corpus.evidence, weights[corpus.language])["score"]
+            aucs.append((auc(score, corpus.good, corpus.noise), corpus.language))
+            caught.append(np.mean(score[corpus.noise] < cc.Score.min_score))
+        mean, (lowest, language) = np.mean([value for value, _ in aucs]), min(aucs)
+        row(kind, f"{mean:.3f}", f"{lowest:.3f} ({language})", f"{np.mean(caught):.1%}")
 
 
 def report_embedding(
@@ -121,8 +119,11 @@ def report_rules(judged: list[Corpus], weights: dict[str, Weights]) -> None:
         return [rejected(corpus, stages, weights[corpus.language]) for corpus in judged]
 
     columns = "v3 caught", "v3 lost", "v6 caught", "v6 lost", "NTREX lost", "NTREX worst"
-    alone = {rule.name: run([*(fixer() for fixer in FIXERS), rule()]) for rule in RULES}
     preset = run([stage for stage in cc.preset("web") if not isinstance(stage, cc.Dedup)])
+    heading("Preset", *columns)
+    row("Without `dedup`", *rates(judged, preset))
+    row("With `dedup`", *rates(judged, run(cc.preset("web"))))
+    alone = {rule.name: run([*(fixer() for fixer in FIXERS), rule()]) for rule in RULES}
     heading("Stage alone", *columns)
     for name, dropped in alone.items():
         row(f"`{name}`", *rates(judged, dropped))
@@ -130,12 +131,6 @@ def report_rules(judged: list[Corpus], weights: dict[str, Weights]) -> None:
     for name, dropped in alone.items():
         if name not in (stage.name for stage in cc.preset("web")):
             row(f"`{name}`", *rates(judged, [d & ~p for d, p in zip(dropped, preset, strict=True)]))
-    heading("Preset", *columns)
-    row("Without `dedup`", *rates(judged, preset))
-    row("With `dedup`", *rates(judged, run(cc.preset("web"))))
-    for limit in 0.1, 0.5:
-        stages = [cc.Score(limit) if isinstance(s, cc.Score) else s for s in cc.preset("web")[:-1]]
-        row(f"`--min-score {limit}`, without `dedup`", *rates(judged, run(stages)))
 
 
 def main() -> None:
@@ -149,7 +144,7 @@ def main() -> None:
         language: fit([corpus for corpus in training if corpus.language != language])
         for language in {corpus.language for corpus in judged}
     }
-    report_scores(judged, weights)
+    report_scores(training, weights)
     if arguments.embed:
         v6 = [corpus for corpus in judged if corpus.kind == "v6"]
         report_embedding(v6, weights, embed(v6, arguments.embed, arguments.cache))

@@ -46,7 +46,7 @@ EVIDENCE = {
         translated_mean translated_high translatable_mean translatable_low translatable_high""",
 }
 # How much one corpus of each kind counts. In clean text a lost good pair costs more.
-IMPORTANCE = {"v3": 1.0, "v6": 0.2, "ntrex": 0.1, "small": 0.03, "mix": 0.3}
+IMPORTANCE = {"v3": 1.0, "v6": 0.2, "ntrex": 0.1, "small": 0.03, "dirty": 0.05, "mix": 0.3}
 GOOD_IN_CLEAN_TEXT = 4
 EMBEDDED_PER_CLASS = 60
 RIDGE = 3e-6
@@ -97,10 +97,10 @@ def ntrex(data: Path) -> Iterator[tuple[str, list[Pair]]]:
             yield language, list(map(tidy, english, read_lines(path)))
 
 
-def spoiled(kind: str, language: str, pairs: list[Pair]) -> Corpus:
-    """A clean corpus in which 15% of the pairs get another's target, of about the same length."""
+def spoiled(kind: str, language: str, pairs: list[Pair], share: float = 0.15) -> Corpus:
+    """A clean corpus in which a share of the pairs get another's target, of about the same length."""
     rng = np.random.default_rng(0)
-    noise = rng.random(len(pairs)) < 0.15
+    noise = rng.random(len(pairs)) < share
     rows = sorted(np.flatnonzero(noise), key=lambda row: len(pairs[row][1]) * rng.lognormal(0, 0.2))
     donor = dict(zip(rows, np.roll(rows, 1), strict=True))
     mixed = [(src, pairs[donor.get(row, row)][1]) for row, (src, _) in enumerate(pairs)]
@@ -112,10 +112,12 @@ def corpora(data: Path) -> list[Corpus]:
     found = list(labelled(data))
     for language, pairs in ntrex(data):
         found.append(spoiled("ntrex", language, pairs))
+        found.append(spoiled("dirty", language, pairs, share=0.6))
         found += [spoiled("small", language, pairs[::step]) for step in (4, 10, 50)]
         fives = (zip(*pairs[row : row + 5], strict=True) for row in range(0, len(pairs), 5))
         found.append(spoiled("small", language, [tidy(*map(" ".join, five)) for five in fives]))
     mix = list(map(tidy, *(read_lines(data / f"mix/mix.{side}.gz") for side in ("en", "de"))))
+    found += [spoiled("dirty", "de", mix[::step], share=0.7) for step in (15, 20, 40)]
     return found + [spoiled("mix", "de", mix[::step]) for step in (11, 100, 400, 1000, 4000)]
 
 

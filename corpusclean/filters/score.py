@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # the rest of the package loads when the stage is used
     from corpusclean.quality.model import QualityModel
 
 _DOUBT = 2.0  # in log odds, on either side of the limit
-_CHANCE = 0.2  # random pairings convince one time in ten
+_MOSTLY_NOISE = 0.4  # of the sample; a clean corpus has over 0.9
 
 
 @dataclass
@@ -81,10 +81,10 @@ class Score(Filter):
                 f"the score had too little to learn from (distinct pairs: {self._model.size}; it "
                 f"needs {ENOUGH}), so it misses much; --score-model uses a larger corpus's model"
             )
-        elif self._model.convincing < _CHANCE:
+        elif self._model.convincing < _MOSTLY_NOISE:
             context.note(
-                "the score found hardly any words that translate each other, and so cannot be "
-                "trusted; the files may be out of step, or not be translations"
+                "most pairs look no more like translations than random pairings do, which makes "
+                "the score lenient; the files may be out of step, or need a higher --min-score"
             )
 
     def check(self, batch: Batch) -> Iterator[Verdict]:

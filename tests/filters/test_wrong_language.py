@@ -1,0 +1,46 @@
+import pytest
+
+import corpusclean as cc
+
+ENGLISH = "The museum stays closed on Mondays, but the garden is open all week."
+GERMAN = "Das Museum bleibt montags geschlossen, aber der Garten ist die ganze Woche geöffnet."
+FRENCH = "Le musée reste fermé le lundi, mais le jardin est ouvert toute la semaine."
+
+
+def run(tmp_path, pairs, language):
+    for name, lines in zip(("src", "tgt"), zip(*pairs, strict=True), strict=True):
+        (tmp_path / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+    pipeline = cc.Pipeline([cc.WrongLanguage()], src_lang="en", tgt_lang=language)
+    return pipeline.run(tmp_path / "src", tmp_path / "tgt", output=tmp_path / "out")
+
+
+@pytest.mark.parametrize("language", ["de", "deu", "ger", "de-DE", "deu_Latn"])
+def test_another_language_is_rejected_and_named(language):
+    found = []
+    pipeline = cc.Pipeline([cc.WrongLanguage()], src_lang="en", tgt_lang=language)
+    kept = list(pipeline.stream([(ENGLISH, GERMAN), (ENGLISH, FRENCH)], on_reject=found.append))
+    assert kept == [(ENGLISH, GERMAN)]
+    assert [(r.reason, r.side, r.detail) for r in found] == [
+        ("wrong_language", "tgt", {"found": "fr"})
+    ]
+
+
+def test_short_lines_and_names_get_the_benefit_of_the_doubt(tmp_path):
+    pairs = [("OK", "OK"), ("Hotel Roma", "Hotel Roma"), ("2019", "2019"), ("Yes.", "Ja.\x9c")]
+    assert run(tmp_path, pairs, "de").kept == 4
+
+
+def test_a_wrong_language_does_not_become_familiar_by_being_common(tmp_path):
+    report = run(tmp_path, [(ENGLISH, FRENCH)] * 50 + [(ENGLISH, GERMAN)] * 5, "de")
+    assert report.rejected == {"wrong_language": 50}
+
+
+@pytest.mark.parametrize("language", [None, "quc", "hin_Latn"])
+def test_a_language_without_a_model_is_skipped_with_a_note(tmp_path, language):
+    report = run(tmp_path, [(ENGLISH, FRENCH)], language)
+    assert report.kept == 1
+    assert any("skipped the tgt side" in note for note in report.notes)
+
+
+def test_a_language_that_only_the_fast_identifier_knows(tmp_path):
+    assert run(tmp_path, [(ENGLISH, FRENCH)], "haw").rejected == {"wrong_language": 1}

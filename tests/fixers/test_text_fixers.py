@@ -1,0 +1,88 @@
+import unicodedata
+
+import ftfy
+import pytest
+from sacremoses import MosesPunctNormalizer
+
+import corpusclean as cc
+
+
+def fixed(stage, text, language=None):
+    [(src, _)] = cc.Pipeline([stage], src_lang=language).stream([(text, "x")])
+    return src
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Die Größe der Tür", "cp1252"),
+        ("Åse bor på landet", "latin-1"),  # holds U+0085, a line break to Python
+        ("Il va à la gare", "latin-1"),  # holds a no-break space
+        ("It’s the dog’s bone", "cp1252"),
+        ("Добрый вечер, друзья", "cp1251"),
+        ("Zażółć gęślą jaźń", "cp1250"),
+        ("Le café est déjà prêt", "mac-roman"),
+        ("今天天气很好", "latin-1"),
+    ],
+)
+def test_mojibake_is_repaired(text, encoding):
+    garbled = text.encode().decode(encoding)
+    assert ftfy.fix_encoding(garbled) == text
+    assert fixed(cc.Mojibake(), garbled) == text
+
+
+@pytest.mark.parametrize("text", ["IRMÃ E AMANHÃ", "«Её сестра»", "naïve café", "a &amp; “b”"])
+def test_sound_text_is_not_taken_for_mojibake(text):
+    assert fixed(cc.Mojibake(), text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Tom &amp; Jerry&#39;s caf&eacute; &#x263A;", "Tom & Jerry's café ☺"),
+        ("it &apos;s &#91; a &#124; b &#93; &bar;", "it 's [ a | b ] |"),
+        ("&amp;quot;twice&amp;amp;quot; &amp;amp; more", '"twice" & more'),
+        ("a & quot ; b & # 39 ; c & amp ; d", "a \" b ' c & d"),
+        ("one&#10;line&nbsp;only", "one line only"),
+        ("?a=1&copy=2 R&D; &notaname; AT&T", "?a=1&copy=2 R&D; &notaname; AT&T"),
+        ("&#xD800; &#9999999;", "\ufffd \ufffd"),
+    ],
+)
+def test_entities(text, expected):
+    assert fixed(cc.Entities(), text) == expected
+
+
+def test_nfc_composes_and_keeps_joiners():
+    text = "Việt 한국 می\u200cخواهم ﬁ"
+    assert fixed(cc.Nfc(), unicodedata.normalize("NFD", text)) == text
+
+
+@pytest.mark.parametrize("language", ["en", "de", "cs"])
+@pytest.mark.parametrize("text", ["„Ja“ – so ( fast ) …", 'He said "no." Then "yes", 5 %', "''a''"])
+def test_punctuation_is_that_of_moses(text, language):
+    expected = MosesPunctNormalizer(language).normalize(text)
+    assert fixed(cc.Punctuation(), text, language).split() == expected.split()
+
+
+def test_french_quotes_lose_their_spaces():
+    assert fixed(cc.Punctuation(), "Il dit «\xa0oui\xa0» ici", "fra") == 'Il dit "oui" ici'
+
+
+def test_substitution_applies_to_the_chosen_side():
+    stage = cc.Substitute(r"(\p{Lu})\.", r"\1", side="tgt")
+    assert list(cc.Pipeline([stage]).stream([("U.N.", "O.N.U.")])) == [("U.N.", "ONU")]
+
+
+@pytest.mark.parametrize("arguments", [("(",), ("a", r"\2"), ("a", r"\g<name>"), ("", "b")])
+def test_a_bad_substitution_is_refused_at_once(arguments):
+    with pytest.raises(cc.SettingsError):
+        cc.Substitute(*arguments)
+
+
+def test_fixes_are_counted_and_come_before_the_length_check(tmp_path):
+    (tmp_path / "a.en").write_text("&nbsp;\ncafÃ©\nA &amp; B\n", encoding="utf-8")
+    (tmp_path / "a.de").write_text("leer\nCafé\nA und B\n", encoding="utf-8")
+    pipeline = cc.Pipeline([cc.Mojibake(), cc.Entities(), cc.Length()])
+    report = pipeline.run(tmp_path / "a.en", tmp_path / "a.de")
+    assert report.rejected == {"empty": 1}
+    assert (report.fixed["mojibake"], report.fixed["entities"]) == (1, 1)
