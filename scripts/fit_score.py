@@ -98,7 +98,7 @@ def ntrex(data: Path) -> Iterator[tuple[str, list[Pair]]]:
 
 
 def spoiled(kind: str, language: str, pairs: list[Pair], share: float = 0.15) -> Corpus:
-    """A clean corpus in which a share of the pairs get another's target, of about the same length."""
+    """A clean corpus in which a share of the pairs get another target of about the same length."""
     rng = np.random.default_rng(0)
     noise = rng.random(len(pairs)) < share
     rows = sorted(np.flatnonzero(noise), key=lambda row: len(pairs[row][1]) * rng.lognormal(0, 0.2))

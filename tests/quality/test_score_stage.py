@@ -14,6 +14,11 @@ FEW = [
 ]
 
 
+def ntrex(data, language):
+    text = gzip.decompress((data / f"ntrex/ntrex.{language}.gz").read_bytes()).decode()
+    return text.split("\r\n")[:-1]
+
+
 @pytest.fixture
 def run(tmp_path):
     def run(pairs, stages, languages=("en", "de"), jobs=1):
@@ -52,16 +57,15 @@ def test_a_tiny_corpus_keeps_its_good_pairs_and_gets_a_note(run):
     assert any("too little to learn from" in note for note in report.notes)
 
 
-def test_files_that_are_out_of_step_get_a_note(run, invented):
-    src, tgt = zip(*invented(3000), strict=True)
-    report, _ = run(list(zip(src[1:], tgt[:-1], strict=True)), [cc.Score()])
+def test_files_that_are_out_of_step_get_a_note(run, shared_data):
+    src, tgt = ntrex(shared_data, "en"), ntrex(shared_data, "de")
+    report, _ = run(list(zip(src[50:], tgt[:-50], strict=True)), [cc.Score()])
     assert any("out of step" in note for note in report.notes)
 
 
 @pytest.mark.parametrize("language", ["de", "zh", "th", "hi"])
 def test_the_preset_keeps_professional_translations(run, shared_data, language):
-    files = (shared_data / f"ntrex/ntrex.{code}.gz" for code in ("en", language))
-    sides = (gzip.decompress(path.read_bytes()).decode().split("\r\n")[:1000] for path in files)
+    sides = (ntrex(shared_data, code)[:1000] for code in ("en", language))
     report, _ = run(list(zip(*sides, strict=True)), cc.preset("web"), ("en", language))
     assert report.kept >= 970
 
