@@ -162,11 +162,16 @@ def _cld2_suspicion(text: str, accepted: frozenset[str]) -> Suspicion | None:
     return Suspicion(codes[0], 0.0) if is_reliable and accepted.isdisjoint(codes) else None
 
 
-@cache
+_SHORT_CODES = {
+    code: entry.partition(":")[0]
+    for entry in (_ISO_639 + _SYNONYMS).split()
+    for code in entry.split(":")
+}
+
+
 def _short_code(code: str) -> str:
     code = code.partition("-")[0]
-    entries = (entry.split(":") for entry in (_ISO_639 + _SYNONYMS).split())
-    return next((entry[0] for entry in entries if code in entry), code)
+    return _SHORT_CODES.get(code, code)
 
 
 @cache

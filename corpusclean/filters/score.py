@@ -1,8 +1,8 @@
 """The quality score as a stage."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -10,13 +10,17 @@ from corpusclean.batch import Batch
 from corpusclean.errors import SettingsError
 from corpusclean.lines import Array, Mask
 from corpusclean.parameters import param
+from corpusclean.report.tally import Tally
 from corpusclean.stage import Context, Filter, Verdict
 
 if TYPE_CHECKING:  # the rest of the package loads when the stage is used
     from corpusclean.quality.model import QualityModel
 
+_BINS = 50
 _DOUBT = 2.0  # in log odds, on either side of the limit
-_MOSTLY_NOISE = 0.4  # of the sample; a clean corpus has over 0.9
+# A clean corpus has over 0.9 and a crawl over 0.7. Files that are out of step still have about 0.5,
+# as neighbouring lines share their topic.
+_FEW_CONVINCING = 0.65
 
 
 @dataclass
@@ -81,10 +85,11 @@ class Score(Filter):
                 f"the score had too little to learn from (distinct pairs: {self._model.size}; it "
                 f"needs {ENOUGH}), so it misses much; --score-model uses a larger corpus's model"
             )
-        elif self._model.convincing < _MOSTLY_NOISE:
+        elif self._model.convincing < _FEW_CONVINCING:
             context.note(
-                "most pairs look no more like translations than random pairings do, which makes "
-                "the score lenient; the files may be out of step, or need a higher --min-score"
+                f"only {self._model.convincing:.0%} of the sample look more like translations than "
+                "random pairings do, which makes the score lenient; the files may be out of step, "
+                "or need a higher --min-score"
             )
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
@@ -96,6 +101,7 @@ class Score(Filter):
             columns |= self._revised(self.embed, pairs, columns["score"])
         score = columns["score"].round(6)  # as it is written, so that the file and the limit agree
         batch.publish(**columns)
+        batch.record("score", np.minimum(score * _BINS, _BINS - 1).astype(np.int64))
         yield Verdict(
             "low_score",
             score < self.min_score,
@@ -103,6 +109,15 @@ class Score(Filter):
             limit=self.min_score,
             detail=lambda row: {"weakest": min(PARTS, key=lambda part: columns[part][row])},
         )
+
+    def summarize(self, tally: Tally, note: Callable[[str], None]) -> dict[str, Any]:
+        histogram = [
+            [bin_ / _BINS, measured, kept]
+            for bin_, measured, kept in tally.histogram("score").bins()
+        ]
+        return {
+            "score": {"min_score": self.min_score, "bin_width": 1 / _BINS, "histogram": histogram}
+        }
 
     def _learned_or_loaded(self, context: Context) -> "QualityModel":
         from corpusclean.languages import Language
