@@ -108,6 +108,7 @@ class Pipeline:
             report = plan.report(totals.tally)
             report = replace(
                 report,
+                warnings=[*corpus.warnings, *report.warnings],
                 notes=[*corpus.notes, *report.notes],
                 signature=f"{report.signature}|{signed('input', input.settings())}",
                 settings=report.settings | {"input": input.settings()},

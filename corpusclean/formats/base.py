@@ -41,6 +41,8 @@ class Reader:
         self.languages = languages
         """As given, or else as the file says."""
         self.notes: list[str] = []
+        self.warnings: list[str] = []
+        """Guesses about the file that may well be wrong."""
         self.sample_records: list[Record] = []
         """Some first rows, where only they can tell the types of the fields."""
 

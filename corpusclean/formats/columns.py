@@ -110,7 +110,8 @@ class Table:
     keys: tuple[Key, ...]
     src: int
     tgt: int
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     @property
     def others(self) -> tuple[Key, ...]:
@@ -128,7 +129,7 @@ def read_table(
     widths = Counter(len(row) for row in head if _filled(row) and len(row) > 1)
     if not widths:
         if not any(map(_filled, head)):
-            return Table(0, keys_for(languages), 0, 1, ())
+            return Table(0, keys_for(languages), 0, 1)
         raise InputError(
             f"{path} has only one column. Give the other side's file too, or if this is another "
             "format, such as semicolon-separated CSV, name it with --format"
@@ -148,13 +149,16 @@ def read_table(
         raise SettingsError("--src-col and --tgt-col name the same column")
     keys: list[Key] = [(f"column{number}",) for number in range(1, width + 1)]
     keys[src - 1], keys[tgt - 1] = keys_for(languages)
-    notes = []
-    if width > 2 and options.src_col is None:
-        notes.append(
-            f"{path} has {width} columns, of which 1 and 2 were taken for the text; "
-            "choose others with --src-col and --tgt-col"
-        )
-    return Table(0, tuple(keys), src - 1, tgt - 1, tuple(notes))
+    doubts = []
+    if options.src_col is None:
+        advice = "choose the columns with --src-col and --tgt-col"
+        if width > 2:
+            doubts.append(
+                f"{path} has {width} columns, and 1 and 2 were taken for the text; {advice}"
+            )
+        elif all(row[0].strip().isdigit() for row in head[1:] if len(row) == 2) and head[1:]:
+            doubts.append(f"the first column of {path} holds numbers, not text; is a side missing?")
+    return Table(0, tuple(keys), src - 1, tgt - 1, warnings=tuple(doubts))
 
 
 def _headed(

@@ -72,7 +72,11 @@ class Corpus:
         module = import_module(f"corpusclean.formats.{self.format}")
         reader_class = getattr(module, f"{self.format.title()}Reader")
         first: Reader = reader_class(self.groups[0], options, languages)
-        self.layout, self.languages, self.notes = first.layout, first.languages, first.notes
+        self.layout, self.languages = first.layout, first.languages
+        self.notes, self.warnings = first.notes, first.warnings
+        if self.format in ("jsonl", "parquet", "tmx") and not (any(languages) or options.src_col):
+            names = (".".join(key) for key in (self.layout.src, self.layout.tgt))
+            self.notes.append("the source is {!r} and the target {!r}".format(*names))
         if self.format == "tmx":  # later files must not choose for themselves
             languages = self.languages
         self.readers = [first, *(reader_class(g, options, languages) for g in self.groups[1:])]

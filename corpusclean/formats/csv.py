@@ -137,8 +137,9 @@ class CsvReader(Reader):
         self.header_lines = table.header_rows or int(bool(stated))
         self.languages = languages_of(src, tgt, languages)
         self.notes += table.notes
+        self.warnings += table.warnings
         if rows and not table.header_rows and options.header == "auto":
-            self.notes.append(
+            self.warnings.append(
                 f"the first row of {path} was taken for a pair; for a header, pass --header yes"
             )
 

@@ -88,10 +88,11 @@ class TsvReader(LinesReader):
         self.header_lines = table.header_rows
         self.languages = languages_of(src, tgt, languages)
         self.notes += table.notes
+        self.warnings += table.warnings
         if _seems_quoted([row[table.src] for row in rows if len(row) == len(table.keys)]) or (
             _seems_quoted([row[table.tgt] for row in rows if len(row) == len(table.keys)])
         ):
-            self.notes.append(
+            self.warnings.append(
                 f"{path} has quoted fields, and in TSV the quotation marks are text; "
                 "if a spreadsheet saved it, pass --format csv"
             )
