@@ -3,7 +3,6 @@
 import importlib
 import json
 import sys
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -41,6 +40,8 @@ class Config:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
+        import tomllib
+
         try:
             settings = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
         except OSError as error:

@@ -1,6 +1,5 @@
 """The errors that the library raises. Each message is complete enough to show to a user."""
 
-import difflib
 import importlib
 from collections.abc import Iterable
 from typing import Any
@@ -32,6 +31,8 @@ class WorkerError(CorpusCleanError):
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> SettingsError:
     """The error for a misspelt name, which suggests the right one."""
+    import difflib
+
     known = list(known)
     if close := difflib.get_close_matches(name.lower(), known, n=1):
         return SettingsError(f"unknown {kind} {name!r}; did you mean {close[0]!r}?")

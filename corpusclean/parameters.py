@@ -2,6 +2,7 @@
 keys, the command's options and the reference page all derive from that declaration."""
 
 import dataclasses
+import functools
 import os
 import types
 import typing
@@ -64,6 +65,7 @@ class Parameters:
             setattr(self, parameter.name, _checked(parameter, getattr(self, parameter.name)))
 
     @classmethod
+    @functools.cache
     def parameters(cls) -> list[Parameter]:
         if not dataclasses.is_dataclass(cls):
             return []
