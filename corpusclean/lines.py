@@ -9,12 +9,16 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Mask = NDArray[np.bool_]
-Ints = NDArray[np.int64]
+from corpusclean.bitmap import Bitmap
+from corpusclean.bitmap import Ints as Ints
+from corpusclean.bitmap import Mask as Mask
+
 Array = NDArray[Any]
 T = TypeVar("T")
 
 LF = 10
+SPACE = 32
+DEL = 127
 
 
 class Block:
@@ -23,8 +27,8 @@ class Block:
     def __init__(self, data: bytes, ends: Ints | None = None) -> None:
         self.data = data
         self.bytes = np.frombuffer(data, np.uint8)
-        self.ends: Ints = np.flatnonzero(self.bytes == LF) if ends is None else ends
         self.memo: dict[object, Any] = {}
+        self._ends = ends
 
     @classmethod
     def of_texts(cls, texts: Sequence[str]) -> Block:
@@ -41,6 +45,41 @@ class Block:
         return Block, (self.data, self.ends)
 
     @cached_property
+    def ends(self) -> Ints:
+        """Where each line's LF is."""
+        if self._ends is not None:
+            return self._ends
+        if self._skeleton is None:
+            return line_ends(self.bytes)
+        skeleton, positions = self._skeleton
+        return positions.take(skeleton.ends)
+
+    @property
+    def skeleton(self) -> Block:
+        """A block with the same lines, less their printable ASCII where that pays.
+
+        In Latin scripts this leaves a few percent of the bytes, so other scans start here.
+        """
+        return self if self._skeleton is None else self._skeleton[0]
+
+    @cached_property
+    def _skeleton(self) -> tuple[Block, Ints] | None:
+        signed = self.bytes.view(np.int8)
+        unusual = Bitmap.of(signed < SPACE)
+        if unusual.count() > len(signed) // 8 or DEL in self.data:
+            return None
+        positions = unusual.positions()
+        left = signed.take(positions)
+        # Closing a gap before a continuation byte could make invalid UTF-8 valid.
+        if ((left[1:] < -64) & (positions[1:] - positions[:-1] > 1)).any():
+            return None
+        return Block(left.tobytes(), np.flatnonzero(left == LF)), positions
+
+    @cached_property
+    def spaces(self) -> Bitmap:
+        return Bitmap.of(self.bytes == SPACE)
+
+    @cached_property
     def starts(self) -> Ints:
         """Where each line starts, and lastly where the buffer ends."""
         return np.concatenate(([0], self.ends + 1))
@@ -52,19 +91,11 @@ class Block:
         offset = self.starts[start]
         return Block(self.data[offset : self.starts[stop]], self.ends[start:stop] - offset)
 
-    def count(self, marked: Mask) -> Ints:
-        """How many bytes of each line are marked. No LF may be.
-
-        Counting bits in 64-bit words is several times faster than `np.add.reduceat`.
-        """
-        words = np.zeros(len(self.data) // 64 + 1, "<u8")
-        bits = np.packbits(marked, bitorder="little")
-        words.view(np.uint8)[: len(bits)] = bits
-        word = self.ends >> 6
-        after_end = np.bitwise_count(words[word] >> (self.ends & 63).view(np.uint64))
-        counts: Ints = np.cumsum(np.bitwise_count(words), dtype=np.int64)[word] - after_end
-        counts[1:] -= counts[:-1].copy()
-        return counts
+    def count(self, marked: Mask | Bitmap) -> Ints:
+        """How many bytes of each line are marked. No LF may be."""
+        bitmap = marked if isinstance(marked, Bitmap) else Bitmap.of(marked)
+        counts = bitmap.counts_before(self.starts)
+        return counts[1:] - counts[:-1]
 
     def holding(self, positions: Ints) -> Mask:
         """Which lines hold any of these byte positions."""
@@ -73,12 +104,16 @@ class Block:
         return held
 
 
+def line_ends(array: Array) -> Ints:
+    return Bitmap.of(array == LF).positions()
+
+
 def sizes(block: Block) -> Ints:
     return block.ends - block.starts[:-1]
 
 
 def _words(block: Block) -> Ints:
-    return block.count(block.bytes == ord(" ")) + (sizes(block) > 0)
+    return block.count(block.spaces) + (sizes(block) > 0)
 
 
 def _chars(block: Block) -> Ints:
@@ -137,7 +172,7 @@ class Lines:
             if scan not in block.memo:
                 block.memo[scan] = scan(block)
         values: list[Array] = [block.memo[scan] for block in self._blocks]
-        return (np.concatenate(values) if len(values) > 1 else values[0])[self.index]
+        return (np.concatenate(values) if len(values) > 1 else values[0]).take(self.index, 0)
 
     def computed(self, compute: Callable[[list[str]], Iterable[T]]) -> list[T]:
         """`compute(texts)`, run only on lines that an equal `compute` has not seen yet."""

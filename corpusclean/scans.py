@@ -5,42 +5,17 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from corpusclean.lines import LF, Array, Block, Ints, Mask
-
-_DEL = 127
-
-
-def skeleton(block: Block) -> Block:
-    """A block with the same lines, less their printable ASCII where that pays.
-
-    In Latin scripts this leaves a few percent of the bytes, so scans for anything else start here.
-    """
-    if skeleton not in block.memo:
-        block.memo[skeleton] = _without_printable_ascii(block)
-    reduced: Block | None = block.memo[skeleton]
-    return block if reduced is None else reduced
-
-
-def _without_printable_ascii(block: Block) -> Block | None:
-    signed = block.bytes.view(np.int8)
-    unusual = signed < 32
-    if np.count_nonzero(unusual) > len(signed) // 8 or _DEL in block.data:
-        return None
-    at = np.flatnonzero(unusual)
-    left = signed[at]
-    # Closing a gap before a continuation byte could make invalid UTF-8 valid.
-    if ((left[1:] < -64) & (at[1:] - at[:-1] > 1)).any():
-        return None
-    return Block(left.tobytes())
+from corpusclean.bitmap import Bitmap
+from corpusclean.lines import DEL, LF, Array, Block, Ints, Mask
 
 
 def controls(block: Block) -> tuple[Ints, Array]:
     """The line and the code of each ASCII control character, LF aside."""
-    block = skeleton(block)
+    block = block.skeleton
     low = block.bytes < 32
-    if np.count_nonzero(low) == len(block) and _DEL not in block.data:
+    if np.count_nonzero(low) == len(block) and DEL not in block.data:
         return block.ends[:0], block.bytes[:0]
-    at = np.flatnonzero((low & (block.bytes != LF)) | (block.bytes == _DEL))
+    at = np.flatnonzero((low & (block.bytes != LF)) | (block.bytes == DEL))
     return np.searchsorted(block.ends, at), block.bytes[at]
 
 
@@ -61,19 +36,25 @@ class AnyOf:
         return np.array([(start, start + width) for start, width in ranges]).ravel()
 
     def __call__(self, block: Block) -> Mask:
-        if self._leads[0] > _DEL:
-            block = skeleton(block)
+        if self._leads[0] > DEL:
+            block = block.skeleton
+        return block.holding(self.positions(block.data))
+
+    def positions(self, data: bytes) -> Ints:
+        """Where each of the characters starts."""
         # `in` is a memchr, far cheaper than a comparison that finds nothing.
-        leads = [lead for lead in self._leads if lead in block.data]
+        leads = [lead for lead in self._leads if lead in data]
         if not leads:
-            return np.zeros(len(block), np.bool_)
-        marked = block.bytes == leads[0]
+            return np.zeros(0, np.int64)
+        array = np.frombuffer(data, np.uint8)
+        marked = array == leads[0]
         for lead in leads[1:]:
-            marked |= block.bytes == lead
-        at = np.flatnonzero(marked)
-        first, second, third = (block.bytes.take(at + i, mode="clip") for i in range(3))
+            marked |= array == lead
+        at = Bitmap.of(marked).positions()
+        first, second, third = (array.take(at + i, mode="clip") for i in range(3))
         number = first.astype(np.int64) << 16 | second.astype(np.int64) << 8 | third
-        return block.holding(at[np.searchsorted(self._edges, number, "right") & 1 == 1])
+        found: Ints = at[np.searchsorted(self._edges, number, "right") & 1 == 1]
+        return found
 
 
 # Scripts written without spaces, by UTF-8 lead byte: the range of the second byte, and how many
@@ -94,7 +75,7 @@ _HAN_LEADS = range(0xE4, 0xEA)
 
 def unspaced_words(block: Block) -> Array:
     """About how many words each line's characters of unspaced scripts amount to."""
-    block = skeleton(block)
+    block = block.skeleton
     data, array = block.data, block.bytes
     sixths = np.zeros(len(block), np.int64)
     if any(lead in data for lead in _HAN_LEADS):

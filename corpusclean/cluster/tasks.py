@@ -129,7 +129,7 @@ def part_name(number: int, writer: int) -> str:
 
 
 def _input_blocks(chunk: Chunk) -> list[object]:
-    return [raw.block for raw in (*chunk.rows[:2], *chunk.side_files) if isinstance(raw, RawLines)]
+    return [raw.data for raw in (*chunk.rows[:2], *chunk.side_files) if isinstance(raw, RawLines)]
 
 
 class _WithoutInput(pickle.Pickler):

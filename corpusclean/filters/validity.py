@@ -8,7 +8,7 @@ import numpy as np
 
 from corpusclean.batch import SIDES, Batch
 from corpusclean.lines import Array, Block, Mask
-from corpusclean.scans import controls, skeleton
+from corpusclean.scans import controls
 from corpusclean.stage import Filter, Verdict
 
 # Small enough that the decoded text stays in the cache, and that one wide character makes only
@@ -17,7 +17,7 @@ _DECODED_AT_ONCE = 1 << 15
 
 
 def invalid_lines(block: Block) -> Mask:
-    block = skeleton(block)
+    block = block.skeleton
     invalid = np.zeros(len(block), np.bool_)
     data, view, start = block.data, memoryview(block.data), 0
     while start < len(data):

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpusclean.bitmap import Bitmap
 from corpusclean.errors import InputError
 from corpusclean.formats.streams import Source, shown
-from corpusclean.lines import LF, Block, Mask, sizes
+from corpusclean.lines import LF, Block, Mask, line_ends
 
 MAX_LINE_BYTES = 1 << 20
 """A longer line is `line_too_big`."""
@@ -33,23 +34,26 @@ class Start(NamedTuple):
 class RawLines:
     """Lines with their own line ends. Those that were too big to hold are cut short."""
 
-    block: Block
+    data: bytes
+    count: int
     true_sizes: dict[int, int] = field(default_factory=dict)  # of the lines cut short
     lacked_final_lf: bool = False
 
     def __len__(self) -> int:
-        return len(self.block)
+        return self.count
 
     def with_lf_ends(self) -> tuple[Block, Mask]:
         """The lines with LF ends, and which of them had CRLF or no end at all."""
-        block = self.block
-        odd_end = np.zeros(len(block), np.bool_)
-        if CR in block.data:
-            odd_end = (block.bytes[block.ends - 1] == CR) & (sizes(block) > 0)
+        block = Block(self.data)
+        odd_end = np.zeros(self.count, np.bool_)
+        if CR in self.data:
+            ends = line_ends(block.bytes)
+            odd_end = block.bytes.take(ends - 1) == CR
             # Deleting one byte is a memchr, and much faster than finding two.
-            only_at_ends = np.count_nonzero(block.bytes == CR) == np.count_nonzero(odd_end)
-            data = block.data.replace(*((b"\r", b"") if only_at_ends else (b"\r\n", b"\n")))
-            block = Block(data, block.ends - np.cumsum(odd_end))
+            data = self.data.replace(b"\r", b"")
+            if len(data) + np.count_nonzero(odd_end) != len(self.data):
+                data = self.data.replace(b"\r\n", b"\n")
+            block = Block(data, ends - np.cumsum(odd_end))
         odd_end[-1:] |= self.lacked_final_lf
         return block, odd_end
 
@@ -66,8 +70,7 @@ class LineReader:
         offset, skip = start or Start()
         self.source = Source(path, encoding, offset)
         self._diagnose = diagnose and not offset
-        self._block = Block(b"")
-        self._taken = 0  # of the block's lines
+        self._hold(b"")
         self._true_sizes: dict[int, int] = {}
         self._at_end = self._lacks_final_lf = False
         try:
@@ -81,9 +84,9 @@ class LineReader:
 
     def available(self) -> int:
         """A good number of lines to take next; 0 only at the end of the file."""
-        held_bytes = len(self._block.data) - self._block.starts[self._taken]
+        held_bytes = len(self._data) - self._start_of(self._taken)
         if self._held < BLOCK_LINES and held_bytes <= BLOCK_BYTES // 2:
-            self._read(BLOCK_BYTES - int(held_bytes))
+            self._read(BLOCK_BYTES - held_bytes)
         return min(self._held, BLOCK_LINES)
 
     def peek(self, count: int) -> RawLines:
@@ -92,8 +95,9 @@ class LineReader:
             self._read(BLOCK_BYTES)
         start, stop = self._taken, self._taken + min(count, self._held)
         true_sizes = {row - start: n for row, n in self._true_sizes.items() if start <= row < stop}
-        lacks_lf = self._lacks_final_lf and stop == len(self._block)
-        return RawLines(self._block.cut(start, stop), true_sizes, lacks_lf)
+        lacks_lf = self._lacks_final_lf and stop == self._lines
+        data = self._data[self._start_of(start) : self._start_of(stop)]
+        return RawLines(data, stop - start, true_sizes, lacks_lf)
 
     def take(self, count: int) -> RawLines:
         lines = self.peek(count)
@@ -110,12 +114,20 @@ class LineReader:
         count, blank = 0, True
         while lines := self.take(self.available()):
             count += len(lines)
-            blank = blank and is_blank(lines.block.data)
+            blank = blank and is_blank(lines.data)
         return count, blank
 
     @property
     def _held(self) -> int:
-        return len(self._block) - self._taken
+        return self._lines - self._taken
+
+    def _hold(self, data: bytes) -> None:
+        # Lines are only counted here. Finding each one's end is left to the workers.
+        self._data, self._line_feeds = data, Bitmap.of(np.frombuffer(data, np.uint8) == LF)
+        self._lines, self._taken = self._line_feeds.count(), 0
+
+    def _start_of(self, line: int) -> int:
+        return self._line_feeds.position_of(line - 1) + 1 if line else 0
 
     def _read(self, size: int) -> None:
         """Append about `size` bytes to the lines not yet taken."""
@@ -133,17 +145,13 @@ class LineReader:
             rest_of_line, true_size = self._finished(data[last_start:] + rest_of_line)
             data = data[:last_start]
 
-        offset = self._block.starts[self._taken]
-        joined = b"".join((memoryview(self._block.data)[offset:], data, rest_of_line))
-        held_bytes = len(self._block.data) - offset
-        new_ends = np.flatnonzero(np.frombuffer(joined, np.uint8)[held_bytes:] == LF) + held_bytes
-        ends = np.concatenate((self._block.ends[self._taken :] - offset, new_ends))
+        held = memoryview(self._data)[self._start_of(self._taken) :]
         self._true_sizes = {
             row - self._taken: n for row, n in self._true_sizes.items() if row >= self._taken
         }
-        self._block, self._taken = Block(joined, ends), 0
+        self._hold(b"".join((held, data, rest_of_line)))
         if true_size is not None:
-            self._true_sizes[len(ends) - 1] = true_size
+            self._true_sizes[self._lines - 1] = true_size
 
     def _finished(self, line: bytes) -> tuple[bytes, int | None]:
         """A line with no LF yet: the file's last, or one too big to hold, and then its size."""

@@ -37,11 +37,11 @@ class TsvLayout(Layout):
 
     def parse(self, rows: Sequence[RawLines]) -> Batch:
         block, odd_ends = rows[0].with_lf_ends()
-        if block.data.startswith(_BOM) and 0 not in self.columns:
-            block = Block(block.data[len(_BOM) :])
+        data = block.data if 0 in self.columns else block.data.removeprefix(_BOM)
         # With LF for tab, every field is a line of one block, and both sides share its scans.
-        fields = Block(block.data.replace(b"\t", b"\n"))
-        last = np.flatnonzero(block.bytes[fields.ends] == LF)
+        fields = Block(data.replace(b"\t", b"\n"))
+        last = np.flatnonzero(np.frombuffer(data, np.uint8).take(fields.ends) == LF)
+        block = Block(data, fields.ends.take(last))
         widths = np.diff(last, prepend=-1)
         first = last - widths + 1
         src, tgt = (Lines((fields,), np.minimum(first + at, last)) for at in self.columns)

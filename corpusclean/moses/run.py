@@ -88,7 +88,7 @@ def run(arguments: Arguments) -> Tally:
     with Staging(outputs, [first, second]) as staging, ExitStack() as stack:
         chunks = _ScriptReader((first, second), options, (None, None)).chunks()
         head = list(islice(chunks, 1))
-        factored = any(b"|" in raw.block.line(0) for chunk in head for raw in chunk.rows)
+        factored = any(b"|" in raw.data.partition(b"\n")[0] for chunk in head for raw in chunk.rows)
         job = Job(Engine(script_steps(arguments, (first, second), factored)), tuple(writers))
         sinks = [
             stack.enter_context(open_sink(staging.place(path), path, writer))

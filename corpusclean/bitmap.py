@@ -1,0 +1,62 @@
+"""A bit for each byte of a buffer. Counting and searching then touch an eighth of the memory."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Mask = NDArray[np.bool_]
+Ints = NDArray[np.int64]
+
+
+class Bitmap:
+    def __init__(self, words: NDArray[np.uint64]) -> None:
+        self._words = words  # and a spare one, so that a position may lie just past the end
+
+    @classmethod
+    def of(cls, marked: Mask) -> Bitmap:
+        words = np.zeros(len(marked) // 64 + 2, "<u8")
+        packed = np.packbits(marked, bitorder="little")
+        words.view(np.uint8)[: len(packed)] = packed
+        return cls(words)
+
+    def count(self) -> int:
+        return int(np.bitwise_count(self._words).sum())
+
+    def counts_before(self, positions: Ints) -> Ints:
+        word = positions >> 6
+        from_there_on = np.bitwise_count(self._words.take(word) >> (positions & 63).view(np.uint64))
+        counts: Ints = self._running_counts.take(word) - from_there_on
+        return counts
+
+    def positions(self) -> Ints:
+        """Where the bits are set. If few are, this is much faster than `np.flatnonzero`."""
+        packed = self._words.view(np.uint8)
+        groups = np.flatnonzero(packed != 0)
+        at = np.flatnonzero(np.unpackbits(packed.take(groups), bitorder="little").view(np.bool_))
+        # How far each group was moved when the empty ones were left out.
+        groups -= np.arange(len(groups))
+        groups <<= 3
+        at += groups.take(at >> 3)
+        return at
+
+    def position_of(self, number: int) -> int:
+        """Where the bit is that has `number` set bits before it."""
+        word = int(self._running_counts.searchsorted(number, "right"))
+        bits = int(self._words[word])
+        for _ in range(int(self._running_counts[word]) - 1 - number):
+            bits ^= 1 << bits.bit_length() - 1
+        return word * 64 + bits.bit_length() - 1
+
+    def doubled(self) -> Bitmap:
+        """The set bits that follow a set bit."""
+        before = self._words << np.uint64(1)
+        before[1:] |= self._words[:-1] >> np.uint64(63)
+        before &= self._words
+        return Bitmap(before)
+
+    @cached_property
+    def _running_counts(self) -> Ints:
+        return np.cumsum(np.bitwise_count(self._words), dtype=np.int64)
