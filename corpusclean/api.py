@@ -11,7 +11,8 @@ from corpusclean.errors import (
     WorkerError,
 )
 from corpusclean.filters.corpus_ratio import CorpusRatio
-from corpusclean.filters.duplicates import Dedup, Exclude
+from corpusclean.filters.dedup import Dedup
+from corpusclean.filters.exclude import Exclude
 from corpusclean.filters.length import Length
 from corpusclean.filters.letters import FewLetters, WrongScript
 from corpusclean.filters.long_word import LongWord
@@ -38,7 +39,7 @@ from corpusclean.presets import preset
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report
 from corpusclean.runners.stream import Stream
-from corpusclean.stage import Filter, Fixer, Verdict
+from corpusclean.stage import Filter, Fixer, Stage, Verdict
 from corpusclean.tokens.model import Model
 from corpusclean.version import __version__
 
@@ -75,6 +76,7 @@ __all__ = [
     "Report",
     "Score",
     "SettingsError",
+    "Stage",
     "StageError",
     "Stream",
     "Substitute",

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from corpusclean.errors import SettingsError
+from corpusclean.filters.exclude import Exclude
 from corpusclean.filters.length import Length
 from corpusclean.filters.long_word import LongWord
 from corpusclean.filters.ratio import Ratio
@@ -20,19 +21,17 @@ _MODEL_CHECKS = (Length, TrainerQuirks, TokenIds)
 def complete(stages: Sequence[Stage], model: Model) -> list[Stage]:
     """The stages, with those that the model needs and they lack. Repeating this changes nothing.
 
-    Lengths and ids must be those of the text that is written, so the model's checks are moved
-    behind the last fixer, and `Write` to the end.
+    Leaks, lengths and ids must be those of the text that is written, so `Exclude` and the model's
+    checks are moved behind the last fixer, and `Write` to the end.
     """
     writers = [stage for stage in stages if isinstance(stage, Write)]
     if len(writers) > 1:
         raise SettingsError("a pipeline can have only one write stage")
     stages = [stage for stage in stages if not isinstance(stage, Write)]
-    if model == Model():
-        return stages + writers
-
+    moved = (Exclude,) if model == Model() else (Exclude, *_MODEL_CHECKS)
     fixed = max((i + 1 for i, stage in enumerate(stages) if isinstance(stage, Fixer)), default=0)
-    head = [stage for stage in stages[:fixed] if not isinstance(stage, _MODEL_CHECKS)]
-    tail = [stage for stage in stages[:fixed] if isinstance(stage, _MODEL_CHECKS)] + stages[fixed:]
+    head = [stage for stage in stages[:fixed] if not isinstance(stage, moved)]
+    tail = [stage for stage in stages[:fixed] if isinstance(stage, moved)] + stages[fixed:]
     trainer = trainer_of(model)
     needed: dict[type[Stage], object] = {
         Length: trainer.name,

@@ -9,6 +9,7 @@ import numpy as np
 from xxhash import xxh3_128_digest
 
 from corpusclean.lines import LF, Array, Lines
+from corpusclean.unicode_forms import normalized
 
 # What the Moses tokenizer makes of punctuation.
 _ESCAPED_PUNCTUATION = re.compile(r"&(?:amp|apos|quot|lt|gt|#39|#91|#93|#124);")
@@ -36,9 +37,7 @@ def loose_fingerprints(lines: Lines) -> Array:
 
     A line with no letter or digit is compared exactly, as otherwise all such lines would be equal.
     """
-    texts = [
-        text if text.isascii() else unicodedata.normalize("NFKC", text) for text in lines.texts
-    ]
+    texts = [text if text.isascii() else normalized("NFKC", text) for text in lines.texts]
     text = _ESCAPED_PUNCTUATION.sub("", "\n".join([*texts, ""])).casefold()
     codes = np.frombuffer(text.encode("utf-32-le"), "<u4")
     kinds = _kinds().take(codes)

@@ -7,14 +7,17 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from corpusclean.errors import SettingsError
-from corpusclean.filters.score import Score
+from corpusclean.filters.score import Score, model_file
 from corpusclean.formats.base import Languages, Writer
 from corpusclean.formats.corpus import Corpus, Paths, StrPath
+from corpusclean.formats.earlier_run import overwriting_warnings
 from corpusclean.formats.options import Input, Output
 from corpusclean.formats.staging import Staging, check_outputs, open_sink
+from corpusclean.formats.streams import writing
 from corpusclean.formats.targets import Targets, plan_targets
 from corpusclean.plan import make_plan, signed
 from corpusclean.registry import DEFAULT_STAGES
@@ -91,8 +94,11 @@ class Pipeline:
         if not isinstance(output, Output):
             output = Output(stem=None if output is None else os.fspath(output))
         jobs, input, progress = _checked_jobs(jobs), input or Input(), progress or _ignore
-        if output.scores and not any(isinstance(stage, Score) for stage in self.stages):
-            raise SettingsError("a scores file needs the stage Score, such as Score(min_score=0)")
+        has_score = any(isinstance(stage, Score) for stage in self.stages)
+        if (output.scores or output.score_model) and not has_score:
+            raise SettingsError(
+                "scores and their model need the stage Score, as in Score(min_score=0)"
+            )
         corpus = Corpus(src, tgt, input, self._languages)
         targets = plan_targets(corpus, output)
         read = [*corpus.paths, *(name for s in (self.model, *self.stages) for name in s.files())]
@@ -100,6 +106,8 @@ class Pipeline:
         staging = Staging(targets.paths, read)
         staging.obsolete = [path for target in targets.streamed for path in target.stale_shards()]
         check_outputs(staging.obsolete, read)
+        replaced = targets.paths + staging.obsolete
+        warnings = corpus.warnings + overwriting_warnings(targets.report, replaced, corpus.paths)
         with _runner(corpus, targets, jobs, progress, cluster) as runner, staging:
             plan = runner.plan(self.stages, self.model)
             writers = tuple(target.writer for target in targets.streamed)
@@ -108,14 +116,19 @@ class Pipeline:
             report = plan.report(totals.tally)
             report = replace(
                 report,
-                warnings=[*corpus.warnings, *report.warnings],
+                warnings=[*warnings, *report.warnings],
                 notes=[*corpus.notes, *report.notes],
                 signature=f"{report.signature}|{signed('input', input.settings())}",
                 settings=report.settings | {"input": input.settings()},
                 inputs=corpus.paths,
                 outputs=targets.paths,
+                kept_files=targets.kept_files,
                 **_examples(totals),
             )
+            if targets.score_model:
+                score = next(stage for stage in plan.stages if isinstance(stage, Score))
+                with writing(targets.score_model):
+                    Path(staging.place(targets.score_model)).write_bytes(model_file(score))
             _write_summaries(report, targets, staging)
         return report
 

@@ -15,7 +15,7 @@ from corpusclean.engine import GUARDS, Engine, guarded
 from corpusclean.errors import CorpusCleanError, InputError, StageError
 from corpusclean.report.report import Report
 from corpusclean.report.tally import Tally
-from corpusclean.stage import Context, FunctionFilter, Stage
+from corpusclean.stage import Context, Fixer, FunctionFilter, Remarks, Stage
 from corpusclean.tokens.model import Model
 from corpusclean.version import __version__
 
@@ -33,6 +33,7 @@ _READER_ADVICE = {
 class Plan:
     stages: tuple[Stage, ...]
     notes: tuple[str, ...]
+    warnings: tuple[str, ...]
     settings: dict[str, Any]
     signature: str
 
@@ -42,10 +43,10 @@ class Plan:
 
     def report(self, tally: Tally) -> Report:
         assert tally.read == tally.kept + tally.rejected.total()
-        notes = list(self.notes)
+        remarks = Remarks(notes=list(self.notes), warnings=list(self.warnings))
         statistics: dict[str, Any] = {}
         for stage in self.stages:
-            statistics |= stage.summarize(tally, notes.append)
+            statistics |= stage.summarize(tally, remarks)
         rejected = dict(sorted(tally.rejected.items(), key=lambda item: (-item[1], item[0])))
         return Report(
             read=tally.read,
@@ -53,8 +54,8 @@ class Plan:
             rejected=rejected,
             changed=tally.changed,
             fixed=dict(sorted(tally.fixed.items())),
-            warnings=self._warnings(rejected, tally.read),
-            notes=notes,
+            warnings=remarks.warnings + self._warnings(rejected, tally.read),
+            notes=remarks.notes,
             version=__version__,
             signature=self.signature,
             settings=self.settings,
@@ -93,6 +94,7 @@ def make_plan(
             if sample is None:
                 sample = draw_sample(max(other.sample_size for other in stages))
             context.sample = Engine(guarded(prepared)).judge(_thinned(sample, stage.sample_size))
+        context.fix = Engine(guarded([s for s in prepared if isinstance(s, Fixer)])).judge
         try:
             stage.prepare(context)
         except CorpusCleanError:
@@ -101,7 +103,7 @@ def make_plan(
             message = f"the stage {stage.name} failed to prepare: {type(error).__name__}: {error}"
             raise StageError(message) from error
         prepared.append(stage)
-    return Plan(tuple(prepared), tuple(context.notes), settings, signature)
+    return Plan(tuple(prepared), tuple(context.notes), tuple(context.warnings), settings, signature)
 
 
 def _thinned(sample: Batch, size: int) -> Batch:
@@ -127,11 +129,9 @@ def _reference(stage: Stage) -> str:
     """A built-in stage's name, or the import path of a user's own."""
     origin: Any = stage.function if isinstance(stage, FunctionFilter) else type(stage)
     origin = getattr(origin, "func", origin)
-    if not hasattr(origin, "__qualname__"):
-        return stage.name
-    if origin.__module__.startswith("corpusclean."):
-        return stage.name
-    return f"{origin.__module__}:{origin.__qualname__}"
+    module, name = (getattr(origin, key, None) for key in ("__module__", "__qualname__"))
+    is_own = module and name and not module.startswith("corpusclean.")
+    return f"{module}:{name}" if is_own else stage.name
 
 
 def signed(name: str, settings: dict[str, Any]) -> str:

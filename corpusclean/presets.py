@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from corpusclean.errors import unknown_name
-from corpusclean.filters.duplicates import Dedup
+from corpusclean.filters.dedup import Dedup
 from corpusclean.filters.length import Length
 from corpusclean.filters.long_word import LongWord
 from corpusclean.filters.ratio import Ratio
@@ -13,6 +13,7 @@ from corpusclean.filters.wrong_language import WrongLanguage
 from corpusclean.fixers.entities import Entities
 from corpusclean.fixers.mojibake import Mojibake
 from corpusclean.fixers.nfc import Nfc
+from corpusclean.registry import insert_in_order
 from corpusclean.stage import Stage
 
 PRESETS: dict[str, Callable[[], list[Stage]]] = {
@@ -31,8 +32,11 @@ PRESETS: dict[str, Callable[[], list[Stage]]] = {
 }
 
 
-def preset(name: str) -> list[Stage]:
-    """A preset's stages, in a new list that is yours to change."""
+def preset(name: str, *changes: Stage) -> list[Stage]:
+    """A preset's stages, in a new list. Each change replaces the stage of its kind, or is added."""
     if name not in PRESETS:
         raise unknown_name("preset", name, PRESETS)
-    return PRESETS[name]()
+    stages = [stage for stage in PRESETS[name]() if type(stage) not in map(type, changes)]
+    for stage in changes:
+        insert_in_order(stages, stage)
+    return stages

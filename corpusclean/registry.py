@@ -1,7 +1,8 @@
 """Every built-in stage. Registering one gives it its options, configuration keys and reference."""
 
 from corpusclean.filters.corpus_ratio import CorpusRatio
-from corpusclean.filters.duplicates import Dedup, Exclude
+from corpusclean.filters.dedup import Dedup
+from corpusclean.filters.exclude import Exclude
 from corpusclean.filters.length import Length
 from corpusclean.filters.letters import FewLetters, WrongScript
 from corpusclean.filters.long_word import LongWord
@@ -55,3 +56,10 @@ STAGES: dict[type[Stage], str] = {
 }
 
 DEFAULT_STAGES: tuple[type[Stage], ...] = (Length, Ratio, LongWord)
+
+
+def insert_in_order(stages: list[Stage], new: Stage) -> None:
+    """Put a stage at its usual place. A user's own goes after the built-in filters."""
+    order = list(STAGES)
+    later = order[order.index(type(new)) + 1 :] if type(new) in STAGES else [Dedup, Write]
+    stages.insert(next((at for at, s in enumerate(stages) if type(s) in later), len(stages)), new)

@@ -8,6 +8,33 @@ import numpy as np
 from corpusclean.bitmap import Bitmap
 from corpusclean.lines import DEL, LF, Array, Block, Ints, Mask
 
+# Small enough that the decoded text stays in the cache, and that one wide character makes only
+# its neighbours wide.
+_DECODED_AT_ONCE = 1 << 15
+
+
+def invalid_lines(block: Block) -> Mask:
+    block = block.skeleton
+    invalid = np.zeros(len(block), np.bool_)
+    data, view, start = block.data, memoryview(block.data), 0
+    while start < len(data):
+        stop = data.find(b"\n", start + _DECODED_AT_ONCE) + 1 or len(data)
+        try:
+            str(view[start:stop], "utf-8")
+        except UnicodeDecodeError:
+            for row in range(*np.searchsorted(block.ends, (start, stop))):
+                invalid[row] = not is_utf8(block.line(row))
+        start = stop
+    return invalid
+
+
+def is_utf8(line: bytes) -> bool:
+    try:
+        line.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
 
 def controls(block: Block) -> tuple[Ints, Array]:
     """The line and the code of each ASCII control character, LF aside."""

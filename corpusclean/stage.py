@@ -32,8 +32,25 @@ class Verdict:
     detail: Callable[[int], Mapping[str, Any]] | None = None
 
 
+@dataclass(kw_only=True)
+class Remarks:
+    """What the user is told, in the report and the closing summary."""
+
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+
+    def warn(self, message: str) -> None:
+        """For what may well make the result wrong. --quiet does not hide it."""
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+
 @dataclass
-class Context:
+class Context(Remarks):
     """What a stage may know about the corpus before the run."""
 
     languages: tuple[str | None, str | None]
@@ -41,12 +58,8 @@ class Context:
     sample: Batch = field(default_factory=lambda: Batch.of_pairs([]))
     """For a stage with a `sample_size`: seeded, spread over the corpus, in the corpus's order, and
     already through the earlier stages."""
-    notes: list[str] = field(default_factory=list)
-
-    def note(self, message: str) -> None:
-        """Tell the user something, in the report and the closing summary."""
-        if message not in self.notes:
-            self.notes.append(message)
+    fix: Callable[[Batch], Batch] = Batch.survivors
+    """Takes other text through the earlier fixers."""
 
 
 class Stage(Parameters):
@@ -81,7 +94,7 @@ class Stage(Parameters):
     def prepare(self, context: Context) -> None:
         """Get ready for one run. This is called on a copy, which is then pickled to the workers."""
 
-    def summarize(self, tally: Tally, note: Callable[[str], None]) -> dict[str, Any]:
+    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         """This stage's entries in the report's statistics, from what it recorded and counted."""
         return {}
 
@@ -90,7 +103,7 @@ class Fixer(Stage):
     """A stage that rewrites text. The engine normalises white space again after it."""
 
     def fix(self, lines: Lines, side: Side) -> Lines:
-        """One side's lines after the fix: usually `lines.rewrite(function, where=suspects)`."""
+        """One side's lines after the fix: usually `lines.rewrite(fix, where=suspects)`."""
         raise NotImplementedError
 
 
@@ -132,4 +145,7 @@ class FunctionFilter(Filter):
         return dict(getattr(self.function, "keywords", {}))
 
     def check(self, batch: Batch) -> Iterable[Verdict]:
-        yield Verdict(self.name, [not self.function(src, tgt) for src, tgt in batch])
+        answers = [self.function(src, tgt) for src, tgt in batch]
+        if isinstance(answers[0], tuple):
+            raise TypeError("a function says whether to keep a pair; to rewrite it, use a Fixer")
+        yield Verdict(self.name, [not keep for keep in answers])

@@ -3,19 +3,18 @@
     python scripts/benchmark_subwords.py TOKENIZER SRC TGT [--max-len N] [--runs N]
 
 TOKENIZER is a SentencePiece model or a tokenizer.json. Each figure is the user plus system time of
-a whole process, the least of several runs. The script fails if the decisions differ.
+a whole process, the median of several runs. The script fails if the decisions differ.
 """
 
 import argparse
 import json
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+
+from measuring import CORPUSCLEAN, median_costs
 
 
 def bare_encoder(tokenizer: str, form: str) -> Callable[[str], Sequence[object]]:
@@ -54,22 +53,10 @@ def lines_to_reject(options: argparse.Namespace) -> Iterator[int]:
             yield number
 
 
-def seconds(command: list[str]) -> tuple[float, float]:
-    """CPU time and wall time."""
-
-    def cpu() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    cpu_before, wall_before = cpu(), time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return cpu() - cpu_before, time.perf_counter() - wall_before
-
-
-def cleaning(options: argparse.Namespace, stem: Path, *more: str) -> list[str]:
+def cleaning(options: argparse.Namespace, stem: Path, *more: str) -> list[object]:
     model = ["--tokenizer", options.tokenizer, "--max-len", str(options.max_len)]
     files = [options.src, options.tgt, "-o", str(stem)]
-    return [sys.executable, "-m", "corpusclean", "--quiet", *files, *model, *more]
+    return [CORPUSCLEAN, "--quiet", *files, *model, *more]
 
 
 def main() -> None:
@@ -95,10 +82,8 @@ def main() -> None:
             "bare library, tokens": [sys.executable, *sys.argv, "--bare", "tokens"],
             "--write tokens": every_line("--write", "tokens", "-j1"),
         }
-        # In turns, so that a busy spell of the machine falls on all alike.
-        rounds = [list(map(seconds, commands.values())) for _ in range(options.runs)]
-        for name, times in zip(commands, zip(*rounds, strict=True), strict=True):
-            cpu, wall = min(times)
+        costs = median_costs(list(commands.values()), Path.cwd(), options.runs)
+        for name, (cpu, wall, _) in zip(commands, costs, strict=True):
             if name.startswith("bare"):
                 bare = cpu
             print(f"{name:24}{cpu:7.2f} s CPU{wall:8.2f} s wall{cpu / bare:8.3f} of the bare CPU")

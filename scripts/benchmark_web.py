@@ -1,23 +1,19 @@
 """Compare the CPU time of `--preset web` with OpusFilter's, on a million distinct pairs.
 
-    python scripts/benchmark_web.py PATH/TO/opusfilter [--data FOLDER] [--peer-pairs N]
+    python scripts/benchmark_web.py PATH/TO/opusfilter [--data FOLDER] [--every N]
 
 OpusFilter 3.3.1 needs py3langid 0.3.0, so give it an environment of its own. It runs only its
 length, HTML and language filters, and then removes duplicates.
 """
 
-import argparse
 import json
 import os
-import resource
-import subprocess
-import sys
 import tempfile
+from itertools import islice
 from pathlib import Path
 
-from fit_score import DATA, read_lines
+from measuring import CORPUSCLEAN, SPEED_COPIES, argument_parser, made_distinct, measure, write_mix
 
-COPIES = 5
 PEER_STEPS = [
     {
         "type": "filter",
@@ -39,48 +35,37 @@ PEER_STEPS = [
 ]
 
 
-def write_corpora(data: Path, folder: Path, peer_pairs: int | None) -> tuple[int, int]:
-    """Copies of the mixed corpus, made distinct by a number; and an even share for the peer."""
-    for side in "de", "en":
-        original = read_lines(data / f"mix/mix.{side}.gz")
-        lines = [f"{line} {copy + 1}\n".encode() for copy in range(COPIES) for line in original]
-        share = lines[:: max(len(lines) // (peer_pairs or len(lines)), 1)]
-        (folder / f"all.{side}").write_bytes(b"".join(lines))
-        (folder / f"peer.{side}").write_bytes(b"".join(share))
-    return len(lines), len(share)
-
-
-def pairs_per_cpu_second(name: str, pairs: int, command: list[str], folder: Path) -> float:
-    def spent() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = spent()
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    finished = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    if finished.returncode:
-        sys.exit(f"{name} failed:\n{finished.stderr[-2000:]}")
-    seconds = spent() - before
-    print(f"{name}: {pairs:,} pairs in {seconds:.1f} CPU s, {pairs / seconds:,.0f} a second")
-    return pairs / seconds
+def pairs_per_cpu_second(name: str, command: list[object], source: Path) -> float:
+    cost = measure(command, source.parent)
+    with source.open("rb") as file:
+        pairs = sum(1 for _ in file)
+    print(
+        f"{name}: {pairs:,} pairs in {cost.cpu:.1f} CPU s, {pairs / cost.cpu:,.0f} a second,"
+        f" peak {cost.peak_mb:.0f} MB"
+    )
+    return pairs / cost.cpu
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argument_parser(__doc__)
     parser.add_argument("opusfilter", type=Path)
-    parser.add_argument("--data", type=Path, default=DATA)
-    parser.add_argument("--peer-pairs", type=int, help="give OpusFilter only about this many")
+    parser.add_argument("--every", type=int, default=1, help="give OpusFilter one pair in so many")
     arguments = parser.parse_args()
-    ours = [str(Path(sys.executable).with_name("corpusclean")), "--preset", "web", "-j", "1"]
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        pairs, peer_pairs = write_corpora(arguments.data, folder, arguments.peer_pairs)
+        write_mix(arguments.data, folder / "all", SPEED_COPIES, made_distinct)
+        for side in "de", "en":
+            with (
+                open(folder / f"all.{side}", "rb") as whole,
+                open(folder / f"peer.{side}", "wb") as share,
+            ):
+                share.writelines(islice(whole, 0, None, arguments.every))
         (folder / "peer.yaml").write_text(json.dumps({"steps": PEER_STEPS}))
-        speed = pairs_per_cpu_second("corpusclean", pairs, [*ours, "all.de", "all.en"], folder)
-        peer = [str(arguments.opusfilter.absolute()), "peer.yaml"]
-        peer_speed = pairs_per_cpu_second("OpusFilter", peer_pairs, peer, folder)
+        ours = [CORPUSCLEAN, "--preset", "web", "-j1", "all.de", "all.en"]
+        speed = pairs_per_cpu_second("corpusclean", ours, folder / "all.de")
+        peer = [arguments.opusfilter.absolute(), "peer.yaml"]
+        peer_speed = pairs_per_cpu_second("OpusFilter", peer, folder / "peer.de")
     print(f"{speed / peer_speed:.1f} times as many")
 
 

@@ -36,7 +36,7 @@ class HeldOutScore(cc.Score):
     """The score, with other weights than the ones that ship."""
 
     def __init__(self, weights: Weights, min_score: float) -> None:
-        super().__init__(min_score)
+        super().__init__(min_score=min_score)
         self.weights = weights
 
     def prepare(self, context: Context) -> None:

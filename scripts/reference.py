@@ -5,15 +5,16 @@ import json
 from collections.abc import Iterator
 
 import corpusclean
-from corpusclean.parameters import Parameters
+from corpusclean.parameters import REQUIRED, Parameters
 from corpusclean.registry import DEFAULT_STAGES, STAGES
 
 INTRODUCTION = """\
 # Reference of stages and settings
 
 `python scripts/reference.py > docs/reference.md` makes this page from the code. A parameter has the
-same name in Python and in a [configuration](configuration.md). Giving any option of a stage adds
-that stage to the command's pipeline, as does `--with NAME`; `--without NAME` leaves it out.
+same name in Python and in a [configuration](configuration.md). Giving an option of a stage adds
+that stage to the command's pipeline, but the score needs `--min-score` to reject anything;
+`--without NAME` leaves it out.
 """
 
 
@@ -24,7 +25,7 @@ def section(title: str, owner: type[Parameters], facts: list[str]) -> Iterator[s
     if owner.parameters():
         yield "| Parameter | Option | Default | Meaning |\n|---|---|---|---|"
         for own in owner.parameters():
-            default = "" if own.default in (None, ()) else f"`{json.dumps(own.default)}`"
+            default = "" if own.default in (None, (), REQUIRED) else f"`{json.dumps(own.default)}`"
             flag = f"`{own.flag}`" if own.flag else ""
             meaning = own.help.replace("|", "\\|")
             yield f"| `{own.name}` | {flag} | {default} | {meaning} |"

@@ -66,7 +66,13 @@ def test_engine_agrees_with_reference(folder, monkeypatch, block_bytes, jobs, pa
     for side, name in enumerate(("a.de", "a.en")):
         write(name, b"".join(pair[side] + b"\n" for pair in pairs))
     max_len, seen = 22 if padded else 7, set()
-    stages = [Lowercase(), Length(2, max_len), Ratio(2.5), LongWord(8), Dedup(by="src")]
+    stages = [
+        Lowercase(),
+        Length(min_len=2, max_len=max_len),
+        Ratio(2.5),
+        LongWord(8),
+        Dedup(by="src"),
+    ]
 
     report = Pipeline(stages).run("a.de", "a.en", jobs=jobs)
 

@@ -124,7 +124,7 @@ def test_a_stage_that_raises_is_named_and_leaves_nothing(folder, tiny_blocks, jo
     [
         lambda: Length(max_len="80"),
         lambda: Length(max_len=0),
-        lambda: Length(5, 4),
+        lambda: Length(min_len=5, max_len=4),
         lambda: Length(max_len=(1, 2, 3)),
         lambda: corpusclean.Ratio(float("nan")),
         lambda: corpusclean.Dedup(by="source"),

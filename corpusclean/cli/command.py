@@ -63,9 +63,9 @@ def _own_options() -> Iterator[Option]:
 
     presets, jobs = click.Choice(list(PRESETS)), click.INT
     stages: dict[str, Any] = {"metavar": "STAGES", "multiple": True}
-    yield option("Noise", "--preset", "Add a named list of stages.", type=presets)
-    yield option("Noise", "--with added", "Add stages by name, as in --with a,b.", **stages)
-    yield option("Noise", "--without removed", "Leave stages out, likewise.", **stages)
+    web = ", ".join(stage.name for stage in PRESETS["web"]())
+    yield option("Noise", "--preset", f"Add a list of stages. For crawls: {web}.", type=presets)
+    yield option("Noise", "--without", "Leave stages out, as in --without nfc,dedup.", **stages)
     yield option("Input", "--src-lang", "The source's language, if no name says.", metavar="CODE")
     yield option("Input", "--tgt-lang", "The target's language, likewise.", metavar="CODE")
     yield option("Run", "-j --jobs", "Workers. By default, one a core.", type=jobs, metavar="N")
@@ -126,10 +126,11 @@ def _sides(files: Sequence[str], one_file_format: bool) -> list[Paths]:
     sides: dict[str, list[str]] = {}
     for path in files:
         sides.setdefault(extension(path), []).append(path)
-    if len(sides) != 2:
+    if len(sides) != 2 or len(set(map(len, sides.values()))) > 1:
         raise SettingsError(
-            f"cannot tell which of the {len(files)} files are sources and which targets; "
-            "give two quoted patterns, as in 'de/*.txt' 'en/*.txt'"
+            f"cannot pair the {len(files)} files that start with {files[0]}. For many files, give "
+            "two quoted patterns, as in 'de/*.txt' 'en/*.txt'. An option such as --exclude or "
+            "--vocab takes one file at a time"
         )
     return [sorted(paths, key=natural_order) for paths in sides.values()]
 

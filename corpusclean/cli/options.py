@@ -9,13 +9,15 @@ from typing import Any, Literal, TypeVar
 
 import click
 
+from corpusclean.completion import complete
 from corpusclean.config import Config, stage_named
+from corpusclean.errors import SettingsError
 from corpusclean.filters.score import Score
 from corpusclean.formats.options import Input, Output
-from corpusclean.parameters import Parameter, Parameters, alternatives
+from corpusclean.parameters import REQUIRED, Parameter, Parameters, alternatives
 from corpusclean.pipeline import Pipeline
 from corpusclean.presets import preset
-from corpusclean.registry import STAGES
+from corpusclean.registry import STAGES, insert_in_order
 from corpusclean.stage import Stage
 from corpusclean.tokens.model import Model
 
@@ -65,11 +67,28 @@ def _key(owner: type[Parameters], name: str) -> str:
     return f"{owner.__name__}_{name}".lower()
 
 
+def _is_list(hint: Any) -> bool:
+    return typing.get_args(hint)[-1:] == (Ellipsis,)
+
+
+def _only_one(ctx: click.Context, option: click.Parameter, values: tuple[Any, ...]) -> Any:
+    """With files and patterns, someone who gives two means both, so don't let the last one win."""
+    if len(set(values)) > 1:
+        raise click.BadParameter("it can be given only once")
+    return values[0] if values else None
+
+
+def _is_switch(owner: type[Parameters], parameter: Parameter) -> bool:
+    """Whether this is the limit of a stage that runs only if it is given."""
+    is_optional = HEADINGS[owner] == "Noise" and not getattr(owner, "switch", None)
+    return is_optional and parameter == owner.parameters()[0]
+
+
 def _option(owner: type[Parameters], parameter: Parameter) -> Option:
     assert parameter.flag
     hints = tuple(hint for hint in alternatives(parameter.type) if hint is not types.NoneType)
     settings: Values = {"help": parameter.help, "metavar": parameter.metavar, "default": None}
-    if typing.get_args(hints[0])[-1:] == (Ellipsis,):
+    if _is_list(hints[0]):
         hints, settings["multiple"], settings["default"] = typing.get_args(hints[0])[:1], True, ()
     if hints == (bool,):
         settings["is_flag"] = True
@@ -81,8 +100,11 @@ def _option(owner: type[Parameters], parameter: Parameter) -> Option:
     else:
         settings["type"] = kind = _Value(hints)
         settings["metavar"] = parameter.metavar or kind.name
-    if parameter.default and not isinstance(parameter.default, bool):
-        settings["help"] += f"  [default: {parameter.default}]"
+        if kind.name == "TEXT" and "multiple" not in settings:
+            settings |= {"multiple": True, "default": (), "callback": _only_one}
+    if parameter.default not in (REQUIRED, None, "", (), False):
+        label = "off unless given; usual" if _is_switch(owner, parameter) else "default"
+        settings["help"] += f"  [{label}: {parameter.default}]"
     return Option(
         HEADINGS[owner], *parameter.flag.split("/"), _key(owner, parameter.name), **settings
     )
@@ -103,22 +125,29 @@ def given(owner: type[Parameters], values: Values) -> Values:
 
 
 def _overridden(settings: P, values: Values) -> P:
+    """An option replaces a setting, but a repeatable one adds to its list."""
     changes = given(type(settings), values) if type(settings) in HEADINGS else {}
+    for parameter in settings.parameters():
+        if parameter.name in changes and _is_list(parameter.type):
+            items = getattr(settings, parameter.name) + changes[parameter.name]
+            changes[parameter.name] = tuple(dict.fromkeys(items))
     return replace(settings, **changes) if changes else settings  # type: ignore[type-var]
 
 
-def _insert(stages: list[Stage], new: Stage) -> None:
-    """Put a stage before the first one that the registry has after it, unless it is there."""
-    order = list(STAGES)
-    if type(new) not in map(type, stages):
-        later = order[order.index(type(new)) + 1 :]
-        stages.insert(
-            next((at for at, s in enumerate(stages) if type(s) in later), len(stages)), new
-        )
-
-
-def _stages_named(lists: tuple[str, ...]) -> list[type[Stage]]:
-    return [stage_named(name.strip()) for names in lists for name in names.split(",")]
+def _asked_for(values: Values, present: list[type[Stage]]) -> Iterator[Stage]:
+    """The stages that options add to those present."""
+    for kind in STAGES:
+        settings = given(kind, values)
+        if kind in present:
+            continue
+        if kind is Score and "min_score" not in settings:
+            # To see or save the scores is not to act on them.
+            if given(Output, values).keys() & {"scores", "score_model"}:
+                settings["min_score"] = 0
+            elif settings:
+                raise SettingsError("the score's options need --min-score, --preset or --scores")
+        if settings or values.get(_key(kind, "on")):
+            yield kind.from_settings(settings)
 
 
 def build_config(values: Values) -> Config:
@@ -126,19 +155,27 @@ def build_config(values: Values) -> Config:
     base = Config.load(values["config"]) if values["config"] else Config()
     stages = list(base.pipeline.stages)
     for stage in preset(values["preset"]) if values["preset"] else ():
-        _insert(stages, stage)
+        if type(stage) not in map(type, stages):
+            insert_in_order(stages, stage)
     stages = [_overridden(stage, values) for stage in stages]
-    added, removed = _stages_named(values["added"]), _stages_named(values["removed"])
-    for kind in STAGES:
-        asked = kind in added or values.get(_key(kind, "on")) or given(kind, values)
-        if asked and kind not in map(type, stages):
-            _insert(stages, kind.from_settings(given(kind, values)))
-    if "scores" in given(Output, values):  # alone, it asks to see the scores, not to act on them
-        _insert(stages, Score(min_score=0))
+    for stage in _asked_for(values, list(map(type, stages))):
+        insert_in_order(stages, stage)
+    model = _overridden(base.pipeline.model, values)
     pipeline = Pipeline(
-        [stage for stage in stages if type(stage) not in removed],
-        model=_overridden(base.pipeline.model, values),
+        _without(stages, model, values),
+        model=model,
         src_lang=values["src_lang"] or base.pipeline.src_lang,
         tgt_lang=values["tgt_lang"] or base.pipeline.tgt_lang,
     )
     return Config(pipeline, _overridden(base.input, values))
+
+
+def _without(stages: list[Stage], model: Model, values: Values) -> list[Stage]:
+    removed = [stage_named(n.strip()) for names in values["without"] for n in names.split(",")]
+    stages = [stage for stage in stages if type(stage) not in removed]
+    for kind in removed:
+        if given(kind, values):
+            raise SettingsError(f"--without {kind.name} leaves out a stage that an option sets")
+        if kind in map(type, complete(stages, model)):
+            raise SettingsError(f"--without {kind.name}: the trainer or vocabulary needs the stage")
+    return stages

@@ -1,19 +1,17 @@
 """The client's side of a run: it hands out ranges by number and adds up the counts."""
 
-import inspect
 import os
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import xxhash
 
 from corpusclean.batch import Batch
 from corpusclean.cluster import tasks
 from corpusclean.cluster.connection import connect, gathered, run_tasks
+from corpusclean.cluster.own_code import own_code_digest
 from corpusclean.cluster.ranges import Range, split
 from corpusclean.cluster.state import Shared, open_state
 from corpusclean.errors import InputError, SettingsError, WorkerError
@@ -25,7 +23,7 @@ from corpusclean.plan import Plan, make_plan, signature_of
 from corpusclean.runners.job import Job, Progress, Runner, Totals
 from corpusclean.runners.parts import Assembly, Part, assemblies
 from corpusclean.runners.sampling import HIGHEST_RANK
-from corpusclean.stage import FunctionFilter, Stage
+from corpusclean.stage import Stage
 from corpusclean.tokens.model import Model
 
 
@@ -60,7 +58,7 @@ class _ClusterRunner:
         self._check_workers_see([os.path.abspath(path) for path in (*corpus.paths, *named)])
         depends_on = {
             "signature": signature_of(stages, model, corpus.languages),
-            "own_stages": _own_code(stages),
+            "own_stages": own_code_digest(stages),
             "inputs": self._inputs,
             "reading": corpus.readers[0].options.settings(),
             "writers": [type(target.writer).__name__ for target in self._targets.streamed],
@@ -184,19 +182,3 @@ def _versions(paths: list[str]) -> list[tuple[str, int, int, int]]:
             status = os.stat(path)
         versions.append((path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
     return versions
-
-
-def _own_code(stages: Sequence[Stage]) -> str:
-    """A hash of what a signature cannot know about a user's stages: their source and state."""
-    digest = xxhash.xxh3_64()
-    for stage in stages:
-        origin: Any = stage.function if isinstance(stage, FunctionFilter) else stage
-        held = [
-            vars(stage),
-            [cell.cell_contents for cell in getattr(origin, "__closure__", None) or ()],
-        ]
-        digest.update(re.sub(" at 0x[0-9a-f]+", "", ascii(held)).encode())
-        with suppress(OSError, TypeError):  # typed at a prompt, it has no source
-            module = inspect.getmodule(getattr(origin, "func", origin))
-            digest.update(ascii(module and inspect.getsource(module)).encode())
-    return digest.hexdigest()

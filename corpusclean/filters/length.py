@@ -1,6 +1,6 @@
 """Limits on how many tokens a side has."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -12,7 +12,7 @@ from corpusclean.lines import Ints
 from corpusclean.parameters import PerSide, param, per_side
 from corpusclean.report.lengths import length_statistics, record_lengths
 from corpusclean.report.tally import Tally
-from corpusclean.stage import Context, Filter, Verdict
+from corpusclean.stage import Context, Filter, Remarks, Verdict
 from corpusclean.tokens.limits import Limits
 from corpusclean.tokens.model import encoders_of, trainer_of
 from corpusclean.tokens.sample import token_sample_weights
@@ -22,7 +22,7 @@ from corpusclean.tokens.tokenizer import Tokenizer, Words
 _MARGIN = 3
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Length(Filter):
     """Rejects a pair with a side of too few or too many tokens, in the model's unit."""
 
@@ -54,7 +54,7 @@ class Length(Filter):
             return
         for encoder, most in zip(encoders, self._limits.most, strict=True):
             if (positions := encoder.config.positions) and positions < most:
-                context.note(
+                context.warn(
                     f"the model has only {positions} positions, fewer than --max-len allows; "
                     "--trainer hf keeps pairs within them"
                 )
@@ -109,10 +109,10 @@ class Length(Filter):
         record_lengths(batch, src, tgt, self._limits.needed(src, tgt), weights)
         return src, tgt
 
-    def summarize(self, tally: Tally, note: Callable[[str], None]) -> dict[str, Any]:
+    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         near = int(tally.histogram("near_limit").kept.sum())
         if near and not self._limits.trainer.name:
-            note(
+            remarks.note(
                 f"{near:,} kept {'pair is' if near == 1 else 'pairs are'} within {_MARGIN} tokens "
                 "of --max-len, and a trainer's special tokens can take that much; "
                 "--trainer allows for them"

@@ -9,9 +9,9 @@ import numpy as np
 
 from corpusclean.batch import SIDES, Batch, Side
 from corpusclean.errors import SettingsError
-from corpusclean.filters.pattern import compiled
 from corpusclean.lines import Mask
 from corpusclean.parameters import PerSide, param, per_side
+from corpusclean.patterns import compiled
 from corpusclean.stage import Context, Filter, Verdict
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,13 @@ _NUMBER = r"\d+(?:[.,'’٫٬]\d+| \d{3}(?!\d))*"
 _MYRIADS = "[万萬億亿千百만억천]"
 # ASCII only, as a script without spaces runs straight on after an address.
 _URL = r"(?ai)(?:https?://(?:www\.)?|\bwww\.)([!#-&*-;=?-Z_a-z~]+)"
+
+
+class _Number(NamedTuple):
+    """A separator may mean anything, so a number is both one run of digits and its groups."""
+
+    runs: set[str]
+    groups: set[str]
 
 
 @dataclass
@@ -66,26 +73,25 @@ def _differing_numbers(src: str, tgt: str) -> int:
     return min(_missing(left, right), _missing(right, left))
 
 
-def _numbers(text: str, drop_zeros: bool) -> list[tuple[str, set[str]]]:
-    """Each number both as one run of digits and as its groups: a separator may mean either."""
+def _numbers(text: str, drop_zeros: bool) -> list[_Number]:
+    def strip(digits: str) -> str:
+        return digits.strip("0") if drop_zeros else digits.lstrip("0")
+
     numbers = []
     for number in re.findall(_NUMBER, text):
         if not number.isascii():
             number = "".join(str(unicodedata.decimal(char, char)) for char in number)
         groups = re.split(r"\D", re.sub(r"[.,]00?$", "", number))
-        whole, *groups = (
-            digits.strip("0") if drop_zeros else digits.lstrip("0")
-            for digits in ("".join(groups), *groups)
-        )
-        numbers.append((whole, set(groups)))
+        runs = ["".join(groups)]
+        if len(groups) > 1 and len(groups[-1]) == 2:
+            runs.append(runs[0].removesuffix("0"))  # 3,50 is 3.5
+        numbers.append(_Number(set(map(strip, runs)), set(map(strip, groups))))
     return numbers
 
 
-def _missing(numbers: list[tuple[str, set[str]]], others: list[tuple[str, set[str]]]) -> int:
-    known = {form for whole, groups in others for form in (whole, *groups)}
-    return sum(
-        bool(whole) and whole not in known and not groups <= known for whole, groups in numbers
-    )
+def _missing(numbers: list[_Number], others: list[_Number]) -> int:
+    known = {"", *(form for runs, groups in others for form in runs | groups)}
+    return sum(runs.isdisjoint(known) and not groups <= known for runs, groups in numbers)
 
 
 def _may_have_url(block: Block) -> Mask:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from corpusclean.batch import SIDES, Batch, Side
-from corpusclean.errors import SettingsError
-from corpusclean.parameters import param
+from corpusclean.parameters import REQUIRED, param
+from corpusclean.patterns import compiled
 from corpusclean.stage import Filter, Verdict
 
 
@@ -16,7 +15,7 @@ class Pattern(Filter):
     """Rejects a pair with a side in which a regular expression is found."""
 
     patterns: tuple[str, ...] = param(
-        (),
+        REQUIRED,
         "Drop pairs in which this regular expression is found. Repeatable.",
         flag="--reject-pattern",
         metavar="REGEX",
@@ -39,14 +38,3 @@ class Pattern(Filter):
 def _search(pattern: str, texts: list[str], side: Side) -> Verdict:
     found = list(map(bool, map(compiled(pattern).search, texts)))
     return Verdict("pattern", found, side, detail=lambda _: {"pattern": pattern})
-
-
-@cache
-def compiled(pattern: str) -> Any:
-    """A pattern of the `regex` package, which knows Unicode's scripts and properties."""
-    import regex
-
-    try:
-        return regex.compile(pattern)
-    except (regex.error, ValueError, OverflowError, RecursionError) as error:
-        raise SettingsError(f"{pattern!r} is not a regular expression: {error}") from error

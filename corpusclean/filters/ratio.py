@@ -1,6 +1,6 @@
 """A limit on how much longer one side is than the other."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,7 +11,7 @@ from corpusclean.lines import Array, Lines
 from corpusclean.parameters import param
 from corpusclean.report.tally import Tally
 from corpusclean.scans import unspaced_words
-from corpusclean.stage import Filter, Verdict
+from corpusclean.stage import Filter, Remarks, Verdict
 
 _BINS_PER_DOUBLING = 4
 _DOUBLINGS = 6  # the histogram runs from 1/64 to 64
@@ -43,7 +43,7 @@ class Ratio(Filter):
         ratio = np.maximum(src, tgt) / np.minimum(src, tgt)
         yield Verdict("ratio", ratio > self.max_ratio, "both", ratio, self.max_ratio)
 
-    def summarize(self, tally: Tally, note: Callable[[str], None]) -> dict[str, Any]:
+    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         histogram = [
             [round(2 ** (bin_ / _BINS_PER_DOUBLING - _DOUBLINGS), 4), measured, kept]
             for bin_, measured, kept in tally.histogram("ratio").bins()

@@ -1,6 +1,6 @@
 """The quality score as a stage."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -11,7 +11,7 @@ from corpusclean.errors import SettingsError
 from corpusclean.lines import Array, Mask
 from corpusclean.parameters import param
 from corpusclean.report.tally import Tally
-from corpusclean.stage import Context, Filter, Verdict
+from corpusclean.stage import Context, Filter, Remarks, Verdict
 
 if TYPE_CHECKING:  # the rest of the package loads when the stage is used
     from corpusclean.quality.model import QualityModel
@@ -23,23 +23,22 @@ _DOUBT = 2.0  # in log odds, on either side of the limit
 _FEW_CONVINCING = 0.65
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Score(Filter):
     """Rejects a pair with a low quality score, which is learned from the corpus itself."""
 
     min_score: float = param(
         0.28, "Lowest quality score, from 0 to 1.", flag="--min-score", low=0, high=1
     )
-    sample: int = param(20_000, "Pairs that the score learns from.", flag="--score-sample", low=1)
+    sample: int = param(
+        20_000, "Pairs that the score learns from.", flag="--score-sample", low=1, high=200_000
+    )
     load: str | None = param(
         None,
         "Score with this saved model, instead of learning one.",
         flag="--score-model",
         metavar="FILE",
         is_file=True,
-    )
-    save: str | None = param(
-        None, "Save what the score learns.", flag="--save-score-model", metavar="FILE"
     )
     embed: str | None = param(
         None,
@@ -53,8 +52,8 @@ class Score(Filter):
     )
 
     advice: ClassVar = {
-        "low_score": "usual for a raw crawl; in a clean corpus, --min-score may be too high, or "
-        "the files may be out of step, so look at where the rejections begin"
+        "low_score": "the files may be out of step, so look at where the rejections begin; or the "
+        "corpus is a raw crawl, for which this is usual; or --min-score may be too high"
     }
 
     def __post_init__(self) -> None:
@@ -79,14 +78,15 @@ class Score(Filter):
 
         if self.embed:
             load_encoder(self.embed)  # a wrong name should fail before the learning, not after
-        self._model, self._weights = self._learned_or_loaded(context), fitted_weights()
+        self._model, self._languages = self._learned_or_loaded(context)
+        self._weights = fitted_weights()
         if self._model.size < ENOUGH:
             context.note(
                 f"the score had too little to learn from (distinct pairs: {self._model.size}; it "
                 f"needs {ENOUGH}), so it misses much; --score-model uses a larger corpus's model"
             )
         elif self._model.convincing < _FEW_CONVINCING:
-            context.note(
+            context.warn(
                 f"only {self._model.convincing:.0%} of the sample look more like translations than "
                 "random pairings do, which makes the score lenient; the files may be out of step, "
                 "or need a higher --min-score"
@@ -110,7 +110,7 @@ class Score(Filter):
             detail=lambda row: {"weakest": min(PARTS, key=lambda part: columns[part][row])},
         )
 
-    def summarize(self, tally: Tally, note: Callable[[str], None]) -> dict[str, Any]:
+    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         histogram = [
             [bin_ / _BINS, measured, kept]
             for bin_, measured, kept in tally.histogram("score").bins()
@@ -119,10 +119,10 @@ class Score(Filter):
             "score": {"min_score": self.min_score, "bin_width": 1 / _BINS, "histogram": histogram}
         }
 
-    def _learned_or_loaded(self, context: Context) -> "QualityModel":
+    def _learned_or_loaded(self, context: Context) -> tuple["QualityModel", tuple[str, str]]:
         from corpusclean.languages import Language
         from corpusclean.quality.model import QualityModel
-        from corpusclean.quality.storage import load_model, save_model
+        from corpusclean.quality.storage import load_model
 
         src, tgt = (Language.parse(tag).code if tag else "" for tag in context.languages)
         if self.load:
@@ -132,11 +132,8 @@ class Score(Filter):
                     f"{self.load} was learned for {saved[0] or '?'}-{saved[1] or '?'}, "
                     f"but the corpus is {src or '?'}-{tgt or '?'}"
                 )
-        else:
-            model, saved = QualityModel.learn(list(context.sample)), (src, tgt)
-        if self.save:
-            save_model(model, saved, self.save)
-        return model
+            return model, saved
+        return QualityModel.learn(list(context.sample)), (src, tgt)
 
     def _revised(self, name: str, pairs: list[tuple[str, str]], score: Array) -> dict[str, Array]:
         from corpusclean.quality.embedding import similarities
@@ -147,6 +144,13 @@ class Score(Filter):
         similarity[rows] = similarities(name, [pairs[row] for row in rows])
         score[rows] = with_similarity(score[rows], similarity[rows], self._weights)
         return {"score": score, "similarity": similarity}
+
+
+def model_file(prepared: Score) -> bytes:
+    """What the stage has learned, in the form that `load` reads."""
+    from corpusclean.quality.storage import model_bytes
+
+    return model_bytes(prepared._model, prepared._languages)
 
 
 def in_doubt(score: Array, limit: float) -> Mask:

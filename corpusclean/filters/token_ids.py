@@ -1,6 +1,6 @@
 """Checks on the ids that reach the embedding table."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -17,7 +17,7 @@ from corpusclean.report.coverage import (
     record_unknown,
 )
 from corpusclean.report.tally import Tally
-from corpusclean.stage import Context, Filter, Verdict
+from corpusclean.stage import Context, Filter, Remarks, Verdict
 from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.ids import Ids, written_id
 from corpusclean.tokens.model import encoders_of
@@ -50,6 +50,8 @@ class TokenIds(Filter):
             raise SettingsError(
                 "max_unk_rate (--max-unk-rate) needs a --vocab, or a --tokenizer that has ids"
             )
+        if len(self._sides) == 1:
+            context.note(f"only the {self._sides[0].side} side has ids to check")
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
         weights = token_sample_weights(batch)
@@ -58,7 +60,7 @@ class TokenIds(Filter):
         # Either side's id comes before either side's unknown tokens.
         yield from sorted(verdicts, key=lambda verdict: verdict.reason == "unknown_tokens")
 
-    def summarize(self, tally: Tally, note: Callable[[str], None]) -> dict[str, Any]:
+    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         figures = {
             check.side: coverage_statistics(tally, check.side, check.encoder, check.needs_all_lines)
             for check in self._sides
@@ -66,7 +68,10 @@ class TokenIds(Filter):
         for side, found in figures.items():
             if found["unknown"] > found["tokens"] / 20:
                 share = f"{found['unknown'] / found['tokens']:.1%} of {side} tokens are unknown"
-                note(f"{share}; the report lists the commonest")
+                remarks.warn(
+                    f"{share}, and the report lists the commonest; if the trainer splits this "
+                    "text into subwords, give its --tokenizer, or lengths will be wrong"
+                )
         return {"vocabulary": figures} if figures else {}
 
 

@@ -8,9 +8,9 @@ from typing import ClassVar
 import numpy as np
 
 from corpusclean.batch import Batch
-from corpusclean.filters.pattern import compiled
 from corpusclean.lines import Array, Block
 from corpusclean.parameters import param
+from corpusclean.patterns import compiled
 from corpusclean.stage import Filter, Verdict
 
 _BINS = 32

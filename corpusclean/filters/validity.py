@@ -7,36 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from corpusclean.batch import SIDES, Batch
-from corpusclean.lines import Array, Block, Mask
-from corpusclean.scans import controls
+from corpusclean.lines import Array, Block
+from corpusclean.scans import controls, invalid_lines
 from corpusclean.stage import Filter, Verdict
-
-# Small enough that the decoded text stays in the cache, and that one wide character makes only
-# its neighbours wide.
-_DECODED_AT_ONCE = 1 << 15
-
-
-def invalid_lines(block: Block) -> Mask:
-    block = block.skeleton
-    invalid = np.zeros(len(block), np.bool_)
-    data, view, start = block.data, memoryview(block.data), 0
-    while start < len(data):
-        stop = data.find(b"\n", start + _DECODED_AT_ONCE) + 1 or len(data)
-        try:
-            str(view[start:stop], "utf-8")
-        except UnicodeDecodeError:
-            for row in range(*np.searchsorted(block.ends, (start, stop))):
-                invalid[row] = not is_utf8(block.line(row))
-        start = stop
-    return invalid
-
-
-def is_utf8(line: bytes) -> bool:
-    try:
-        line.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 class InvalidUtf8(Filter):

@@ -41,7 +41,7 @@ class WrongLanguage(Filter):
         for side, tag, lines in zip(SIDES, context.languages, context.sample.sides, strict=True):
             skipped = f"wrong_language skipped the {side} side"
             if not tag:
-                context.note(f"{skipped}: its language is not known; give --{side}-lang")
+                context.warn(f"{skipped}: its language is not known; give --{side}-lang")
             elif (language := Language.parse(tag)).is_identifiable():
                 right = np.array(list(map(language.looks_right, lines.texts)), np.bool_)
                 familiar = FamiliarWords.learn(lines.take(right), lines.take(~right))

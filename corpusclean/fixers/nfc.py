@@ -1,10 +1,10 @@
-import unicodedata
 from dataclasses import dataclass
 from functools import partial
 
 from corpusclean.batch import Side
 from corpusclean.lines import Block, Lines, Mask
 from corpusclean.stage import Fixer
+from corpusclean.unicode_forms import normalized
 
 
 @dataclass
@@ -14,7 +14,7 @@ class Nfc(Fixer):
     switch = "--nfc"
 
     def fix(self, lines: Lines, side: Side) -> Lines:
-        return lines.rewrite(partial(unicodedata.normalize, "NFC"), where=lines.measure(_suspects))
+        return lines.rewrite(partial(normalized, "NFC"), where=lines.measure(_suspects))
 
 
 def _suspects(block: Block) -> Mask:

@@ -3,9 +3,9 @@ from functools import partial
 
 from corpusclean.batch import Side
 from corpusclean.errors import SettingsError
-from corpusclean.filters.pattern import compiled
 from corpusclean.lines import Lines
 from corpusclean.parameters import param
+from corpusclean.patterns import compiled
 from corpusclean.stage import Fixer
 
 

@@ -132,7 +132,7 @@ def read_table(
             return Table(0, keys_for(languages), 0, 1)
         raise InputError(
             f"{path} has only one column. Give the other side's file too, or if this is another "
-            "format, such as semicolon-separated CSV, name it with --format"
+            "format, such as JSON Lines or semicolon-separated CSV, name it with --format"
         )
     width = widths.most_common(1)[0][0]
     if options.header != "no" and (table := _headed(path, head, width, options, languages)):

@@ -37,6 +37,11 @@ def format_of(path: str) -> Format | None:
     return FORMAT_OF_EXTENSION.get(extension(path).lower())
 
 
+def language_in_name(path: str) -> str | None:
+    """`de` for `train.de` or `train.de.txt`."""
+    return language_of(extension(split_compression(path)[0].removesuffix(".txt"))[1:])
+
+
 def natural_order(path: str) -> list[int | str]:
     """A sort key that puts 2 before 10."""
     return [int(part) if at % 2 else part for at, part in enumerate(re.split("([0-9]+)", path))]
@@ -65,7 +70,7 @@ class Corpus:
             raise SettingsError("--side-file cannot be used with a corpus of many files")
         self.format = _format(self.groups[0], options.format)
         if self.format == "text":
-            named = (language_of(extension(path)[1:]) for path in self.groups[0])
+            named = map(language_in_name, self.groups[0])
             src_lang, tgt_lang = (tag or name for tag, name in zip(languages, named, strict=True))
             languages = src_lang, tgt_lang
         # Imported on use, for lxml and pyarrow are slow to load.
@@ -82,7 +87,16 @@ class Corpus:
         self.readers = [first, *(reader_class(g, options, languages) for g in self.groups[1:])]
         for reader in self.readers:
             if reader.layout != self.layout:
-                raise InputError(f"{reader.files[0]} has other columns than {first.files[0]}")
+                raise InputError(
+                    f"{reader.files[0]} has other columns than {first.files[0]}, "
+                    "or has them in another order"
+                )
+        firsts = [group[0] for group in self.groups]
+        if len(firsts) > 1:
+            self.notes.append(f"read {len(firsts):,} parts as one corpus: {_listed(firsts)}")
+        originals = {path.replace(".clean.", "."): path for path in firsts if ".clean." in path}
+        for path in sorted(originals.keys() & firsts):
+            self.warnings.append(f"both {path} and its cleaned copy {originals[path]} were read")
 
     def label(self, reader: Reader) -> str | None:
         """What a rejection calls the reader's file."""
@@ -105,7 +119,10 @@ def _paired(sides: list[list[str]]) -> list[tuple[str, ...]]:
     if not all(sides):
         raise SettingsError("there are no files to clean")
     if len(sides[0]) != len(sides[-1]):
-        raise InputError(f"there are {len(sides[0])} source files but {len(sides[1])} target files")
+        raise InputError(
+            f"there are {len(sides[0])} source files ({_listed(sides[0])}) "
+            f"but {len(sides[1])} target files ({_listed(sides[1])})"
+        )
     groups = list(zip(*sides, strict=True))
     if len(groups) > 1 and len(sides) > 1:
         # What is left of a name, without what all of its side's names share, tells the parts apart.
@@ -113,6 +130,10 @@ def _paired(sides: list[list[str]]) -> list[tuple[str, ...]]:
             if src != tgt:
                 raise InputError(f"{group[0]} and {group[1]} don't look like a pair by their names")
     return groups
+
+
+def _listed(paths: list[str]) -> str:
+    return ", ".join(paths if len(paths) <= 3 else [*paths[:2], "...", paths[-1]])
 
 
 def _distinguishing(paths: list[str]) -> list[set[str]]:
@@ -137,4 +158,6 @@ def _format(files: tuple[str, ...], stated: Format | None) -> Format:
         return "text"
     if stated == "text":
         raise SettingsError("--format text takes two files, the source and the target")
+    if not stated and extension(files[0]).lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise InputError(f"{files[0]} is a spreadsheet: save it as CSV in UTF-8")
     return stated or format_of(files[0]) or "tsv"

@@ -179,7 +179,10 @@ def _refuse_unreadable(path: str, head: bytes) -> None:
     elif len(sample) >= 16 and sample.count(0) > len(sample) // 3:
         encoding = "utf-16-le" if sample[1::2].count(0) > sample[::2].count(0) else "utf-16-be"
     if encoding:
-        raise InputError(f"{shown(path)} seems to be in {encoding}: pass --encoding {encoding}")
+        raise InputError(
+            f"{shown(path)} seems to be in {encoding}: if it is the corpus, "
+            f"pass --encoding {encoding}, or else convert it to UTF-8"
+        )
     first_line, line_feed, rest = head.partition(b"\n")
     if not rest and first_line.rstrip(b"\r").count(b"\r") > (2 if line_feed else 0):
         raise InputError(

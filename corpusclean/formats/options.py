@@ -84,6 +84,9 @@ class Output(Parameters):
     scores: str | None = param(
         None, "Write each pair's quality score and its parts.", flag="--scores", metavar="FILE"
     )
+    score_model: str | None = param(
+        None, "Save what the quality score learns.", flag="--save-score-model", metavar="FILE"
+    )
     check: bool = param(
         False,
         "Clean nothing: show the first pairs that a run would reject or change.",

@@ -60,6 +60,8 @@ class Target:
 @dataclass
 class Targets:
     streamed: list[Target] = field(default_factory=list)
+    kept_files: list[str] = field(default_factory=list)
+    score_model: str | None = None
     html: str | None = None
     report: str | None = None
     wants_examples: bool = False
@@ -67,16 +69,17 @@ class Targets:
     @property
     def paths(self) -> list[str]:
         """In the order to put them in place: the report marks a finished run, so it is last."""
-        last = [path for path in (self.html, self.report) if path]
+        last = [path for path in (self.score_model, self.html, self.report) if path]
         return [*(path for target in self.streamed for path in target.paths), *last]
 
 
 def plan_targets(corpus: Corpus, output: Output) -> Targets:
-    targets = Targets(html=output.html, report=output.report)
+    targets = Targets(score_model=output.score_model, html=output.html, report=output.report)
     targets.wants_examples = output.check or bool(output.html)
     rejected = output.rejected
     if not output.check:
         stem = _add_kept(targets, corpus, output)
+        targets.kept_files = [path for target in targets.streamed for path in target.paths]
         if stem != STANDARD_STREAM:
             targets.report = output.report or f"{stem}.report.json"
             rejected = rejected or f"{stem}.rejected.jsonl"
@@ -91,11 +94,15 @@ def _add_kept(targets: Targets, corpus: Corpus, output: Output) -> str:
     """Add the files that hold the kept pairs. Returns the stem for the report."""
     files = corpus.groups[0]
     stem = output.stem or _default_stem(corpus)
+    if stem.endswith(("/", os.sep)):
+        stem += "clean" if is_stream(files[0]) else os.path.basename(_default_stem(corpus))
     compressions = [split_compression(path)[1] for path in (files[0], files[-1])]
     kind, suffix = _format(corpus, output, stem), None
     if format_of(stem) == kind:  # `-o out.tsv.gz` means that very file
         suffix, compressions[0] = extension(stem), split_compression(stem)[1]
         stem = os.path.splitext(split_compression(stem)[0])[0]
+    elif compression := split_compression(stem)[1]:  # `-o out.gz` asks for `out.de.gz`
+        stem, compressions = split_compression(stem)[0], [compression] * 2
 
     kept: list[tuple[str, Writer]] = []
     if kind == "text":

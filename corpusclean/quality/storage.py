@@ -1,15 +1,14 @@
 """A learned model as a file: a zip of NumPy arrays, versioned, with nothing in it that runs."""
 
-import os
+import io
 import zipfile
 import zlib
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from corpusclean.errors import InputError, OutputError
+from corpusclean.errors import InputError
 from corpusclean.lines import Array
 from corpusclean.quality.lexicon import Lexicon
 from corpusclean.quality.model import QualityModel
@@ -22,26 +21,15 @@ _MARKER = "corpusclean_score_model"
 _DAMAGE = (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
-def save_model(model: QualityModel, languages: tuple[str, str], path: str) -> None:
-    """Write the file whole or not at all. Only an earlier model may be overwritten."""
+def model_bytes(model: QualityModel, languages: tuple[str, str]) -> bytes:
     arrays: dict[str, Any] = {_MARKER: FORMAT, "languages": languages}
     for part in model.lexicon, model.spelling:
         arrays |= {field.name: getattr(part, field.name) for field in fields(part)}
     arrays |= {f"typical_{name}": values for name, values in model.typical.items()}
     arrays["convincing"] = model.convincing
-    target = Path(path)
-    partial = target.parent / f".{target.name}.{os.getpid()}.partial"
-    try:
-        if target.exists() and not (target.is_file() and _is_model_or_empty(target)):
-            raise OutputError(f"{path} exists and is not a score model, so it is left alone")
-        try:
-            with partial.open("wb") as file:
-                np.savez_compressed(file, **arrays)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise OutputError(f"cannot write {path}: {error.strerror}") from error
+    file = io.BytesIO()
+    np.savez_compressed(file, **arrays)
+    return file.getvalue()
 
 
 def load_model(path: str) -> tuple[QualityModel, tuple[str, str]]:
@@ -69,10 +57,3 @@ def _model(arrays: dict[str, Array]) -> QualityModel:
     model = QualityModel(lexicon, spelling, typical, float(arrays["convincing"]))
     model.evidence([("One trial", "finds misshapen arrays")])
     return model
-
-
-def _is_model_or_empty(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return not path.stat().st_size
-    with zipfile.ZipFile(path) as archive:
-        return f"{_MARKER}.npy" in archive.namelist()

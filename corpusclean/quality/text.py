@@ -176,6 +176,8 @@ def find(ascending: Array, wanted: Array) -> tuple[Ints, Mask]:
 def hash_order(hashes: Array) -> Ints:
     """A stable `argsort` of hashes by their high bits, at the far lower cost of a `sort`."""
     packed = hashes & ~_INDEX
+    if len(hashes) > _INDEX:
+        return packed.argsort(stable=True)
     packed |= np.arange(len(hashes), dtype=np.uint64)
     packed.sort()
     packed &= _INDEX

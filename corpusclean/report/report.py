@@ -31,6 +31,8 @@ class Report:
     statistics: dict[str, Any]
     inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
+    kept_files: list[str] = field(default_factory=list)
+    """Those outputs that hold the kept pairs and their side files."""
     examples: dict[str, list[Rejection]] = field(default_factory=dict)
     """A seeded sample of each reason's rejections, if a page or a check was asked for."""
     first_offenders: list[Rejection] = field(default_factory=list)

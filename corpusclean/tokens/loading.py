@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from corpusclean.errors import SettingsError, unknown_name
+from corpusclean.languages import Language
 from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.huggingface import TokenizerJson, model_folder, tokenizer_in
 from corpusclean.tokens.model_config import ModelConfig
@@ -77,8 +78,9 @@ class Loader:
         return self._sized(encoder, size) if vocabulary else encoder
 
     def _config(self, folders: list[Path], side: int, vocabulary: Vocabulary | None) -> ModelConfig:
-        # Beside these trainers' vocabularies, a config.json is some other program's.
-        if vocabulary and vocabulary.format not in _FORMATS_WITHOUT_CONFIG:
+        # For these trainers and beside their vocabularies, a config.json is some other program's.
+        is_ignored = self.trainer.name and not self.trainer.reads_config
+        if vocabulary and not is_ignored and vocabulary.format not in _FORMATS_WITHOUT_CONFIG:
             for folder in folders:
                 config = ModelConfig.in_folder(folder, side)
                 if config.vocab_size or config.positions:
@@ -126,6 +128,8 @@ class Loader:
         model, trainer = SentencePiece.of(file), self.trainer.name
         if not isinstance(encoder.tokenizer, Words) and encoder.tokenizer != model:
             raise SettingsError(f"{trainer} splits text with {file.path}; leave out --tokenizer")
+        if file.path.suffix != ".spm":
+            self.note(f"{trainer} needs a copy of {file.path} whose name ends in .spm")
         pieces = model.vocabulary.size
         if size not in (None, pieces):
             self.note(f"{trainer} uses all {pieces:,} pieces of {file.path}, whatever the size")
@@ -139,7 +143,7 @@ def _named_tokenizer(name: str, language: str | None, vocabulary: Vocabulary | N
             raise SettingsError("the moses tokenizer needs --src-lang and --tgt-lang")
         # A vocabulary that was built from Moses's escaped output knows no other spelling.
         escapes = "&quot;" in known or "&apos;" in known
-        return Moses(language.replace("_", "-").partition("-")[0].lower(), escapes)
+        return Moses(Language.parse(language).code, escapes)
     if name.startswith("wordpiece"):
         if "[UNK]" not in known:
             raise SettingsError("WordPiece needs BERT's or ERNIE's vocab.txt as --vocab")

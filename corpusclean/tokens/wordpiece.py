@@ -10,6 +10,7 @@ import numpy as np
 
 from corpusclean.lines import Block, Ints, Lines, Mask
 from corpusclean.tokens.tokenizer import Tokenizer
+from corpusclean.unicode_forms import normalized
 
 _SPECIALS = frozenset(("[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]"))
 _LONGEST_WORD = 100
@@ -68,7 +69,7 @@ class WordPiece(Tokenizer):
         for part in "".join(map(_cleaned, word)).split():
             if part not in _SPECIALS:
                 if self._lowercases:
-                    decomposed = unicodedata.normalize("NFD", part.lower())
+                    decomposed = normalized("NFD", part.lower())
                     part = "".join(c for c in decomposed if unicodedata.category(c) != "Mn")
                 part = "".join(map(_spaced_if_punctuation, part))
             parts += part.split()

@@ -108,7 +108,7 @@ def test_nothing_kept_names_the_reason():
         ("--encoding klingon", "unknown encoding"),
         ("--without ration", "did you mean 'ratio'"),
         ("--without too_long", "its stage is 'length'"),
-        ("--format csv --format text a.fr", "cannot tell which"),
+        ("--format csv --format text a.fr", "cannot pair"),
         ("--out-src x --out-tgt x", "the same file"),
         ("--scores s.jsonl --src-col 1", "both --src-col and --tgt-col"),
     ],

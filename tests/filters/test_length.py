@@ -12,7 +12,7 @@ def pieces(tmp_path):
 
 def test_bounds_are_inclusive_and_by_side():
     pairs = [(words(a), words(b)) for a, b in [(1, 1), (2, 1), (3, 5), (4, 5), (4, 6)]]
-    kept, rejections, _ = clean(pairs, Length((2, 1), (3, 5)), model=Model())
+    kept, rejections, _ = clean(pairs, Length(min_len=(2, 1), max_len=(3, 5)), model=Model())
     assert kept == pairs[1:3]
     assert [rejection[1:5] for rejection in rejections] == [
         ("too_short", "src", 1, 2),
@@ -46,7 +46,7 @@ def test_max_len_is_the_trainers_own_number(trainer, max_len, src, tgt):
 @pytest.mark.parametrize(("min_len", "max_len"), [(5, 4), (2, 4), (0, 3)])
 def test_limits_that_nothing_can_meet_are_refused(min_len, max_len):
     with pytest.raises(SettingsError):
-        clean([], Length(min_len, max_len), model=Model(trainer="fairseq-fconv"))
+        clean([], Length(min_len=min_len, max_len=max_len), model=Model(trainer="fairseq-fconv"))
 
 
 def test_each_side_has_its_own_unit():
@@ -66,7 +66,10 @@ def test_decisions_past_the_sample_are_those_of_encoding_every_line(pieces):
         for n in lengths
     ]
     assert set(expected) == {None, "empty", "too_short", "too_long"}
-    assert reasons([("a a", text) for text in texts], Length(2, 20), model=pieces) == expected
+    assert (
+        reasons([("a a", text) for text in texts], Length(min_len=2, max_len=20), model=pieces)
+        == expected
+    )
 
 
 def test_kept_pairs_near_the_limit_are_counted_exactly(pieces):

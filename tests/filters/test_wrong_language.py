@@ -39,7 +39,8 @@ def test_a_wrong_language_does_not_become_familiar_by_being_common(tmp_path):
 def test_a_language_without_a_model_is_skipped_with_a_note(tmp_path, language):
     report = run(tmp_path, [(ENGLISH, FRENCH)], language)
     assert report.kept == 1
-    assert any("skipped the tgt side" in note for note in report.notes)
+    said = report.notes if language else report.warnings  # a missing tag is the user's to mend
+    assert any("skipped the tgt side" in remark for remark in said)
 
 
 def test_a_language_that_only_the_fast_identifier_knows(tmp_path):

@@ -21,11 +21,11 @@ def ntrex(data, language):
 
 @pytest.fixture
 def run(tmp_path):
-    def run(pairs, stages, languages=("en", "de"), jobs=1):
+    def run(pairs, stages, languages=("en", "de"), jobs=1, **output):
         for name, lines in zip(("src", "tgt"), zip(*pairs, strict=True), strict=True):
             (tmp_path / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
         pipeline = cc.Pipeline(stages, src_lang=languages[0], tgt_lang=languages[1])
-        output = cc.Output(stem=tmp_path / "out", scores=tmp_path / "scores")
+        output = cc.Output(stem=tmp_path / "out", scores=tmp_path / "scores", **output)
         report = pipeline.run(tmp_path / "src", tmp_path / "tgt", output=output, jobs=jobs)
         return report, list(map(json.loads, (tmp_path / "scores").read_text().splitlines()))
 
@@ -45,7 +45,7 @@ def test_the_score_is_the_product_of_its_parts_and_decides(run, invented):
 
 def test_a_saved_model_and_more_workers_give_the_same_scores(run, invented, tmp_path):
     pairs, model = invented(20_000), tmp_path / "model"
-    _, learned = run(pairs, [cc.Score(sample=800, save=model)])
+    _, learned = run(pairs, [cc.Score(sample=800)], score_model=model)
     assert run(pairs, [cc.Score(load=model)], jobs=2)[1] == learned
     with pytest.raises(cc.SettingsError, match="learned for en-de"):
         run(FEW, [cc.Score(load=model)], ("de", "en"))
@@ -57,10 +57,10 @@ def test_a_tiny_corpus_keeps_its_good_pairs_and_gets_a_note(run):
     assert any("too little to learn from" in note for note in report.notes)
 
 
-def test_files_that_are_out_of_step_get_a_note(run, shared_data):
+def test_files_that_are_out_of_step_get_a_warning(run, shared_data):
     src, tgt = ntrex(shared_data, "en"), ntrex(shared_data, "de")
     report, _ = run(list(zip(src[50:], tgt[:-50], strict=True)), [cc.Score()])
-    assert any("out of step" in note for note in report.notes)
+    assert "out of step" in report.warnings[0]
 
 
 @pytest.mark.parametrize("language", ["de", "zh", "th", "hi"])

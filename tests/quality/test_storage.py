@@ -3,11 +3,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from corpusclean import InputError, OutputError
+from corpusclean import InputError
 from corpusclean.quality.model import QualityModel
-from corpusclean.quality.storage import load_model, save_model
+from corpusclean.quality.storage import load_model
 
-STORED = Path(__file__).with_name("format-1.npz")
+STORED = Path(__file__).parents[1] / "stored" / "score-model.npz"
 PAIRS = [
     ("The red house.", "Das rote Haus."),
     ("The red car.", "Das rote Auto."),
@@ -46,14 +46,3 @@ def test_another_format_is_refused(tmp_path, change, message):
         np.savez(tmp_path / "model.npz", **(dict(arrays) | change))
     with pytest.raises(InputError, match=message):
         load_model(str(tmp_path / "model.npz"))
-
-
-def test_only_a_model_is_overwritten(tmp_path):
-    model = QualityModel.learn(PAIRS)
-    for _ in range(2):
-        save_model(model, ("en", "de"), str(tmp_path / "model"))
-    (tmp_path / "train.en").write_text("precious\n")
-    with pytest.raises(OutputError, match="left alone"):
-        save_model(model, ("en", "de"), str(tmp_path / "train.en"))
-    assert (tmp_path / "train.en").read_text() == "precious\n"
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "train.en"]

@@ -40,7 +40,6 @@ def test_figures_of_a_large_corpus_are_estimates_unless_every_line_is_read(model
     assert estimate["tokens"] == pytest.approx(80_000, rel=0.05)
 
 
-def test_poor_coverage_earns_a_note(model):
-    assert (
-        "50.0% of tgt tokens are unknown" in clean([("mill", "a mill")], model=model)[2].notes[-1]
-    )
+def test_poor_coverage_earns_a_warning(model):
+    report = clean([("mill", "a mill")], model=model)[2]
+    assert "50.0% of tgt tokens are unknown" in report.warnings[-1]

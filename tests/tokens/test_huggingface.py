@@ -34,7 +34,12 @@ def test_stored_truncation_and_padding_are_turned_off(tmp_path):
     tokenizer.enable_padding(length=4)
     model = Model(tokenizer=saved(tmp_path / "tokenizer.json", tokenizer.to_str()))
     pairs = [(words(count), words(2)) for count in (1, 2, 6, 7)]
-    assert reasons(pairs, Length(2, 6), model=model) == ["too_short", None, None, "too_long"]
+    assert reasons(pairs, Length(min_len=2, max_len=6), model=model) == [
+        "too_short",
+        None,
+        None,
+        "too_long",
+    ]
 
 
 def test_a_folder_gives_special_tokens_positions_and_rows(tmp_path):

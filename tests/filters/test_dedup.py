@@ -1,7 +1,6 @@
 import pytest
 
-from corpusclean import Dedup, Exclude, InputError, Length, Pipeline
-from tests.helpers import write
+from corpusclean import Dedup, Length, Pipeline
 
 PAIRS = [
     ("Das Haus.", "The house."),
@@ -51,29 +50,3 @@ def test_dedup_acts_at_its_place_in_the_pipeline():
 
 def test_vowel_signs_tell_words_apart():
     assert kept_lines([Dedup(loose=True)], [("कल", "a"), ("काल", "a")]) == [1, 2]
-
-
-def test_exclude_sees_through_case_spacing_and_tokenisation(folder):
-    write("test.en", "\ufeffIt's a well-known fact.\r\n\r\n***\r\n")
-    write("test.tsv", 'x\t我很好。\n<seg id="2">Straße frei!</seg>\n')
-    pairs = [
-        ("eins", "it &apos;s a well @-@ known FACT ."),
-        ("我 很 好", "two"),
-        ("STRASSE frei", "three"),
-        ("vier", "It's a well-known act."),
-        ("?", "!"),
-    ]
-    stream = Pipeline([Exclude(["test.en", "test.tsv"])]).stream(pairs)
-    assert list(stream) == pairs[3:]
-    assert [(r.reason, r.side, *r.detail.values()) for r in stream.rejections] == [
-        ("excluded", "tgt", "test.en", 1),
-        ("excluded", "src", "test.tsv", 1),
-        ("excluded", "src", "test.tsv", 2),
-    ]
-
-
-def test_an_unreadable_test_set_is_an_error(folder):
-    with pytest.raises(InputError, match=r"test\.de, line 2: not UTF-8"):
-        Pipeline([Exclude(write("test.de", b"gut\nsch\xf6n\n"))]).stream([])
-    with pytest.raises(InputError, match="cannot read absent"):
-        Pipeline([Exclude("absent")]).stream([])

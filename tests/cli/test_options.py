@@ -1,0 +1,75 @@
+"""How options combine, and the mistakes that must not pass in silence."""
+
+import os
+import tomllib
+
+import pytest
+
+from tests.helpers import SAMPLE, cli, read_report, write, write_pairs
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def stages(*options):
+    printed = tomllib.loads(cli("--print-config", *options).stdout)
+    return {stage.pop("name"): stage for stage in printed["stage"]}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--replace a --replace b", "only once"),
+        ("--vocab a --vocab b", "only once"),
+        ("--trainer fairseq --without length", "needs the stage"),
+        ("--max-ratio 3 --without ratio", "that an option sets"),
+        ("--score-sample 100", "need --min-score"),
+        ("--reject-pattern-side src", "patterns"),
+        ("--exclude test.de test.en", "one file at a time"),
+        ("--save-score-model x --report x", "the same file"),
+    ],
+)
+def test_options_that_would_be_ignored_are_refused(options, message):
+    result = cli(*options.split(), *SAMPLE, "-o", "out")
+    assert (result.exit_code, os.listdir()) == (2, [])
+    assert message in result.stderr
+
+
+def test_saving_the_score_rejects_nothing():
+    assert stages("--save-score-model", "m", "--score-sample", 9)["score"]["min_score"] == 0
+    assert stages("--save-score-model", "m", "--preset", "web")["score"]["min_score"] > 0
+
+
+def test_a_failed_run_saves_no_model():
+    result = cli(*SAMPLE, "-o", "out", "--save-score-model", "m", "--shards", 99)
+    assert (result.exit_code, os.listdir()) == (3, [])
+
+
+def test_a_repeatable_option_adds_to_the_configuration():
+    write("c.toml", '[[stage]]\nname = "exclude"\ntest_sets = ["a"]')
+    assert stages("--config", "c.toml", "--exclude", "b")["exclude"]["test_sets"] == ["a", "b"]
+
+
+@pytest.mark.parametrize(("stem", "name"), [("d/", "d/train.clean.de"), ("d/x.gz", "d/x.de.gz")])
+def test_a_stem_may_be_a_folder_or_ask_for_compression(stem, name):
+    os.mkdir("d")
+    assert cli(*SAMPLE, "-o", stem).exit_code == 0
+    assert os.path.exists(name)
+
+
+def test_a_warning_when_an_earlier_output_loses_its_partner():
+    files = write_pairs([("eins", "one")])
+    assert [cli("-q", *files).stderr for _ in range(2)] == ["", ""]
+    result = cli("-q", write("a.fr", "un\n"), "a.en")
+    assert "a.clean.de is from an earlier run, and is no longer aligned" in result.stderr
+
+
+def test_languages_before_txt_and_a_warning_when_another_corpus_is_overwritten():
+    cli(write("train.de.txt", "eins\n"), write("train.en.txt", "one\n"))
+    assert read_report("clean")["settings"]["src_lang"] == "de"
+    result = cli("-q", write("dev.de.txt", "zwei\n"), write("dev.en.txt", "two\n"))
+    assert "clean.src was made from train.de.txt" in result.stderr
+
+
+def test_a_warning_when_a_pattern_takes_in_an_output():
+    cli(*write_pairs([("eins", "one")]))
+    assert "its cleaned copy a.clean.de" in cli("-q", "a*.de", "a*.en").stderr

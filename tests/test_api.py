@@ -1,0 +1,119 @@
+"""What later releases must keep: the public names, the options and the file formats.
+
+The files in `stored/` are as users have them. Add to them, but never change one.
+"""
+
+import ast
+import dataclasses
+import graphlib
+import inspect
+import json
+import os
+import shutil
+from pathlib import Path
+
+import click
+import pytest
+
+import corpusclean
+from corpusclean.cli.command import command
+from corpusclean.cluster.state import open_state
+from tests.helpers import ROOT, SAMPLE, cli, lines, write
+
+STORED = Path(__file__).with_name("stored")
+STORED_STATE = "94378c57c2401ea0"  # the folder that goes with the manifest
+
+
+def signatures():
+    """A line for each public name, with its parameters, and one for each public method."""
+    methods = {
+        "Batch": ["of_pairs"],
+        "Config": ["load", "to_toml"],
+        "Filter": ["check"],
+        "Fixer": ["fix"],
+        "Lines": ["take", "rewrite"],
+        "Pipeline": ["run", "stream"],
+        "Report": ["to_json"],
+    }
+    for name in corpusclean.__all__:
+        value = getattr(corpusclean, name)
+        has_parameters = dataclasses.is_dataclass(value) or name in ("preset", "Rejection")
+        yield name + (parameters_of(value) if has_parameters and name != "Batch" else "")
+        for method in methods.get(name, []):
+            yield f"{name}.{method}{parameters_of(getattr(value, method))}"
+
+
+def parameters_of(function):
+    bare = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
+    return str(inspect.Signature(bare))
+
+
+def options():
+    declared = [option for option in command.params if isinstance(option, click.Option)]
+    return sorted(flag for option in declared for flag in option.opts)
+
+
+def test_the_public_names_and_their_parameters():
+    assert list(signatures()) == lines(Path(__file__).with_name("public-names.txt"))
+
+
+def test_the_options():
+    assert options() == lines(Path(__file__).with_name("public-options.txt"))
+
+
+def has_shape_of(new, old):
+    """Whether `new` has every key of `old`, with a value of the same type."""
+    if isinstance(old, dict):
+        return all(key in new and has_shape_of(new[key], value) for key, value in old.items())
+    return type(new) is type(old)
+
+
+@pytest.fixture
+def rerun(folder):
+    write("test.en", "the bridge was built in 1898 .\n")
+    config = STORED / "pipeline.toml"
+    result = cli("--config", config, *SAMPLE, "-o", "out", "--scores", "out.scores.jsonl")
+    assert result.exit_code == 0, result.stderr
+
+
+def test_the_stored_configuration_gives_the_stored_report(rerun):
+    new, old = (json.loads((at / "out.report.json").read_bytes()) for at in (Path(), STORED))
+    assert has_shape_of(new, old)
+    for key in "format", "read", "kept", "rejected", "fixed":
+        assert new[key] == old[key]
+
+
+@pytest.mark.parametrize("name", ["out.rejected.jsonl", "out.scores.jsonl"])
+def test_rejections_and_scores_keep_their_keys(rerun, name):
+    rows = (map(json.loads, lines(at / name)) for at in (Path(), STORED))
+    for new, old in zip(*rows, strict=True):
+        assert has_shape_of(new, old)
+        assert [new.get(key) for key in ("line", "src")] == [old["line"], old.get("src")]
+
+
+def test_a_stored_resume_folder_is_recognised(folder):
+    depends_on = json.loads((STORED / "manifest.json").read_bytes())
+    os.makedirs("out.parts/" + STORED_STATE)
+    shutil.copy(STORED / "manifest.json", "out.parts")
+    write(f"out.parts/{STORED_STATE}/0.done", "")
+    with open_state("out.parts", depends_on, []) as state:
+        assert state.has("0.done")
+
+
+def imports_of(path):
+    """The parts of the package that a module needs when it runs."""
+    tree = ast.parse(path.read_bytes())
+    tree.body = [node for node in tree.body if not ast.unparse(node).startswith("if TYPE_CHECKING")]
+    modules = (node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom))
+    return {module.split(".")[1] for module in modules if module.startswith("corpusclean.")}
+
+
+def test_imports_run_one_way():
+    package, needs = ROOT / "corpusclean", {}
+    for path in package.rglob("*.py"):
+        part = path.relative_to(package).parts[0].removesuffix(".py")
+        needs.setdefault(part, set()).update(imports_of(path) - {part})
+    graphlib.TopologicalSorter(needs).prepare()  # fails on a cycle
+    assert [part for part in needs if "cli" in needs[part]] == ["__main__"]
+    assert not (needs["filters"] | needs["fixers"]) & {"engine", "runners", "cluster"}
+    assert needs["batch"] == {"lines"}
