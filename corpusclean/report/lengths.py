@@ -15,7 +15,7 @@ _PERCENTILES = (50, 90, 95, 99, 99.9)
 _LOWER_LIMITS = (32, 50, 64, 80, 100, 128, 175, 250, 256, 512, 1024, 2048)
 
 # The shortest length in each bin of the histograms. The last bin has no end.
-_BIN_STARTS = sorted({round(2 ** (step / 4)) for step in range(49)} | {0})
+_BIN_STARTS = [*range(8), *range(8, 16, 2), *(round(2 ** (step / 4)) for step in range(16, 49))]
 
 
 @cache

@@ -87,7 +87,7 @@ def test_an_embedding_finds_what_a_tiny_corpus_cannot_teach(run):
 def test_only_pairs_in_doubt_are_embedded(run):
     pairs = [*FEW, ("Call 555 1234", "Seit 1987 bauen wir 76 verschiedene Modelle von Hand")]
     _, cheap = run(pairs, [cc.Score()])
-    _, rows = run(pairs, [cc.Score(cheap[0]["score"], embed=MINILM, embed_in_doubt=True)])
+    _, rows = run(pairs, [cc.Score(min_score=cheap[0]["score"], embed=MINILM, embed_in_doubt=True)])
     assert rows[0]["similarity"] > 0.8
     assert rows[-1] == cheap[-1] | {"similarity": None}
 
