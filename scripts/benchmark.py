@@ -48,16 +48,16 @@ def compare(script: Path, folder: Path, stem: str, language: str, runs: int) -> 
 
 
 def memory(data: Path, folder: Path) -> None:
-    peaks = {}
-    for copies in (1, 10):
+    for copies in (1, 10, 21):  # the last has just doubled the table of --dedup: its worst case
         write_mix(data, folder / "sized", copies, made_distinct)
         command = [CORPUSCLEAN, "-j1", "sized.de", "sized.en", "-o", "out"]
         plain, dedup = (measure(command + extra, folder).peak_mb for extra in ([], ["--dedup"]))
-        pairs = sum(1 for _ in (folder / "out.de").open("rb"))
-        peaks[pairs] = dedup
-        print(f"{pairs:,} distinct pairs: peak {plain:.0f} MB, with --dedup {dedup:.0f} MB")
-    (few, low), (many, high) = peaks.items()
-    print(f"--dedup: {(high - low) * 2**20 / (many - few):.0f} bytes for each further pair")
+        with (folder / "out.de").open("rb") as kept:
+            pairs = sum(1 for _ in kept)
+        print(
+            f"{pairs:,} distinct pairs: peak {plain:.0f} MB, with --dedup {dedup:.0f} MB,"
+            f" {(dedup - plain) * 2**20 / pairs:.0f} bytes more a pair"
+        )
 
 
 def main() -> None:

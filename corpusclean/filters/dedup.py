@@ -12,7 +12,7 @@ from corpusclean.stage import FirstOnly
 
 @dataclass(kw_only=True)
 class Dedup(FirstOnly):
-    """Keeps only the first of equal pairs, at up to 34 bytes of memory for each distinct one."""
+    """Keeps only the first of equal pairs, at up to 32 bytes of memory for each distinct one."""
 
     by: Literal["pair", "src", "tgt"] = param(
         "pair", "What must be equal for a duplicate.", flag="--dedup-by"

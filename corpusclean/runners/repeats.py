@@ -10,6 +10,9 @@ from corpusclean.lines import Array, Ints
 # An entry is two words: 88 bits of the key, and in the rest the position where it first came.
 _POSITION_BITS = np.uint64(40)
 _REINDEXED_AT_ONCE = 1 << 14
+# glibc maps a block of this size apart from its heap. There it takes no memory until it is written
+# to, and leaves no hole when it is freed.
+_MAPPED_BYTES = 32 << 20
 
 
 def key_words(keys: Array) -> tuple[Array, Array]:
@@ -31,14 +34,18 @@ def first_of_equal(high: Array, low: Array) -> Ints:
     return firsts
 
 
-class SeenKeys:
-    """A hash table in two arrays: 16 to 18 bytes a key for the entries, 8 to 16 for their index.
+def _mapped_zeros(count: int, dtype: type[np.unsignedinteger]) -> Array:
+    return np.zeros(max(count, _MAPPED_BYTES // dtype().itemsize), dtype)[:count]
 
-    Neither array is ever held twice. The entries grow in place, and the index is rebuilt from them.
+
+class SeenKeys:
+    """A hash table in two arrays: 16 bytes a key for the entries, and 8 to 16 for their index.
+
+    The index is dropped while the entries are moved to a larger array, so the peak is 32 bytes.
     """
 
     def __init__(self) -> None:
-        self._entries = np.zeros((1024, 2), np.uint64)
+        self._entries = np.zeros((512, 2), np.uint64)
         self._count = 1  # entry 0 stands for an empty slot
         self._slots: Array = np.zeros(1024, np.uint32)
 
@@ -67,19 +74,26 @@ class SeenKeys:
         return found
 
     def _append(self, first_words: Array, second_words: Array) -> None:
-        start, self._count = self._count, self._count + len(first_words)
-        if self._count > len(self._entries):
-            self._entries.resize((self._count + self._count // 8, 2), refcheck=False)
-        self._entries[start : self._count, 0] = first_words
-        self._entries[start : self._count, 1] = second_words
+        start, end = self._count, self._count + len(first_words)
+        moved = end > len(self._entries)
+        if moved:
+            self._make_room(end)
+        self._entries[start:end, 0] = first_words
+        self._entries[start:end, 1] = second_words
+        self._count = end
+        for first in range(1 if moved else start, end, _REINDEXED_AT_ONCE):
+            self._index(np.arange(first, min(first + _REINDEXED_AT_ONCE, end)))
+
+    def _make_room(self, count: int) -> None:
         # Past four billion keys a slot doubles in size, so the table is let fill further.
-        wide = self._count >= 1 << 32
-        size = 1 << int(self._count * (1.3 if wide else 2)).bit_length()
-        if size > len(self._slots) or (wide and self._slots.dtype != np.uint64):
-            del self._slots
-            self._slots, start = np.zeros(size, np.uint64 if wide else np.uint32), 1
-        for first in range(start, self._count, _REINDEXED_AT_ONCE):
-            self._index(np.arange(first, min(first + _REINDEXED_AT_ONCE, self._count)))
+        wide = count > 1 << 32
+        fullest = 0.75 if wide else 0.5
+        size = 1 << int((count - 1) / fullest).bit_length()
+        del self._slots
+        entries = _mapped_zeros(2 * int(size * fullest), np.uint64).reshape(-1, 2)
+        entries[: self._count] = self._entries[: self._count]
+        self._entries = entries
+        self._slots = _mapped_zeros(size, np.uint64 if wide else np.uint32)
 
     def _index(self, numbers: Ints) -> None:
         slot = self._entries[numbers, 0].astype(np.int64)
