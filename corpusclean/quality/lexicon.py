@@ -14,8 +14,11 @@ from corpusclean.batch import scramble
 from corpusclean.lines import Array, Ints, Mask
 from corpusclean.quality.text import Words, find, hash_order, opens_run
 
-WINDOW = 40
-"""A word's translation is sought among this many words, which keeps the work linear."""
+WINDOW = 64
+"""A word's translation is sought among this many words, which keeps the work linear.
+
+Fewer would lose long sentences in Burmese, whose words are syllables and come in another order.
+"""
 
 _ROUNDS = 2
 _DIAGONAL = 1.5  # how much a link loses for joining distant parts of the two sides
