@@ -6,6 +6,7 @@ also holds how well the other pairs explain it.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -65,8 +66,7 @@ class Lexicon:
         lines = [np.bincount(side, minlength=len(stems)) for side in ids]
         links, held_out = _align(src, tgt, lines[0][ids[0]], lines[1][ids[1]])
         counts = np.zeros((2, 3, len(stems)), np.int32)
-        for side, words in enumerate(sides):
-            copied = words.also_in(sides[1 - side])
+        for side, copied in enumerate(src.shared_with(tgt)):
             for column, values in enumerate((None, copied, held_out[side] * ~copied)):
                 counts[side, column] = np.bincount(ids[side], values, len(stems))
         offsets = np.stack([src.first, tgt.first + len(src.line)])
@@ -79,13 +79,12 @@ class Lexicon:
 
     def explain(self, src: Words, tgt: Words, in_sample: Ints) -> list[Explained]:
         """Each side's words, by what the other pairs of the sample say of them."""
-        explained = []
+        explained, shared = [], src.shared_with(tgt)
         for side, level in enumerate(self._levels(src, tgt)):
-            words, other = (tgt, src) if side else (src, tgt)
+            words, copied = (src, tgt)[side], shared[side]
             own = (in_sample >= 0)[words.line]
             stored = self.offsets[side][in_sample[words.line[own]]] + words.position[own]
             level[own] = self.held_out[stored]
-            copied = words.also_in(other)
             level[copied] = 0
             ids = words.look_up(self.stems)
             lines, copies, levels = self.counts[side].take(ids, axis=1)
@@ -103,11 +102,27 @@ class Lexicon:
         return explained
 
     def _levels(self, src: Words, tgt: Words) -> list[Array]:
-        left, right = _candidates(src, tgt)
-        keys = _link_keys(src, tgt, left, right)
+        width, right = _candidates(src, tgt)
+        src_keys, tgt_keys = _half_keys(src, tgt)
+        # Most slots are empty, and a link's slot is the XOR of its halves', so those go first.
+        slots = _slots(tgt_keys, self.links).take(right)
+        slots ^= np.repeat(_slots(src_keys, self.links), width)
+        possible = np.flatnonzero(self._occupied.take(slots))
+        left = np.repeat(np.arange(len(width), dtype=np.int32), width)[possible]
+        right = right[possible]
+        keys = src_keys.take(left) ^ tgt_keys.take(right)
         entries = self.links.take(_slots(keys, self.links))
         found = np.flatnonzero((entries ^ keys.astype(np.uint32)) & _CHECK == 0)
         return _strongest(src, tgt, left[found], right[found], entries[found] >> 24)
+
+    @cached_property
+    def _occupied(self) -> Mask:
+        return self.links > 0
+
+
+def candidate_counts(src: Words, tgt: Words) -> Ints:
+    """How many links each pair might have, which is what learning from it costs."""
+    return src.counts * np.minimum(tgt.counts, WINDOW)
 
 
 def fingerprints(src: Words, tgt: Words) -> Array:
@@ -121,12 +136,7 @@ def fingerprints(src: Words, tgt: Words) -> Array:
 
 def _align(src: Words, tgt: Words, src_lines: Ints, tgt_lines: Ints) -> tuple[Array, list[Array]]:
     """The table of links, and each word's strongest link without its own pair's counts."""
-    left, right = _candidates(src, tgt)
-    keys = _link_keys(src, tgt, left, right)
-    order = hash_order(keys)
-    left, right, keys = left[order], right[order], keys[order]
-    is_example = opens_run(keys)
-    example, link = np.flatnonzero(is_example), np.cumsum(is_example) - 1
+    left, right, link, example, keys = _candidates_by_link(src, tgt)
     frequency = np.sqrt((src_lines[left[example]] + 1) * (tgt_lines[right[example]] + 1))
     nearness = np.exp(-_DIAGONAL * np.abs(_place(src)[left] - _place(tgt)[right]))
     affinity = (np.bincount(link) / frequency) ** 2
@@ -142,7 +152,19 @@ def _align(src: Words, tgt: Words, src_lines: Ints, tgt_lines: Ints) -> tuple[Ar
     left, right = left[shared], right[shared]
     others = (count[link[shared]] - claim[shared]) / np.sqrt(src_lines[left] * tgt_lines[right])
     held_out = _strongest(src, tgt, left, right, _level(others))
-    return _table(keys[example], _level(affinity)), held_out
+    return _table(keys, _level(affinity)), held_out
+
+
+def _candidates_by_link(src: Words, tgt: Words) -> tuple[Ints, Ints, Ints, Mask, Array]:
+    """Each candidate's two words, its link and whether it is that link's first; each link's key."""
+    width, right = _candidates(src, tgt)
+    left = np.repeat(np.arange(len(width)), width)
+    src_keys, tgt_keys = _half_keys(src, tgt)
+    keys = src_keys.take(left) ^ tgt_keys.take(right)
+    order = hash_order(keys)
+    left, right, keys = left[order], right[order], keys[order]
+    first = opens_run(keys)
+    return left, right, np.cumsum(first) - 1, first, keys[first]
 
 
 def _table(keys: Array, level: Array) -> Array:
@@ -160,21 +182,19 @@ def _slots(keys: Array, table: Array) -> Ints:
 
 
 def _candidates(src: Words, tgt: Words) -> tuple[Ints, Ints]:
-    """Each source word, beside each target word in a window around the same place."""
+    """The target words in a window around each source word's place: how many, and which."""
     available = tgt.counts[src.line]
     width = np.minimum(available, WINDOW)
     centre = src.position * available // src.counts[src.line]
     start = tgt.first[src.line] + np.clip(centre - WINDOW // 2, 0, available - width)
-    left = np.repeat(np.arange(len(width)), width)
-    right = (start - np.cumsum(width) + width).take(left)
-    right += np.arange(len(left))
-    return left, right
+    right = np.repeat(start - np.cumsum(width) + width, width)
+    right += np.arange(len(right))
+    return width, right
 
 
-def _link_keys(src: Words, tgt: Words, left: Ints, right: Ints) -> Array:
-    keys: Array = scramble(src.stem).take(left)
-    keys ^= scramble(~tgt.stem).take(right)
-    return keys
+def _half_keys(src: Words, tgt: Words) -> tuple[Array, Array]:
+    """A link's key is the XOR of these, for its two words."""
+    return scramble(src.stem), scramble(~tgt.stem)
 
 
 def _place(words: Words) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from corpusclean.lines import Array
 from corpusclean.quality.evidence import Evidence, learned_evidence, surface_evidence
-from corpusclean.quality.lexicon import Lexicon, fingerprints
+from corpusclean.quality.lexicon import Lexicon, candidate_counts, fingerprints
 from corpusclean.quality.spelling import Spelling
 from corpusclean.quality.text import Text
 
@@ -21,7 +21,9 @@ ENOUGH = 500
 _LONGEST = 4000  # characters read of a pair
 _CHUNK = 400_000  # characters measured at once, which bounds the memory
 _CALIBRATION = 4000  # pairs that show what is typical
-_CHARACTERS_PER_PAIR = 400  # a sample of longer pairs is thinned, to bound the memory
+# A sample is thinned, to bound the memory, if its pairs have more than this on average.
+_CHARACTERS_PER_PAIR, _CANDIDATES_PER_PAIR = 400, 600
+_USUAL_SAMPLE = 20_000  # a smaller sample may cost as much as this one
 
 
 @dataclass(frozen=True)
@@ -86,10 +88,15 @@ def _length_ratio(src_chars: Array, tgt_chars: Array) -> Array:
 
 def _distinct(sample: Sequence[Pair]) -> list[Pair]:
     """One pair for each fingerprint, in that (random) order, up to a limit on the total size."""
-    hashes = [fingerprints(src.words, tgt.words) for src, tgt in map(_texts, _chunks(sample))]
+    hashes, candidates = [], []
+    for src, tgt in map(_texts, _chunks(sample)):
+        hashes.append(fingerprints(src.words, tgt.words))
+        candidates.append(candidate_counts(src.words, tgt.words))
     _, rows = np.unique(np.concatenate(hashes), return_index=True)
-    budget = max(len(sample), 10 * ENOUGH) * _CHARACTERS_PER_PAIR
-    rows = rows[np.cumsum(_sizes(sample)[rows]) <= budget]
+    cost = np.maximum(
+        _sizes(sample) / _CHARACTERS_PER_PAIR, np.concatenate(candidates) / _CANDIDATES_PER_PAIR
+    )
+    rows = rows[np.cumsum(cost[rows]) <= max(len(sample), _USUAL_SAMPLE)]
     return [sample[row] for row in rows.tolist()]
 
 

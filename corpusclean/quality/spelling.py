@@ -46,21 +46,25 @@ class Spelling:
         variant[learned] += self.stray[side][in_sample[learned]]
         slots += text.spread(variant << BITS)
         letters = (text.count(text.letters) + 3) * _SCALE
-        belonging, commonness = (text.total(table.take(slots)) for table in self._tables[side])
-        return belonging / letters, commonness / letters
+        totals = text.total(self._tables[side].take(slots))
+        return (totals >> 32) / letters, (totals & 0xFFFFFFFF) / letters
 
     @cached_property
     def _tables(self) -> Array:
-        """By side and measure, three variants: as counted, less a native line, less a stray one."""
+        """By side, three variants: as counted, less a native line, less a stray one.
+
+        The two measures are the halves of one number, so that one pass adds up both.
+        """
         tables = []
         for (native, stray), opposite in zip(self.trigrams, self.trigrams[::-1], strict=True):
             here = np.stack([native, np.maximum(native - 1, 0), native])
             strays = np.stack([stray, stray, np.maximum(stray - 1, 0)])
             elsewhere = _STRAY_WEIGHT * strays + opposite.sum(axis=0)
             tables.append([(here + 1) / (here + elsewhere + 2) - 0.5, np.log1p(here)])
-        scaled: Array = np.rint(np.array(tables) * _SCALE).astype(np.int16)
+        scaled: Array = np.rint(np.array(tables) * _SCALE).astype(np.int64)
         scaled[..., 0] = 0
-        return scaled.reshape(2, 2, -1)
+        packed: Array = (scaled[:, 0] << 32) + scaled[:, 1]
+        return packed.reshape(2, -1)
 
 
 def _stray(lines: Sequence[str]) -> Mask:

@@ -54,11 +54,14 @@ class Words:
         rows, found = find(stems, self.stem[self.by_stem])
         return self._unsorted(np.where(found, rows, -1))
 
-    def also_in(self, other: "Words") -> Mask:
-        """Which words the same line of the other side has too."""
-        return self._unsorted(find(other._stem_and_line, self._stem_and_line)[1])
+    def shared_with(self, other: "Words") -> tuple[Mask, Mask]:
+        """For this side and the other: which words the same line has on both."""
+        rows, here = find(other._stem_and_line, self._stem_and_line)
+        there = np.zeros(len(other.line), np.bool_)
+        there[other.by_stem[rows[here]]] = True
+        return self._unsorted(here), there
 
-    @cached_property
+    @property
     def _stem_and_line(self) -> Array:
         keys: Array = (self.stem | self.line.view(np.uint64))[self.by_stem]
         return keys
@@ -108,8 +111,8 @@ class Text:
         return self._count_by_line(np.flatnonzero(marked))
 
     def total(self, values: Array) -> Array:
-        """Add up a small whole number for each character, line by line."""
-        return np.add.reduceat(values, self.starts, dtype=np.int32)
+        """Add up a whole number for each character, line by line."""
+        return np.add.reduceat(values, self.starts, dtype=np.int64)
 
     def histogram(
         self, offsets: Ints, labels: Array, bins: int, weights: Ints | None = None
