@@ -208,7 +208,7 @@ def _level(affinity: Array) -> Array:
     return level
 
 
-def _strongest(src: Words, tgt: Words, left: Ints, right: Ints, level: Array) -> list[Array]:
+def _strongest(src: Words, tgt: Words, left: Array, right: Array, level: Array) -> list[Array]:
     levels = [np.zeros(len(words.line), np.uint8) for words in (src, tgt)]
     for best, word in zip(levels, (left, right), strict=True):
         np.maximum.at(best, word, level.astype(np.uint8))
