@@ -17,6 +17,7 @@ def _starting_up() -> Iterator[None]:
     gc.disable()
     yield
     gc.freeze()  # modules are not garbage, so don't search them again and again
+    gc.set_threshold(100_000)  # nor a batch's many short-lived objects, which hold no cycles
     gc.enable()
 
 
