@@ -109,11 +109,12 @@ def test_signature_follows_the_settings(folder):
     assert runs[0].signature == runs[-1].signature
 
 
+def fragile(src, tgt):
+    return 1 / ("70" not in src)
+
+
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_stage_that_raises_is_named_and_leaves_nothing(folder, tiny_blocks, jobs):
-    def fragile(src, tgt):
-        return 1 / ("70" not in src)
-
     with pytest.raises(corpusclean.StageError, match=r"fragile failed within lines.*ZeroDivision"):
         Pipeline([fragile]).run(*write_pairs(numbered_pairs(100)), jobs=jobs)
     assert sorted(path.name for path in folder.iterdir()) == ["a.de", "a.en"]

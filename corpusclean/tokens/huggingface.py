@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusclean.errors import InputError, import_extra
+from corpusclean.errors import InputError, SettingsError, import_extra
 from corpusclean.lines import Block, Ints, Lines, Mask
 from corpusclean.tokens.json_file import json_object, optional_json_object
 from corpusclean.tokens.model_config import FOLDER_FILES
@@ -105,7 +105,12 @@ class TokenizerJson(Subwords):
 
     @staticmethod
     def of(file: ModelFile) -> "TokenizerJson":
-        import_extra("tokenizers", "hf")
+        version = import_extra("tokenizers", "hf").__version__
+        if not version.startswith("0."):
+            raise SettingsError(
+                f"tokenizers {version} is installed, but counting as transformers does needs an "
+                "earlier one: run pip install 'tokenizers<1'"
+            )
         try:
             return _checked(file.data)
         except Exception as error:  # the library raises nothing narrower
