@@ -101,15 +101,21 @@ class ParquetReader(Reader):
                 yield Chunk(self.layout, rows, len(rows), share_read=done / file.metadata.num_rows)
 
 
-def _schema(layout: Layout, head: list[Record]) -> Any:
+def _schema(reader: Reader) -> Any:
     """The output's columns. A field that the first rows don't show a type for is text."""
+    layout, head = reader.layout, reader.sample_records
     if isinstance(layout, ParquetLayout):
         return layout.schema
     columns: dict[str, Any] = {}
     for key in column_keys(layout):
-        kind = pa.string()
+        name, kind = ".".join(key), pa.string()
+        if any("\ud800" <= char <= "\udfff" for char in name):
+            raise InputError(
+                f"{shown(reader.files[0])}: the name {name!r} is not UTF-8, as Parquet's must be; "
+                "if the file has another encoding, give --encoding"
+            )
         if key not in (layout.src, layout.tgt):
-            with _converting(f"the field {'.'.join(key)!r}"):
+            with _converting(f"the field {name!r}"):
                 found = pa.array([value_at(record, key) for record in head]).type
             kind = kind if pa.types.is_null(found) else found
         if len(key) > 1:
@@ -134,7 +140,7 @@ class ParquetWriter(RowWriter):
 
     @classmethod
     def for_reader(cls, reader: Reader) -> Self:
-        return cls(reader.layout, _schema(reader.layout, reader.sample_records))
+        return cls(reader.layout, _schema(reader))
 
     def render(self, kept: Batch) -> bytes:
         if isinstance(self.layout, ParquetLayout):

@@ -48,3 +48,15 @@ def run_mutation(rng, kind):
 def test_mutated_files(folder, kind):
     rng = random.Random(0)
     assert sum(run_mutation(rng, kind) for _ in range(200)) > 5
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.csv", b"de,en,Gr\xf6\xdfe\nzwei,two,2\n"),
+        ("a.jsonl", b'{"de": "zwei", "en": "two", "\\ud800": 2}\n'),
+    ],
+)
+def test_a_name_that_is_not_utf8_cannot_go_to_parquet(folder, name, data):
+    with pytest.raises(CorpusCleanError, match=f"{name}: the name .* is not UTF-8"):
+        Pipeline().run(write(name, data), output=Output(stem="b", format="parquet"))

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from corpusclean import InputError, Length, Model, Write
+from corpusclean import InputError, Length, Model, SettingsError, Write
 from corpusclean.tokens.model_config import ModelConfig
 from tests.tokens.support import (
     WORDS,
@@ -153,3 +153,10 @@ assert not {"torch", "transformers"} & sys.modules.keys()
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (run.returncode, run.stdout) == (0, ""), run.stderr
     assert "Fetching" not in run.stderr
+
+
+def test_a_later_release_line_of_tokenizers_is_named_as_the_cause(tmp_path, monkeypatch):
+    path = saved(tmp_path / "tokenizer.json", word_tokenizer().to_str())
+    monkeypatch.setattr("tokenizers.__version__", "1.0.1")
+    with pytest.raises(SettingsError, match="pip install 'tokenizers<1'"):
+        clean([], model=Model(tokenizer=path))
