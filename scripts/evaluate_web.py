@@ -121,6 +121,7 @@ def report_rules(judged: list[Corpus], weights: dict[str, Weights]) -> None:
     columns = "v3 caught", "v3 lost", "v6 caught", "v6 lost", "NTREX lost", "NTREX worst"
     preset = run([stage for stage in cc.preset("web") if not isinstance(stage, cc.Dedup)])
     heading("Preset", *columns)
+    row("None: the default stages", *rates(judged, run(list(cc.Pipeline().stages))))
     row("Without `dedup`", *rates(judged, preset))
     row("With `dedup`", *rates(judged, run(cc.preset("web"))))
     alone = {rule.name: run([*(fixer() for fixer in FIXERS), rule()]) for rule in RULES}
