@@ -153,3 +153,12 @@ def test_spawned_workers_give_the_same_output(folder):
     result = shell("python script.py")
     assert b"define it at the top level" in result.stdout, result.stderr
     assert read_pairs() == pairs[1::2]
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+@pytest.mark.parametrize("stages", [[], [corpusclean.Dedup()]])
+def test_reading_stays_a_few_batches_ahead(tiny_blocks, stages, jobs):
+    read = itertools.count()
+    stream = Pipeline(stages).stream(((f"Satz {n}", "sentence") for n in read), jobs=jobs)
+    assert len(list(itertools.islice(stream, 2000))) == 2000
+    assert next(read) < 2500

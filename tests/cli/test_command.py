@@ -208,3 +208,11 @@ def test_many_files_are_one_corpus_in_natural_order():
     assert last["detail"] == {"first_line": 1, "first_file": "part1.de"}
     os.rename("part2.en", "part3.en")
     assert "don't look like a pair" in cli("part*.de", "part*.en").stderr
+
+
+def test_parts_of_one_corpus_must_have_the_same_columns():
+    write("part1.tsv", "de\ten\nJa\tYes\n")
+    write("part2.tsv", "en\tde\nNo\tNein\n")
+    result = cli("part*.tsv", "-o", "all")
+    assert (result.exit_code, sorted(os.listdir())) == (3, ["part1.tsv", "part2.tsv"])
+    assert "part2.tsv has other columns than part1.tsv" in result.stderr

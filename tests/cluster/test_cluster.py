@@ -221,3 +221,29 @@ def test_a_path_that_workers_cannot_see(client):
     private = f"/proc/self/task/{os.getpid()}/cwd/a.de"
     with pytest.raises(WorkerError, match=r"cannot see .*a\.de; it must be on a shared disk"):
         Pipeline().run(private, "a.en", output="out", cluster=client)
+
+
+@pytest.mark.parametrize("change", ["settings", "code"])
+def test_other_settings_or_code_are_never_mixed_with_old_parts(client, change):
+    process, arguments = stalled_run(client.scheduler.address)
+    process.kill()
+    process.communicate()
+    write("go", "")
+    if change == "code":
+        write("cluster_stall.py", STALL + "UNUSED = 1\n")
+    else:
+        arguments.append("--lowercase")
+    subprocess.run(arguments, check=True, capture_output=True)
+    assert lines("seen").count("Das ist Satz 1000 .") == 2
+    assert (read_pairs()[0][0] == "das ist satz 0 .") == (change == "settings")
+    assert "not resumed" in read_report()["notes"][0]
+
+
+def test_input_that_changes_during_the_run_is_an_error(client):
+    def touches_the_input(src, tgt):
+        os.utime("a.en")
+        return True
+
+    with pytest.raises(InputError, match="changed while"):
+        Pipeline([touches_the_input]).run(*write_pairs(PAIRS[:50]), cluster=client)
+    assert not os.path.exists("a.clean.de")

@@ -86,3 +86,11 @@ def test_cost_of_a_lower_limit_is_in_the_trainers_terms():
         lengths = clean(pairs, Length(), model=Model(trainer=trainer))[2].statistics["lengths"]
         assert lengths["cost_of_lower_limit"]["50"] == cost
         assert (lengths["src"]["percentiles"]["50"], lengths["sampled"]) == (49, False)
+
+
+def test_a_lower_bound_never_makes_a_pair_too_short(pieces):
+    texts = sentences(12_000, longest=3)
+    lengths = map(len, SentencePieceProcessor(model_file=pieces.tokenizer).encode(texts))
+    expected = ["too_short" if length < 4 else None for length in lengths]
+    assert len(set(expected)) == 2
+    assert reasons([(text, text) for text in texts], Length(min_len=4), model=pieces) == expected

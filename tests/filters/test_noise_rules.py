@@ -103,7 +103,11 @@ def test_the_ratio_is_centred_on_the_corpus():
 
 @pytest.mark.parametrize("unit", ["<", "<a ", "<a b=", ".", "&", "&amp;", "1,", "www.", "Ã", "a-"])
 def test_a_long_run_does_not_stall_any_stage(unit):
-    """A quadratic pattern would take many minutes over this."""
-    pair = (unit * (100_000 // len(unit)) + '"', "Ein Satz mit 1 Zahl auf www.example.org")
-    for stage in cc.Mojibake, cc.Entities, cc.Punctuation, cc.Markup, cc.Numbers, cc.Urls, cc.Score:
-        assert len(rejections([stage()], [pair], ("de", "de"))) <= 1
+    """The rules find what follows the run. A quadratic pattern would take minutes to get there."""
+    src = unit * (100_000 // len(unit)) + " 47 &euro; „Zitat“ www.example.com </p>"
+    tgt = "Ein Satz mit 92 Zahlen auf www.example.org"
+    found = [reason(stage(), src, tgt) for stage in (cc.Markup, cc.Numbers, cc.Urls)]
+    assert found == ["markup", "number_mismatch", "url_mismatch"]
+    fixers = [cc.Mojibake(), cc.Entities(), cc.Punctuation(), cc.Score(min_score=0)]
+    [(fixed, _)] = cc.Pipeline(fixers, src_lang="de", tgt_lang="de").stream([(src, tgt)])
+    assert fixed.endswith('47 € "Zitat" www.example.com </p>')

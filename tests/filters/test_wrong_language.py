@@ -45,3 +45,11 @@ def test_a_language_without_a_model_is_skipped_with_a_note(tmp_path, language):
 
 def test_a_language_that_only_the_fast_identifier_knows(tmp_path):
     assert run(tmp_path, [(ENGLISH, FRENCH)], "haw").rejected == {"wrong_language": 1}
+
+
+def test_a_sibling_language_is_not_a_wrong_one(tmp_path):
+    croatian = (
+        "Muzej je ponedjeljkom zatvoren, ali vrt je otvoren cijeli tjedan za sve posjetitelje."
+    )
+    assert run(tmp_path, [(ENGLISH, croatian)], "sr").kept == 1
+    assert run(tmp_path, [(ENGLISH, croatian)], "pl").kept == 0

@@ -97,3 +97,9 @@ def test_a_folder_that_is_no_model_is_refused(run, tmp_path):
     (tmp_path / "empty").mkdir()
     with pytest.raises(cc.InputError, match="embedding model"):
         run(FEW, [cc.Score(embed=tmp_path / "empty")])
+
+
+def test_the_limit_is_inclusive(run):
+    lowest = min(row["score"] for row in run(FEW, [cc.Score(min_score=0)])[1])
+    assert run(FEW, [cc.Score(min_score=lowest)])[0].kept == len(FEW)
+    assert run(FEW, [cc.Score(min_score=lowest + 1e-6)])[0].kept == len(FEW) - 1

@@ -110,3 +110,15 @@ def test_new_output_is_never_beside_old(folder):
     with pytest.raises(OutputError):
         Pipeline().run(*write_pairs([("neu", "new")]), progress=block_the_source)
     assert sorted(os.listdir()) == ["a.clean.de", "a.de", "a.en"]
+
+
+def test_the_report_is_put_in_place_last(folder):
+    write_pairs(OLD)
+    script = (
+        "import sys, corpusclean\n"
+        "sys.addaudithook(lambda event, names: event == 'os.rename' and print(names[1]))\n"
+        "corpusclean.Pipeline().run('a.de', 'a.en', output=corpusclean.Output(html='a.html'))"
+    )
+    placed = shell(f"python {write('job.py', script)}").stdout.decode().split()
+    placed = [os.path.basename(path) for path in placed if "__pycache__" not in path]
+    assert (len(placed), placed[-1]) == (5, "a.clean.report.json")

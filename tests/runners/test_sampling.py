@@ -24,3 +24,12 @@ def test_sample_is_spread_and_the_same_from_files_and_from_a_stream(folder, requ
     assert from_files == from_stream == sorted(from_files)
     assert len(from_files) == 50
     assert {number // 400 for number in from_files} == set(range(5))
+
+
+def test_the_sample_has_been_through_the_earlier_stages():
+    def is_even(src, tgt):
+        return int(src.split()[3]) % 2 == 0
+
+    learner = Learner()
+    list(Pipeline([is_even, learner]).stream(numbered_pairs(40)))
+    assert learner.samples == [list(range(0, 40, 2))]

@@ -49,11 +49,16 @@ def test_palm_takes_its_table_sizes_from_the_config(vocab, tmp_path):
     assert found == [None, "too_long", "id_out_of_range", "empty"]
 
 
-def test_no_character_outgrows_its_bytes():
+def test_the_upper_bound_holds_for_characters_that_decompose():
     chars = (chr(code) for code in range(sys.maxunicode + 1) if not 0xD800 <= code <= 0xDFFF)
-    for char in chars:
-        if len(decomposed := unicodedata.normalize("NFD", char.lower())) > 1:
-            assert sum(unicodedata.category(c) != "Mn" for c in decomposed) <= len(char.encode())
+    forms = {char: unicodedata.normalize("NFD", char.lower()) for char in chars}
+    growing = [char for char, form in forms.items() if len(form) > 1]
+    parts = {part for char in growing for part in forms[char]}
+    known = ["[UNK]", *parts, *(f"##{part}" for part in parts)]
+    tokenizer = WordPiece(dict.fromkeys(known, 0), lowercases=True)
+    lines = Lines.of_texts(growing)
+    assert tokenizer.lengths(lines).max() == 3
+    assert (tokenizer.lengths(lines) <= tokenizer.bounds(lines)[1]).all()
 
 
 def test_agrees_with_the_tokenizers_library_on_real_text(shared_data):
