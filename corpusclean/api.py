@@ -10,36 +10,36 @@ from corpusclean.errors import (
     StageError,
     WorkerError,
 )
-from corpusclean.filters.corpus_ratio import CorpusRatio
-from corpusclean.filters.dedup import Dedup
-from corpusclean.filters.exclude import Exclude
-from corpusclean.filters.length import Length
-from corpusclean.filters.letters import FewLetters, WrongScript
-from corpusclean.filters.long_word import LongWord
-from corpusclean.filters.markup import Markup
-from corpusclean.filters.mismatch import Numbers, Urls
-from corpusclean.filters.pattern import Pattern
-from corpusclean.filters.ratio import Ratio
-from corpusclean.filters.repetition import Repetition
-from corpusclean.filters.score import Score
-from corpusclean.filters.token_ids import TokenIds
-from corpusclean.filters.untranslated import Untranslated
-from corpusclean.filters.wrong_language import WrongLanguage
-from corpusclean.fixers.entities import Entities
-from corpusclean.fixers.lowercase import Lowercase
-from corpusclean.fixers.mojibake import Mojibake
-from corpusclean.fixers.nfc import Nfc
-from corpusclean.fixers.punctuation import Punctuation
-from corpusclean.fixers.substitute import Substitute
-from corpusclean.fixers.write import Write
-from corpusclean.formats.options import Input, Output
-from corpusclean.lines import Lines
+from corpusclean.formats.input import Input, Output
 from corpusclean.pipeline import Pipeline
-from corpusclean.presets import preset
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report
-from corpusclean.runners.stream import Stream
+from corpusclean.run.stream import Stream
 from corpusclean.stage import Filter, Fixer, Stage, Verdict
+from corpusclean.stages.filters.corpus_ratio import CorpusRatio
+from corpusclean.stages.filters.exclude import Exclude
+from corpusclean.stages.filters.length import Length
+from corpusclean.stages.filters.letters import FewLetters, WrongScript
+from corpusclean.stages.filters.long_word import LongWord
+from corpusclean.stages.filters.markup import Markup
+from corpusclean.stages.filters.mismatch import Numbers, Urls
+from corpusclean.stages.filters.pattern import Pattern
+from corpusclean.stages.filters.ratio import Ratio
+from corpusclean.stages.filters.repetition import Repetition
+from corpusclean.stages.filters.score import Score
+from corpusclean.stages.filters.token_ids import TokenIds
+from corpusclean.stages.filters.untranslated import Untranslated
+from corpusclean.stages.filters.wrong_language import WrongLanguage
+from corpusclean.stages.fixers.entities import Entities
+from corpusclean.stages.fixers.lowercase import Lowercase
+from corpusclean.stages.fixers.mojibake import Mojibake
+from corpusclean.stages.fixers.nfc import Nfc
+from corpusclean.stages.fixers.punctuation import Punctuation
+from corpusclean.stages.fixers.substitute import Substitute
+from corpusclean.stages.fixers.write import Write
+from corpusclean.stages.presets import preset
+from corpusclean.stages.selectors.dedup import Dedup
+from corpusclean.text.lines import Lines
 from corpusclean.tokens.model import Model
 from corpusclean.version import __version__
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from corpusclean.lines import Array, Ints, Lines, Mask
+from corpusclean.text.lines import Array, Ints, Lines, Mask
 
 Side = Literal["src", "tgt", "both"]
 SIDES: tuple[Side, Side] = ("src", "tgt")

@@ -10,14 +10,14 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import Any, Self
 
+from corpusclean.corpus.corpus import StrPath
 from corpusclean.errors import CorpusCleanError, SettingsError, unknown_name
-from corpusclean.formats.corpus import StrPath
-from corpusclean.formats.options import Input
+from corpusclean.formats.input import Input
 from corpusclean.parameters import Parameters
 from corpusclean.pipeline import Pipeline
-from corpusclean.plan import describe
-from corpusclean.registry import STAGES
+from corpusclean.run.plan import describe
 from corpusclean.stage import Stage
+from corpusclean.stages.registry import STAGES
 from corpusclean.tokens.model import Model
 
 FORMAT = 1

@@ -10,23 +10,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from corpusclean.corpus.corpus import Corpus, Paths, StrPath
+from corpusclean.corpus.targets import Targets, plan_targets
 from corpusclean.errors import SettingsError
-from corpusclean.filters.score import Score, model_file
+from corpusclean.files.earlier_run import overwriting_warnings
+from corpusclean.files.staging import Staging, check_outputs, open_sink
+from corpusclean.files.streams import writing
 from corpusclean.formats.base import Languages, Writer
-from corpusclean.formats.corpus import Corpus, Paths, StrPath
-from corpusclean.formats.earlier_run import overwriting_warnings
-from corpusclean.formats.options import Input, Output
-from corpusclean.formats.staging import Staging, check_outputs, open_sink
-from corpusclean.formats.streams import writing
-from corpusclean.formats.targets import Targets, plan_targets
-from corpusclean.plan import make_plan, signed
-from corpusclean.registry import DEFAULT_STAGES
+from corpusclean.formats.input import Input, Output
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report
-from corpusclean.runners.job import Job, Progress, Runner, Totals
-from corpusclean.runners.local import LocalRunner, available_cores
-from corpusclean.runners.stream import Stream
+from corpusclean.run.job import Job, Progress, Runner, Totals
+from corpusclean.run.local import LocalRunner, available_cores
+from corpusclean.run.plan import make_plan, signed
+from corpusclean.run.stream import Stream
 from corpusclean.stage import FunctionFilter, PairFunction, Stage
+from corpusclean.stages.filters.score import Score, model_file
+from corpusclean.stages.registry import DEFAULT_STAGES
 from corpusclean.tokens.model import Model
 
 _MOST_JOBS = 1024
@@ -142,7 +142,7 @@ def _runner(
 ) -> AbstractContextManager[Runner]:
     if cluster is None:
         return nullcontext(LocalRunner(corpus, targets, jobs, progress))
-    from corpusclean.cluster.runner import cluster_runner
+    from corpusclean.run.cluster.runner import cluster_runner
 
     return cluster_runner(corpus, targets, jobs, progress, cluster)
 

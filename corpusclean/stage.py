@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from corpusclean.batch import Batch, Finding, Side
-from corpusclean.lines import Array, Lines, Mask
 from corpusclean.parameters import Parameters
+from corpusclean.text.lines import Array, Lines, Mask
 
 if TYPE_CHECKING:
     from corpusclean.report.tally import Tally

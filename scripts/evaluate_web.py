@@ -12,10 +12,10 @@ import numpy as np
 from fit_score import Corpus, corpora, embed, fit, fit_embedding, ntrex, parse_arguments
 
 import corpusclean as cc
-from corpusclean.filters.score import in_doubt
-from corpusclean.lines import Array, Mask
 from corpusclean.quality.weights import Weights, score_and_parts, with_similarity
 from corpusclean.stage import Context, Stage
+from corpusclean.stages.filters.score import in_doubt
+from corpusclean.text.lines import Array, Mask
 
 RULES = (
     cc.Untranslated,

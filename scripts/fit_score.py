@@ -23,12 +23,12 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusclean.lines import Array, Ints, Mask
 from corpusclean.quality import weights as stored
 from corpusclean.quality.embedding import similarities
 from corpusclean.quality.evidence import Evidence
 from corpusclean.quality.model import Pair, QualityModel
 from corpusclean.quality.weights import Weights, fitted_weights, log_odds, score_and_parts
+from corpusclean.text.lines import Array, Ints, Mask
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 CREDIT = (

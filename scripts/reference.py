@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import corpusclean
 from corpusclean.parameters import REQUIRED, Parameters
-from corpusclean.registry import DEFAULT_STAGES, STAGES
+from corpusclean.stages.registry import DEFAULT_STAGES, STAGES
 
 INTRODUCTION = """\
 # Reference of stages and settings

@@ -23,5 +23,5 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def tiny_blocks(monkeypatch):
     """Blocks of a few lines, so that a small corpus crosses many borders and starts workers."""
-    monkeypatch.setattr("corpusclean.formats.line_reader.BLOCK_BYTES", 256)
-    monkeypatch.setattr("corpusclean.formats.line_reader.BLOCK_LINES", 16)
+    monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_BYTES", 256)
+    monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_LINES", 16)

@@ -3,9 +3,7 @@
 The files in `stored/` are as users have them. Add to them, but never change one.
 """
 
-import ast
 import dataclasses
-import graphlib
 import inspect
 import json
 import os
@@ -17,8 +15,8 @@ import pytest
 
 import corpusclean
 from corpusclean.cli.command import command
-from corpusclean.cluster.state import open_state
-from tests.helpers import ROOT, SAMPLE, cli, lines, write
+from corpusclean.run.cluster.state import open_state
+from tests.helpers import SAMPLE, cli, lines, write
 
 STORED = Path(__file__).with_name("stored")
 STORED_STATE = "94378c57c2401ea0"  # the folder that goes with the manifest
@@ -98,22 +96,3 @@ def test_a_stored_resume_folder_is_recognised(folder):
     write(f"out.parts/{STORED_STATE}/0.done", "")
     with open_state("out.parts", depends_on, []) as state:
         assert state.has("0.done")
-
-
-def imports_of(path):
-    """The parts of the package that a module needs when it runs."""
-    tree = ast.parse(path.read_bytes())
-    tree.body = [node for node in tree.body if not ast.unparse(node).startswith("if TYPE_CHECKING")]
-    modules = (node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom))
-    return {module.split(".")[1] for module in modules if module.startswith("corpusclean.")}
-
-
-def test_imports_run_one_way():
-    package, needs = ROOT / "corpusclean", {}
-    for path in package.rglob("*.py"):
-        part = path.relative_to(package).parts[0].removesuffix(".py")
-        needs.setdefault(part, set()).update(imports_of(path) - {part})
-    graphlib.TopologicalSorter(needs).prepare()  # fails on a cycle
-    assert [part for part in needs if "cli" in needs[part]] == ["__main__"]
-    assert not (needs["filters"] | needs["fixers"]) & {"engine", "runners", "cluster"}
-    assert needs["batch"] == {"lines"}

@@ -9,12 +9,12 @@ import click
 from corpusclean.cli.exits import Status, errors_as_exits, fail
 from corpusclean.cli.options import Option, build_config, declared_options, given
 from corpusclean.cli.summary import offenders, progress_bar, summary
+from corpusclean.corpus.corpus import Paths, extension, format_of, natural_order
 from corpusclean.errors import SettingsError
-from corpusclean.formats.corpus import Paths, extension, format_of, natural_order
-from corpusclean.formats.options import Output
-from corpusclean.presets import PRESETS
+from corpusclean.formats.input import Output
 from corpusclean.report.report import Report
 from corpusclean.report.visible import visible
+from corpusclean.stages.presets import PRESETS
 from corpusclean.version import __version__
 
 _PROGRAM = "corpusclean"

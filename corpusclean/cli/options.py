@@ -9,16 +9,16 @@ from typing import Any, Literal, TypeVar
 
 import click
 
-from corpusclean.completion import complete
 from corpusclean.config import Config, stage_named
 from corpusclean.errors import SettingsError
-from corpusclean.filters.score import Score
-from corpusclean.formats.options import Input, Output
+from corpusclean.formats.input import Input, Output
 from corpusclean.parameters import REQUIRED, Parameter, Parameters, alternatives
 from corpusclean.pipeline import Pipeline
-from corpusclean.presets import preset
-from corpusclean.registry import STAGES, insert_in_order
 from corpusclean.stage import Stage
+from corpusclean.stages.completion import complete
+from corpusclean.stages.filters.score import Score
+from corpusclean.stages.presets import preset
+from corpusclean.stages.registry import STAGES, insert_in_order
 from corpusclean.tokens.model import Model
 
 Values = dict[str, Any]

@@ -9,11 +9,11 @@ from typing import IO, Any, ClassVar, NamedTuple, Self
 
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
+from corpusclean.files.line_reader import LineReader, RawLines, Start
+from corpusclean.files.streams import is_stream, shown
 from corpusclean.formats.chunk import Chunk, Layout, Record
-from corpusclean.formats.line_reader import LineReader, RawLines, Start
-from corpusclean.formats.options import Input
-from corpusclean.formats.streams import is_stream, shown
-from corpusclean.lines import Block
+from corpusclean.formats.input import Input
+from corpusclean.text.lines import Block
 
 Languages = tuple[str | None, str | None]
 

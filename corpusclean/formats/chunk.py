@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from corpusclean.batch import SIDES, Batch, Finding, Side
-from corpusclean.formats.line_reader import KEPT_OF_BIG_LINE, MAX_LINE_BYTES, RawLines
-from corpusclean.lines import Block, Lines, Mask
+from corpusclean.files.line_reader import KEPT_OF_BIG_LINE, MAX_LINE_BYTES, RawLines
+from corpusclean.text.lines import Block, Lines, Mask
 
 Key = tuple[str, ...]
 """Where a record holds a value: `("de",)`, or `("translation", "de")`."""

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from corpusclean.batch import Batch
+from corpusclean.files.line_reader import RawLines
 from corpusclean.formats.base import Languages, LinesReader, Writer
 from corpusclean.formats.chunk import Layout, batch_of, mark_line_ends
-from corpusclean.formats.columns import keys_for
-from corpusclean.formats.line_reader import RawLines
-from corpusclean.formats.options import Input
-from corpusclean.lines import Lines
+from corpusclean.formats.input import Input
+from corpusclean.formats.tables.columns import keys_for
+from corpusclean.text.lines import Lines
 
 
 class TextLayout(Layout):

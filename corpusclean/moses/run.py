@@ -9,18 +9,18 @@ from itertools import chain, islice
 from typing import IO
 
 from corpusclean.batch import Batch
-from corpusclean.engine import Engine
 from corpusclean.errors import SettingsError
+from corpusclean.files.staging import Staging, open_sink
+from corpusclean.files.streams import split_compression
 from corpusclean.formats.base import Sink, Writer
-from corpusclean.formats.options import Input
-from corpusclean.formats.staging import Staging, open_sink
-from corpusclean.formats.streams import split_compression
+from corpusclean.formats.input import Input
 from corpusclean.formats.text import TextReader, TextWriter
 from corpusclean.moses.arguments import Arguments
 from corpusclean.moses.stages import script_steps
 from corpusclean.report.tally import Tally
-from corpusclean.runners.job import Job
-from corpusclean.runners.local import available_cores, outcomes
+from corpusclean.run.engine import Engine
+from corpusclean.run.job import Job
+from corpusclean.run.local import available_cores, outcomes
 
 _PERL_ESCAPES = "corpusclean.perl"
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from corpusclean.batch import Batch, Side
 from corpusclean.errors import InputError, SettingsError
-from corpusclean.filters.long_word import rows_with_long_run
-from corpusclean.filters.validity import Empty, InvalidUtf8
-from corpusclean.fixers.whitespace import Whitespace
-from corpusclean.lines import Ints, Lines, Mask
 from corpusclean.moses.arguments import Arguments
-from corpusclean.scans import AnyOf
 from corpusclean.stage import Filter, Fixer, Stage, Verdict
+from corpusclean.stages.filters.long_word import rows_with_long_run
+from corpusclean.stages.filters.validity import Empty, InvalidUtf8
+from corpusclean.stages.fixers.whitespace import Whitespace
+from corpusclean.text.lines import Ints, Lines, Mask
+from corpusclean.text.scans import AnyOf
 
 _HAS_PIPE, _HAS_TAG = AnyOf("|"), AnyOf("<")
 _BLANK_FACTOR = re.compile(r"[ |]\|")

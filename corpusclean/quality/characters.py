@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from corpusclean.lines import Array
+from corpusclean.text.lines import Array
 
 
 class Kind(IntEnum):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from corpusclean.errors import InputError, import_extra
-from corpusclean.lines import Array
+from corpusclean.text.lines import Array
 
 _LONGEST = 4000  # characters; models read a few hundred tokens, but would tokenise the rest
 

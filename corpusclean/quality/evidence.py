@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from corpusclean.lines import Array, Mask
 from corpusclean.quality.characters import Kind
 from corpusclean.quality.lexicon import Explained, Lexicon
 from corpusclean.quality.spelling import Spelling, overlap
 from corpusclean.quality.text import Text, Words
+from corpusclean.text.lines import Array, Mask
 
 Evidence = dict[str, Array]
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from corpusclean.batch import scramble
-from corpusclean.lines import Array, Block, Ints, Lines, Mask
+from corpusclean.text.lines import Array, Block, Ints, Lines, Mask
 
 _BITS = 21
 _FEWEST_SIGHTINGS = 2

@@ -12,8 +12,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from corpusclean.batch import scramble
-from corpusclean.lines import Array, Ints, Mask
 from corpusclean.quality.text import Words, find, hash_order, opens_run
+from corpusclean.text.lines import Array, Ints, Mask
 
 WINDOW = 64
 """A word's translation is sought among this many words, which keeps the work linear.

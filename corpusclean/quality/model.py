@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from corpusclean.lines import Array
 from corpusclean.quality.evidence import Evidence, learned_evidence, surface_evidence
 from corpusclean.quality.lexicon import Lexicon, candidate_counts, fingerprints
 from corpusclean.quality.spelling import Spelling
 from corpusclean.quality.text import Text
+from corpusclean.text.lines import Array
 
 Pair = tuple[str, str]
 

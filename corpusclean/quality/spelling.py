@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from corpusclean.languages import guess
-from corpusclean.lines import Array, Ints, Mask
+from corpusclean.language.identification import guess
 from corpusclean.quality.text import Text, opens_run
+from corpusclean.text.lines import Array, Ints, Mask
 
 BITS = 17
 _OVERLAP_BITS = 10

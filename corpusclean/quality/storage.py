@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from corpusclean.errors import InputError
-from corpusclean.lines import Array
 from corpusclean.quality.lexicon import Lexicon
 from corpusclean.quality.model import QualityModel
 from corpusclean.quality.spelling import Spelling
+from corpusclean.text.lines import Array
 
 FORMAT = 1
 """Goes up whenever the arrays, or the hashes and measurements behind them, change meaning."""

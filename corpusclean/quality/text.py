@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from corpusclean.batch import scramble
-from corpusclean.lines import Array, Block, Ints, Mask
 from corpusclean.quality.characters import Kind, classify
+from corpusclean.text.lines import Array, Block, Ints, Mask
 
 # A word is known by its first few characters: a stemmer that needs no language.
 _STEM = 4

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusclean.lines import Array
 from corpusclean.quality.evidence import Evidence
+from corpusclean.text.lines import Array
 
 Weights = Mapping[str, Mapping[str, float]]
 """For each part of the score and for `embedding`: a `bias`, and a weight for some evidence."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from corpusclean.batch import Ledger
-from corpusclean.lines import Ints
+from corpusclean.text.lines import Ints
 
 
 def _no_counts() -> Ints:

@@ -7,11 +7,11 @@ from itertools import chain, repeat
 
 import numpy as np
 
-from corpusclean.lines import Ints, Lines
+from corpusclean.text.lines import Ints, Lines
 from corpusclean.tokens.ids import Ids, counts
 from corpusclean.tokens.model_config import ModelConfig
-from corpusclean.tokens.tokenizer import Subwords, Tokenizer, Words
-from corpusclean.tokens.vocabulary import Vocabulary
+from corpusclean.tokens.tokenizers.base import Subwords, Tokenizer, Words
+from corpusclean.tokens.vocab.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusclean.lines import LF, Array, Block, Ints, Lines, Mask
+from corpusclean.text.lines import LF, Array, Block, Ints, Lines, Mask
 
 IdRow = list[int] | Array
 

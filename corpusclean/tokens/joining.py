@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from corpusclean.lines import LF, Array, Block, Lines
-from corpusclean.tokens.tokenizer import SPACE_MARK, Subwords, Tokenizer
+from corpusclean.text.lines import LF, Array, Block, Lines
+from corpusclean.tokens.tokenizers.base import SPACE_MARK, Subwords, Tokenizer
 
 
 class Joiner:

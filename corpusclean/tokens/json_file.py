@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from corpusclean.tokens.vocabulary import ModelFile
+from corpusclean.tokens.vocab.vocabulary import ModelFile
 
 
 def json_object(file: ModelFile) -> dict[str, Any]:

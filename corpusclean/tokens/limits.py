@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusclean.errors import SettingsError
-from corpusclean.lines import Ints, Mask
+from corpusclean.text.lines import Ints, Mask
 from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.trainers import NO_TRAINER, Trainer
 

@@ -6,16 +6,23 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from corpusclean.errors import SettingsError, unknown_name
-from corpusclean.languages import Language
+from corpusclean.language.identification import Language
 from corpusclean.tokens.encoder import Encoder
-from corpusclean.tokens.huggingface import TokenizerJson, model_folder, tokenizer_in
 from corpusclean.tokens.model_config import ModelConfig
-from corpusclean.tokens.sentencepiece_model import SentencePiece, is_sentencepiece_model
-from corpusclean.tokens.tokenizer import TOKENIZER_NAMES, Chars, Moses, Subwords, Tokenizer, Words
+from corpusclean.tokens.tokenizers.base import (
+    TOKENIZER_NAMES,
+    Chars,
+    Moses,
+    Subwords,
+    Tokenizer,
+    Words,
+)
+from corpusclean.tokens.tokenizers.huggingface import TokenizerJson, model_folder, tokenizer_in
+from corpusclean.tokens.tokenizers.sentencepiece_model import SentencePiece, is_sentencepiece_model
+from corpusclean.tokens.tokenizers.wordpiece import WordPiece, is_uncased
 from corpusclean.tokens.trainers import Trainer
-from corpusclean.tokens.vocab_choice import read_vocabulary
-from corpusclean.tokens.vocabulary import ModelFile, Vocabulary
-from corpusclean.tokens.wordpiece import WordPiece, is_uncased
+from corpusclean.tokens.vocab.choice import read_vocabulary
+from corpusclean.tokens.vocab.vocabulary import ModelFile, Vocabulary
 
 _FORMATS_WITHOUT_CONFIG = ("fairseq", "marian", "opennmt", "sockeye")
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from corpusclean.parameters import Parameters, PerSide, param, per_side
 from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.model_config import CONFIG_NAMES, FOLDER_FILES
-from corpusclean.tokens.tokenizer import TOKENIZER_NAMES
+from corpusclean.tokens.tokenizers.base import TOKENIZER_NAMES
 from corpusclean.tokens.trainers import NO_TRAINER, TRAINERS, Trainer, TrainerName
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from corpusclean.batch import Batch, scramble
-from corpusclean.lines import Ints
+from corpusclean.text.lines import Ints
 
 # Tokenising a pair costs more than ten times all else that befalls it.
 _THINNING = 8

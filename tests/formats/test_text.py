@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from xopen import xopen
 
-from corpusclean.formats.line_reader import MAX_LINE_BYTES
+from corpusclean.files.line_reader import MAX_LINE_BYTES
 from tests.helpers import (
     cli,
     lines,
@@ -114,7 +114,7 @@ def test_damaged_compression(suffix, damage):
 @pytest.mark.parametrize("end", ["\n", "\r\n", ""])
 @pytest.mark.parametrize("surplus", [0, 1, 2, 3 * MAX_LINE_BYTES])
 def test_the_line_limit_is_exact(monkeypatch, block_bytes, end, surplus):
-    monkeypatch.setattr("corpusclean.formats.line_reader.BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_BYTES", block_bytes)
     big = "<" * (MAX_LINE_BYTES + surplus)
     clean(f"{big}{end or chr(10)}zwei\n{big}{end}")
     reason = "line_too_big" if surplus else "long_word"

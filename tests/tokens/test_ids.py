@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from corpusclean.lines import Lines
+from corpusclean.text.lines import Lines
 from corpusclean.tokens.ids import NOT_AN_ID, Ids
 
 

@@ -5,8 +5,8 @@ from sentencepiece import SentencePieceProcessor
 
 from corpusclean import InputError, Length, Model, Pipeline, SettingsError, TokenIds, Write
 from corpusclean.batch import Batch
-from corpusclean.formats import line_reader
-from corpusclean.plan import make_plan
+from corpusclean.files import line_reader
+from corpusclean.run.plan import make_plan
 from tests.tokens.support import clean, reasons, saved, sentencepiece_proto, sentences, words
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from corpusclean import Length, Model, Pipeline
-from corpusclean.tokens.marian_yaml import entries
-from corpusclean.tokens.vocabulary import ModelFile
+from corpusclean.tokens.vocab.marian_yaml import entries
+from corpusclean.tokens.vocab.vocabulary import ModelFile
 from tests.tokens.support import saved, sentencepiece_proto, sentences, word_tokenizer, words
 
 pytestmark = pytest.mark.heavy

@@ -1,0 +1,128 @@
+"""Output is whole or absent: files are written under temporary names and renamed at the end."""
+
+import os
+import re
+import stat
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Self
+
+from corpusclean.errors import OutputError, SettingsError
+from corpusclean.files.streams import STANDARD_STREAM, is_stream, open_output, writing
+from corpusclean.formats.base import Sink, Writer
+
+_TOKEN = re.compile(r"^\.partial-[0-9a-f]{8}-")
+
+
+def _identity(path: str, descriptor: int) -> object:
+    """What is the same for two names of one file, links included. None for a device or a pipe."""
+    try:
+        status = os.stat(descriptor if path == STANDARD_STREAM else path)
+    except OSError:
+        return os.path.realpath(path)
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def check_outputs(outputs: Sequence[str], inputs: Sequence[str]) -> None:
+    """Refuse outputs that would destroy an input, or each other, or that have nowhere to go."""
+    sources = {_identity(path, 0): path for path in inputs}
+    written: dict[object, str] = {}
+    for path in outputs:
+        if identity := _identity(path, 1):
+            if identity in sources:
+                raise SettingsError(f"the output {path} is the input {sources[identity]}")
+            if identity in written:
+                raise SettingsError(f"the outputs {written[identity]} and {path} are the same file")
+            written[identity] = path
+        if os.path.isdir(path):
+            raise OutputError(f"cannot write {path}: it is a folder")
+        if not is_stream(path) and not os.path.isdir(os.path.dirname(os.path.realpath(path))):
+            raise OutputError(f"cannot write {path}: its folder does not exist")
+
+
+def _remove_leftovers(temporaries: Collection[str]) -> None:
+    """Remove what a killed run with the same outputs left in their place."""
+    names = {_TOKEN.sub("", os.path.basename(path)) for path in temporaries}
+    for folder in set(map(os.path.dirname, temporaries)):
+        with suppress(OSError):
+            for entry in os.listdir(folder):
+                if _TOKEN.match(entry) and _TOKEN.sub("", entry) in names:
+                    os.unlink(os.path.join(folder, entry))
+
+
+class Staging:
+    """Outputs that appear together, in the order given, when the `with` block ends well."""
+
+    def __init__(self, outputs: Sequence[str], inputs: Sequence[str]) -> None:
+        check_outputs(outputs, inputs)
+        self._token = os.urandom(4).hex()
+        self._finals = {path: os.path.realpath(path) for path in outputs if not is_stream(path)}
+        self._temporaries = {path: self._temporary(path) for path in self._finals}
+        self._scratch: list[str] = []
+        self.obsolete: list[str] = []
+        """Files to remove along with the old outputs."""
+
+    def __enter__(self) -> Self:
+        _remove_leftovers(self._temporaries.values())
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        try:
+            if error_type is None:
+                self._commit()
+        finally:
+            for temporary in (*self._temporaries.values(), *self._scratch):
+                with suppress(OSError):
+                    os.unlink(temporary)
+
+    def place(self, path: str) -> str:
+        """Where to write an output for now. A pipe or a device is written directly."""
+        return self._temporaries.get(path, path)
+
+    def scratch(self, path: str) -> str:
+        """A name beside an output for a file that is of no use after the run."""
+        self._scratch.append(self._temporary(f"{path}.part"))
+        _remove_leftovers(self._scratch[-1:])
+        return self._scratch[-1]
+
+    def _temporary(self, path: str) -> str:
+        # The end of the name is kept, as it chooses the compression.
+        folder = os.path.dirname(os.path.realpath(path))
+        return os.path.join(folder, f".partial-{self._token}-{os.path.basename(path)}")
+
+    def _commit(self) -> None:
+        for path, temporary in self._temporaries.items():
+            if not os.path.exists(temporary):
+                raise OutputError(f"cannot write {path}: another run is writing to it")
+        # Every old file goes before any new one comes, so that old and new are never seen together.
+        for path in (*reversed(self._finals.values()), *self.obsolete):
+            with writing(path), suppress(FileNotFoundError):
+                os.unlink(path)
+        with ExitStack() as undo:
+            for path, final in self._finals.items():
+                with writing(path):
+                    os.replace(self._temporaries[path], final)
+                undo.callback(os.unlink, final)
+            undo.pop_all()
+
+
+@contextmanager
+def open_sink(place: str, path: str, writer: Writer) -> Iterator[Sink]:
+    """A sink that writes to `place`, and whose errors name `path`."""
+    stack = ExitStack()
+
+    def write(data: bytes) -> None:
+        with writing(path):
+            sink(data)
+
+    try:
+        with writing(path):
+            sink = stack.enter_context(writer.sink(stack.enter_context(open_output(place))))
+        yield write
+    except BaseException as error:
+        # The first error is the one to report, though closing may well fail too.
+        with suppress(Exception):
+            stack.__exit__(type(error), error, error.__traceback__)
+        raise
+    with writing(path):
+        stack.close()

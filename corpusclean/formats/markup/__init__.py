@@ -1,0 +1,1 @@
+"""Formats of translation tools and test sets, which mark their segments up."""

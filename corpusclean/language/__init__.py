@@ -1,0 +1,1 @@
+"""Language tags and names, and language identification."""

@@ -1,0 +1,1 @@
+"""The built-in stages, their usual order, and the presets."""

@@ -1,0 +1,111 @@
+"""What a translation carries over unchanged, and so must agree: numbers and addresses."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from corpusclean.batch import Batch
+from corpusclean.stage import Filter, Verdict
+from corpusclean.text.lines import Block, Mask
+
+_NUMBER = r"\d+(?:[.,'’٫٬]\d+| \d{3}(?!\d))*"
+_MYRIADS = "[万萬億亿千百만억천]"
+# ASCII only, as a script without spaces runs straight on after an address.
+_URL = r"(?ai)(?:https?://(?:www\.)?|\bwww\.)([!#-&*-;=?-Z_a-z~]+)"
+
+
+class _Number(NamedTuple):
+    """A separator may mean anything, so a number is both one run of digits and its groups."""
+
+    runs: set[str]
+    groups: set[str]
+
+
+@dataclass
+class Numbers(Filter):
+    """Rejects a pair in which each side has a number that the other lacks.
+
+    A number on one side alone may be spelt out on the other, so it is no fault.
+    """
+
+    switch = "--match-numbers"
+    advice: ClassVar = {
+        "number_mismatch": "the files may be out of step, or the translations may convert units "
+        "or dates"
+    }
+
+    def check(self, batch: Batch) -> Iterator[Verdict]:
+        both = batch.src.measure(_has_digit) & batch.tgt.measure(_has_digit)
+        differing = np.zeros(len(batch), np.int64)
+        differing[both] = [_differing_numbers(*pair) for pair in batch.take(both)]
+        yield Verdict("number_mismatch", differing > 0, "both", differing, 0)
+
+
+@dataclass
+class Urls(Filter):
+    """Rejects a pair whose sides do not have the same web addresses."""
+
+    switch = "--match-urls"
+    advice: ClassVar = {"url_mismatch": "each language may link to its own version of a page"}
+
+    def check(self, batch: Batch) -> Iterator[Verdict]:
+        either = batch.src.measure(_may_have_url) | batch.tgt.measure(_may_have_url)
+        differing = np.zeros(len(batch), np.int64)
+        differing[either] = [_differing_urls(*pair) for pair in batch.take(either)]
+        yield Verdict("url_mismatch", differing > 0, "both", differing, 0)
+
+
+def _has_digit(block: Block) -> Mask:
+    from corpusclean.quality.characters import Kind
+    from corpusclean.quality.text import Text
+
+    text = Text.of_block(block)
+    return text.count(text.where(Kind.DIGIT)) > 0
+
+
+def _differing_numbers(src: str, tgt: str) -> int:
+    counts_in_myriads = bool(re.search(_MYRIADS, src + tgt))  # 100,000 is written 10万
+    left, right = (_numbers(text, counts_in_myriads) for text in (src, tgt))
+    return min(_missing(left, right), _missing(right, left))
+
+
+def _numbers(text: str, drop_zeros: bool) -> list[_Number]:
+    def strip(digits: str) -> str:
+        return digits.strip("0") if drop_zeros else digits.lstrip("0")
+
+    numbers = []
+    for number in re.findall(_NUMBER, text):
+        if not number.isascii():
+            number = "".join(str(unicodedata.decimal(char, char)) for char in number)
+        groups = re.split(r"\D", re.sub(r"[.,]00?$", "", number))
+        runs = ["".join(groups)]
+        if len(groups) > 1 and len(groups[-1]) == 2:
+            runs.append(runs[0].removesuffix("0"))  # 3,50 is 3.5
+        numbers.append(_Number(set(map(strip, runs)), set(map(strip, groups))))
+    return numbers
+
+
+def _missing(numbers: list[_Number], others: list[_Number]) -> int:
+    known = {"", *(form for runs, groups in others for form in runs | groups)}
+    return sum(runs.isdisjoint(known) and not groups <= known for runs, groups in numbers)
+
+
+def _may_have_url(block: Block) -> Mask:
+    data = block.bytes
+    slashes = (data[:-1] == ord("/")) & (data[1:] == ord("/"))
+    www = (data[:-1] | 32 == ord("w")) & (data[1:] == ord("."))
+    return block.holding(np.flatnonzero(slashes | www))
+
+
+def _differing_urls(src: str, tgt: str) -> int:
+    src, tgt = src.lower(), tgt.lower()
+    left, right = ({url.rstrip(".,;:!?/") for url in re.findall(_URL, text)} for text in (src, tgt))
+    # "www.example.org" on one side may be a bare "example.org" on the other.
+    left_bare, right_bare = (
+        set(re.findall(r"(?a)\w++(?:[.-]\w++)*+", text)) for text in (src, tgt)
+    )
+    return len(left - right - right_bare) + len(right - left - left_bare)

@@ -1,0 +1,116 @@
+"""Checks on the ids that reach the embedding table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from corpusclean.batch import SIDES, Batch, Side
+from corpusclean.errors import SettingsError
+from corpusclean.parameters import PerSide, param, per_side
+from corpusclean.report.tally import Tally
+from corpusclean.stage import Context, Filter, Remarks, Verdict
+from corpusclean.stages.statistics.coverage import (
+    coverage_statistics,
+    record_ids,
+    record_sampling,
+    record_unknown,
+)
+from corpusclean.text.lines import Ints, Lines
+from corpusclean.tokens.encoder import Encoder
+from corpusclean.tokens.ids import Ids, written_id
+from corpusclean.tokens.model import encoders_of
+from corpusclean.tokens.sample import token_sample_weights
+
+
+@dataclass
+class TokenIds(Filter):
+    """Rejects a pair with an id outside the embedding table, or with too many unknown tokens."""
+
+    max_unk_rate: PerSide[float] = param(
+        1.0,
+        "Largest share of unknown tokens on a side, from 0 to 1.",
+        flag="--max-unk-rate",
+        low=0,
+        high=1,
+    )
+
+    advice: ClassVar = {
+        "id_out_of_range": "the tokenizer or vocabulary may not be the model's own, or the model "
+        "was not resized after tokens were added; check --vocab-size",
+        "unknown_tokens": "the text may not be tokenised as the vocabulary was (--tokenizer), or "
+        "the vocabulary may be the other side's",
+    }
+
+    def prepare(self, context: Context) -> None:
+        sides = zip(SIDES, encoders_of(context.model), per_side(self.max_unk_rate), strict=True)
+        self._sides = [_SideCheck(*side) for side in sides if side[1].size]
+        if self.max_unk_rate != 1 and not any(side.encoder.vocabulary for side in self._sides):
+            raise SettingsError(
+                "max_unk_rate (--max-unk-rate) needs a --vocab, or a --tokenizer that has ids"
+            )
+        if len(self._sides) == 1:
+            context.note(f"only the {self._sides[0].side} side has ids to check")
+
+    def check(self, batch: Batch) -> Iterator[Verdict]:
+        weights = token_sample_weights(batch)
+        record_sampling(batch, weights)
+        verdicts = [verdict for side in self._sides for verdict in side.check(batch, weights)]
+        # Either side's id comes before either side's unknown tokens.
+        yield from sorted(verdicts, key=lambda verdict: verdict.reason == "unknown_tokens")
+
+    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
+        figures = {
+            check.side: coverage_statistics(tally, check.side, check.encoder, check.needs_all_lines)
+            for check in self._sides
+        }
+        for side, found in figures.items():
+            if found["unknown"] > found["tokens"] / 20:
+                share = f"{found['unknown'] / found['tokens']:.1%} of {side} tokens are unknown"
+                remarks.warn(
+                    f"{share}, and the report lists the commonest; if the trainer splits this "
+                    "text into subwords, give its --tokenizer, or lengths will be wrong"
+                )
+        return {"vocabulary": figures} if figures else {}
+
+
+@dataclass(frozen=True)
+class _SideCheck:
+    side: Side
+    encoder: Encoder
+    max_unk_rate: float
+
+    @property
+    def needs_all_lines(self) -> bool:
+        limits_unknown = self.max_unk_rate < 1 and self.encoder.unknown is not None
+        return self.encoder.can_overflow or limits_unknown
+
+    def check(self, batch: Batch, weights: Ints) -> Iterator[Verdict]:
+        side, encoder, lines = self.side, self.encoder, batch.sides[SIDES.index(self.side)]
+        if not self.needs_all_lines:
+            lines, weights = lines.take(weights > 0), weights[weights > 0]
+        ids = encoder.ids(lines)
+        record_ids(batch, side, ids, None if self.needs_all_lines else weights, encoder.size)
+        record_unknown(batch, side, encoder, lines, ids, weights)
+        if self.needs_all_lines:
+            yield self._in_range(lines, ids)
+            rate = ids.per_line(ids.values == encoder.unknown) / ids.lengths.clip(1)
+            yield Verdict("unknown_tokens", rate > self.max_unk_rate, side, rate, self.max_unk_rate)
+
+    def _in_range(self, lines: Lines, ids: Ids) -> Verdict:
+        encoder, starts = self.encoder, ids.starts
+        is_outside = (ids.values < 0) | (ids.values >= encoder.size)
+        failed = ids.per_line(is_outside) > 0
+        rows, outside = np.flatnonzero(failed), np.flatnonzero(is_outside)
+        firsts = outside[np.searchsorted(outside, starts[rows])]
+        culprits: dict[int, dict[str, Any]] = {}
+        values = np.full(len(lines), None)
+        tokenised = encoder.tokenizer.tokens(lines.take(rows))
+        for row, first, tokens in zip(rows.tolist(), firsts, tokenised, strict=True):
+            token = tokens[first - starts[row]]
+            values[row] = written_id(token) if encoder.text_is_ids else int(ids.values[first])
+            culprits[row] = {"token": token, "id": values[row]}
+        return Verdict(
+            "id_out_of_range", failed, self.side, values, encoder.size, culprits.__getitem__
+        )

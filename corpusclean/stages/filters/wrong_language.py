@@ -1,0 +1,67 @@
+"""Sides that are clearly in another language."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from corpusclean.batch import SIDES, Batch, Side
+from corpusclean.parameters import param
+from corpusclean.stage import Context, Filter, Verdict
+from corpusclean.text.lines import Lines
+
+
+@dataclass
+class WrongLanguage(Filter):
+    """Rejects a pair only if two language identifiers both find a side in another language."""
+
+    min_odds: float = param(
+        0.05,
+        "Lowest probability of the expected language, as a share of the likeliest one's.",
+        flag="--min-language-odds",
+        low=0,
+        high=1,
+    )
+
+    switch = "--match-languages"
+    advice: ClassVar = {
+        "wrong_language": "the sides may be swapped, or --src-lang or --tgt-lang may be wrong"
+    }
+
+    @property
+    def sample_size(self) -> int:
+        return 20_000
+
+    def prepare(self, context: Context) -> None:
+        from corpusclean.language.identification import Language
+        from corpusclean.quality.familiar_words import FamiliarWords
+
+        self._expected: dict[Side, tuple[Language, FamiliarWords]] = {}
+        for side, tag, lines in zip(SIDES, context.languages, context.sample.sides, strict=True):
+            skipped = f"wrong_language skipped the {side} side"
+            if not tag:
+                context.warn(f"{skipped}: its language is not known; give --{side}-lang")
+            elif (language := Language.parse(tag)).is_identifiable():
+                right = np.array(list(map(language.looks_right, lines.texts)), np.bool_)
+                familiar = FamiliarWords.learn(lines.take(right), lines.take(~right))
+                self._expected[side] = language, familiar
+            else:
+                context.note(f"{skipped}: the language identifiers have no model for {tag}")
+
+    def check(self, batch: Batch) -> Iterator[Verdict]:
+        for side, lines in zip(SIDES, batch.sides, strict=True):
+            if side in self._expected:
+                yield self._verdict(side, lines)
+
+    def _verdict(self, side: Side, lines: Lines) -> Verdict:
+        language, familiar = self._expected[side]
+        rows = np.flatnonzero(~familiar.vouch_for(lines))
+        odds, found = np.ones(len(lines)), {}
+        for row, text in zip(rows.tolist(), lines.take(rows).texts, strict=True):
+            if suspicion := language.suspect(text):
+                found[row], odds[row] = suspicion
+        failed = odds < self.min_odds
+        return Verdict(
+            "wrong_language", failed, side, odds, self.min_odds, lambda row: {"found": found[row]}
+        )

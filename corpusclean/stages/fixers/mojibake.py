@@ -1,0 +1,57 @@
+"""Repairs UTF-8 that was once read in a one-byte encoding, such as "GrÃ¶ÃŸe" for "Größe"."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from corpusclean.batch import Side
+from corpusclean.stage import Fixer
+from corpusclean.text.lines import LF, Array, Block, Lines, Mask
+
+# Those that ftfy undoes.
+_ENCODINGS = "latin-1 cp1252 cp1251 cp1250 cp1253 cp1254 cp1257 iso8859-2 mac-roman cp437"
+
+
+@dataclass
+class Mojibake(Fixer):
+    """Repairs text that was decoded with the wrong encoding."""
+
+    switch = "--fix-mojibake"
+    reads_raw_text = True  # mojibake holds U+0085 and U+00A0, which would be taken for spaces
+
+    def fix(self, lines: Lines, side: Side) -> Lines:
+        return lines.rewrite(_repaired, where=lines.measure(_suspects))
+
+
+def _repaired(text: str) -> str:
+    from ftfy import fix_encoding
+
+    return fix_encoding(text)
+
+
+def _suspects(block: Block) -> Mask:
+    """The lines in which, in some encoding, a UTF-8 lead byte has a continuation byte after it."""
+    suspects = np.zeros(len(block), np.bool_)
+    if not block.data.isascii():
+        codes = np.frombuffer(block.data.decode(errors="replace").encode("utf-32-le"), "<u4")
+        wide = np.flatnonzero(codes > 127)
+        leads, continuations = _roles()
+        first, second = codes[wide], codes[wide + 1]
+        odd = leads.take(first, mode="clip") & continuations.take(second, mode="clip") != 0
+        odd |= (second == ord(" ")) & ((first == ord("Ã")) | (first == ord("Â")))  # a lost U+00A0
+        odd |= first < 0xA0  # Windows-1252 that was read as Latin-1
+        suspects[np.searchsorted(np.flatnonzero(codes == LF), wide[odd])] = True
+    return suspects
+
+
+@cache
+def _roles() -> tuple[Array, Array]:
+    """By code point, a bit for each encoding in which it is a lead, and a continuation, byte."""
+    leads, continuations = np.zeros((2, 0x10000), np.uint16)
+    for bit, encoding in enumerate(_ENCODINGS.split()):
+        for table, values in (leads, range(0xC2, 0xF5)), (continuations, range(0x80, 0xC0)):
+            for value in values:
+                table[ord(bytes([value]).decode(encoding, "ignore") or chr(value))] |= 1 << bit
+    continuations[0xFFFD] = 0xFFFF  # a byte that the encoding lacked
+    return leads, continuations

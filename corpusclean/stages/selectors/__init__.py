@@ -1,0 +1,1 @@
+"""Stages that decide with the whole corpus in view."""

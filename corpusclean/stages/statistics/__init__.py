@@ -1,0 +1,1 @@
+"""What the stages on tokens add to the report."""

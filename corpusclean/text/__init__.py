@@ -1,0 +1,1 @@
+"""Lines of UTF-8 in bulk, and the scans over them."""

@@ -1,0 +1,227 @@
+"""One side's text, held as UTF-8 bytes and offsets rather than as an object per line."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusclean.text.bitmap import Bitmap
+from corpusclean.text.bitmap import Ints as Ints
+from corpusclean.text.bitmap import Mask as Mask
+
+Array = NDArray[Any]
+T = TypeVar("T")
+
+LF = 10
+SPACE = 32
+DEL = 127
+
+
+class Block:
+    """A buffer of LF-terminated lines, which remembers what has been measured on it."""
+
+    def __init__(self, data: bytes, ends: Ints | None = None) -> None:
+        self.data = data
+        self.bytes = np.frombuffer(data, np.uint8)
+        self.memo: dict[object, Any] = {}
+        self._ends = ends
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str]) -> Block:
+        """A line for each text. Lone surrogates become invalid UTF-8, for the engine to reject."""
+        joined = "\n".join([*texts, ""])
+        if joined.count("\n") != len(texts):
+            joined = "\n".join([*(text.replace("\n", "\r") for text in texts), ""])
+        return cls(joined.encode(errors="surrogatepass"))
+
+    def __len__(self) -> int:
+        return len(self.ends)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Block, (self.data, self.ends)
+
+    @cached_property
+    def ends(self) -> Ints:
+        """Where each line's LF is."""
+        if self._ends is not None:
+            return self._ends
+        if self._skeleton is None:
+            return line_ends(self.bytes)
+        skeleton, positions = self._skeleton
+        return positions.take(skeleton.ends)
+
+    @property
+    def skeleton(self) -> Block:
+        """A block with the same lines, less their printable ASCII where that pays.
+
+        In Latin scripts this leaves a few percent of the bytes, so other scans start here.
+        """
+        return self if self._skeleton is None else self._skeleton[0]
+
+    @cached_property
+    def _skeleton(self) -> tuple[Block, Ints] | None:
+        signed = self.bytes.view(np.int8)
+        unusual = Bitmap.of(signed < SPACE)
+        if unusual.count() > len(signed) // 8 or DEL in self.data:
+            return None
+        positions = unusual.positions()
+        left = signed.take(positions)
+        # Closing a gap before a continuation byte could make invalid UTF-8 valid.
+        if ((left[1:] < -64) & (positions[1:] - positions[:-1] > 1)).any():
+            return None
+        return Block(left.tobytes(), np.flatnonzero(left == LF)), positions
+
+    @cached_property
+    def spaces(self) -> Bitmap:
+        return Bitmap.of(self.bytes == SPACE)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each line starts, and lastly where the buffer ends."""
+        return np.concatenate(([0], self.ends + 1))
+
+    def line(self, number: int) -> bytes:
+        return self.data[self.starts[number] : self.ends[number]]
+
+    def cut(self, start: int, stop: int) -> Block:
+        offset = self.starts[start]
+        return Block(self.data[offset : self.starts[stop]], self.ends[start:stop] - offset)
+
+    def count(self, marked: Mask | Bitmap) -> Ints:
+        """How many bytes of each line are marked. No LF may be."""
+        bitmap = marked if isinstance(marked, Bitmap) else Bitmap.of(marked)
+        counts = bitmap.counts_before(self.starts)
+        return counts[1:] - counts[:-1]
+
+    def holding(self, positions: Ints) -> Mask:
+        """Which lines hold any of these byte positions."""
+        held = np.zeros(len(self), np.bool_)
+        held[np.searchsorted(self.ends, positions)] = True
+        return held
+
+
+def line_ends(array: Array) -> Ints:
+    return Bitmap.of(array == LF).positions()
+
+
+def sizes(block: Block) -> Ints:
+    return block.ends - block.starts[:-1]
+
+
+def _words(block: Block) -> Ints:
+    return block.count(block.spaces) + (sizes(block) > 0)
+
+
+def _chars(block: Block) -> Ints:
+    continuation_bytes = block.bytes.view(np.int8) < -64
+    return sizes(block) - block.count(continuation_bytes)
+
+
+class Lines:
+    """One side of a batch: a selection of lines from some blocks.
+
+    Selecting copies no text, and replaced lines go into a small block of their own, so a
+    measurement is made once per block however many stages ask for it.
+    """
+
+    def __init__(self, blocks: tuple[Block, ...], index: Ints) -> None:
+        self._blocks = blocks
+        self.index = index  # into the blocks' lines, numbered end to end
+
+    @classmethod
+    def of_block(cls, block: Block) -> Lines:
+        return cls((block,), np.arange(len(block)))
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str]) -> Lines:
+        return cls.of_block(Block.of_texts(texts))
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Lines, (self._blocks, self.index)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """Each line's length in bytes."""
+        return self.measure(sizes)
+
+    @cached_property
+    def words(self) -> Ints:
+        """Each line's number of space-separated words."""
+        return self.measure(_words)
+
+    @cached_property
+    def chars(self) -> Ints:
+        """Each line's number of code points."""
+        return self.measure(_chars)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Each line as a string. This is the slow path: `take` the suspect lines first."""
+        return self.tobytes().decode(errors="backslashreplace").split("\n")[:-1]
+
+    def measure(self, scan: Callable[[Block], Array]) -> Array:
+        """This selection's share of `scan(block)`, which gives a value for each line."""
+        for block in self._blocks:
+            if scan not in block.memo:
+                block.memo[scan] = scan(block)
+        values: list[Array] = [block.memo[scan] for block in self._blocks]
+        return (np.concatenate(values) if len(values) > 1 else values[0]).take(self.index, 0)
+
+    def computed(self, compute: Callable[[list[str]], Iterable[T]]) -> list[T]:
+        """`compute(texts)`, run only on lines that an equal `compute` has not seen yet."""
+        known: dict[int, T] = self._blocks[-1].memo.setdefault(compute, {})
+        numbers = self.index.tolist()
+        new = self.take(np.array([n not in known for n in numbers], np.bool_)) if known else self
+        if len(new):
+            known.update(zip(new.index.tolist(), compute(new.texts), strict=True))
+        return [known[number] for number in numbers]
+
+    def take(self, rows: Mask | Ints) -> Lines:
+        """The lines that a mask or an array of positions selects."""
+        return Lines(self._blocks, self.index[rows])
+
+    def replace(self, rows: Mask | Ints, block: Block) -> Lines:
+        """These lines, with those at `rows` replaced by the lines of `block`."""
+        index = self.index.copy()
+        index[rows] = np.arange(len(block)) + sum(map(len, self._blocks))
+        return Lines((*self._blocks, block), index)
+
+    def rewrite(self, fix: Callable[[str], str], where: Mask | None = None) -> Lines:
+        """These lines after `fix`, which is given all of them or only those in `where`."""
+        rows = np.arange(len(self)) if where is None else np.flatnonzero(where)
+        before = self.take(rows).texts
+        after = list(map(fix, before))
+        changed = [i for i, text in enumerate(before) if after[i] != text]
+        if not changed:
+            return self
+        return self.replace(rows[changed], Block.of_texts([after[i] for i in changed]))
+
+    def tobytes(self) -> bytes:
+        """The lines end to end, each with its LF. Neighbours are copied as one slice."""
+        index, blocks = self.index, self._blocks
+        if not len(index):
+            return b""
+        firsts = np.cumsum([0, *map(len, blocks)])
+        opens_run = np.ones(len(index) + 1, np.bool_)
+        opens_run[1:-1] = index[1:] != index[:-1] + 1
+        for first in firsts[1:-1]:
+            opens_run[:-1] |= index == first
+        edges = np.flatnonzero(opens_run)
+        run_first, run_last = index[edges[:-1]], index[edges[1:] - 1]
+        owners = np.searchsorted(firsts, run_first, "right") - 1
+        starts = np.concatenate([block.starts[:-1] for block in blocks])[run_first]
+        stops = np.concatenate([block.starts[1:] for block in blocks])[run_last]
+        views = [memoryview(block.data) for block in blocks]
+        runs = zip(owners.tolist(), starts.tolist(), stops.tolist(), strict=True)
+        return b"".join([views[owner][start:stop] for owner, start, stop in runs])
+
+    def toblock(self) -> Block:
+        """The lines copied into a block of their own."""
+        return Block(self.tobytes(), np.cumsum(self.sizes + 1) - 1)

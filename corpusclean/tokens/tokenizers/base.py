@@ -1,0 +1,131 @@
+"""What a tokenizer is, and the simple ones. Tokenizers are pickled, so none holds a library."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import chain, compress, pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+
+from corpusclean.text.lines import Array, Ints, Lines
+from corpusclean.tokens.ids import IdRow, Ids, counts
+from corpusclean.tokens.vocab.vocabulary import Vocabulary
+
+TOKENIZER_NAMES = ("whitespace", "chars", "moses", "wordpiece", "wordpiece-cased")
+SPACE_MARK = "▁"
+UNBOUNDED = 1 << 40
+
+
+class Tokenizer:
+    """Splits lines that have passed the engine's guards: not empty, and tidy in white space."""
+
+    unit: ClassVar[str] = "tokens"
+    bounds_are_exact: ClassVar[bool] = False
+
+    @property
+    def special_tokens(self) -> int | None:
+        """How many tokens transformers adds to each line, if the tokenizer says."""
+        return None
+
+    def split(self, texts: list[str]) -> list[list[str]]:
+        raise NotImplementedError
+
+    def tokens(self, lines: Lines) -> list[list[str]]:
+        return lines.computed(self.split)
+
+    def spellings(self, lines: Lines) -> list[list[str]]:
+        """The tokens, with each unknown one as the text that it stands for."""
+        return self.tokens(lines)
+
+    def lengths(self, lines: Lines) -> Ints:
+        return self.bounds(lines)[0] if self.bounds_are_exact else counts(self.tokens(lines))
+
+    def bounds(self, lines: Lines) -> tuple[Ints, Ints]:
+        """The fewest and the most tokens that each line can have, found without tokenising."""
+        return np.zeros(len(lines), np.int64), np.full(len(lines), UNBOUNDED)
+
+
+class Subwords(Tokenizer):
+    """A tokenizer with ids of its own. They cost less than strings, so tokens derive from them."""
+
+    unit = "pieces"
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        raise NotImplementedError
+
+    def encode(self, texts: list[str]) -> Sequence[IdRow]:
+        raise NotImplementedError
+
+    def ids(self, lines: Lines) -> Ids:
+        return Ids.of_rows(lines.computed(self.encode))
+
+    def lengths(self, lines: Lines) -> Ints:
+        return counts(lines.computed(self.encode))
+
+    def tokens(self, lines: Lines) -> list[list[str]]:
+        ids = self.ids(lines)
+        pieces = self.pieces[ids.values]
+        positions, unknown_pieces = self.unknown_pieces(lines, ids)
+        pieces[positions] = unknown_pieces
+        listed = pieces.tolist()
+        return [listed[start:stop] for start, stop in pairwise(ids.starts.tolist())]
+
+    def unknown_pieces(self, lines: Lines, ids: Ids) -> tuple[Ints, list[str]]:
+        """Where the unknown id occurs, and the pieces that it stands for there."""
+        is_unknown = ids.values == self.vocabulary.unknown
+        has_unknown = ids.per_line(is_unknown) > 0
+        pieces = chain.from_iterable(lines.take(has_unknown).computed(self.split))
+        wanted = is_unknown[has_unknown.repeat(ids.lengths)].tolist()
+        return np.flatnonzero(is_unknown), list(compress(pieces, wanted))
+
+    @cached_property
+    def pieces(self) -> Array:
+        """The piece of each id."""
+        pieces = np.full(self.vocabulary.size, "", object)
+        pieces[list(self.vocabulary.ids.values())] = list(self.vocabulary.ids)
+        return pieces
+
+
+class Words(Tokenizer):
+    unit = "words"
+    bounds_are_exact = True
+
+    def tokens(self, lines: Lines) -> list[list[str]]:
+        return [text.split(" ") for text in lines.texts]
+
+    def bounds(self, lines: Lines) -> tuple[Ints, Ints]:
+        return lines.words, lines.words
+
+
+class Chars(Tokenizer):
+    unit = "chars"
+    bounds_are_exact = True
+
+    def tokens(self, lines: Lines) -> list[list[str]]:
+        return [list(text.replace(" ", SPACE_MARK)) for text in lines.texts]
+
+    def bounds(self, lines: Lines) -> tuple[Ints, Ints]:
+        return lines.chars, lines.chars
+
+
+@dataclass(frozen=True)
+class Moses(Tokenizer):
+    language: str
+    escapes: bool = False
+
+    def split(self, texts: list[str]) -> list[list[str]]:
+        tokenize = _sacremoses(self.language).tokenize
+        return [tokenize(text, escape=self.escapes) for text in texts]
+
+    def bounds(self, lines: Lines) -> tuple[Ints, Ints]:
+        # Moses only inserts spaces.
+        return lines.words, lines.chars - (lines.words - 1)
+
+
+@cache
+def _sacremoses(language: str) -> Any:
+    from sacremoses import MosesTokenizer
+
+    return MosesTokenizer(language)

@@ -1,0 +1,73 @@
+"""SentencePiece models."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from corpusclean.text.lines import Ints, Lines
+from corpusclean.tokens.ids import IdRow
+from corpusclean.tokens.tokenizers.base import Subwords
+from corpusclean.tokens.tokenizers.piece_bounds import PieceBounds
+from corpusclean.tokens.vocab.vocabulary import ModelFile, Vocabulary
+
+
+def is_sentencepiece_model(file: ModelFile) -> bool:
+    # A model opens with its first piece: field 1 within field 1.
+    opens_like_one = file.data[0:3:2] == b"\n\n" and b"\0" in file.data[:64]
+    return opens_like_one or file.path.suffix in (".model", ".spm")
+
+
+@dataclass(frozen=True)
+class SentencePiece(Subwords):
+    proto: bytes
+
+    @staticmethod
+    def of(file: ModelFile) -> SentencePiece:
+        """The same object for the same model, so that both sides share what it computes."""
+        try:
+            return _checked(file.data)
+        except (RuntimeError, OSError, ValueError, IndexError) as error:
+            file.text("replace")  # names the commonest causes
+            raise file.error("this is not a SentencePiece model, or is damaged") from error
+
+    def encode(self, texts: list[str]) -> list[IdRow]:
+        processor = _processor(self.proto)
+        # Arrays spare making an object for each id, but only recent releases offer them.
+        ids: list[IdRow] = getattr(processor, "EncodeAsNumpy", processor.encode)(texts)
+        return ids
+
+    def split(self, texts: list[str]) -> list[list[str]]:
+        pieces: list[list[str]] = _processor(self.proto).encode(texts, out_type=str)
+        return pieces
+
+    def bounds(self, lines: Lines) -> tuple[Ints, Ints]:
+        return self.piece_bounds.of(lines)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        processor = _processor(self.proto)
+        pieces = processor.id_to_piece(list(range(len(processor))))
+        ids = {piece: id_ for id_, piece in enumerate(pieces)}
+        return Vocabulary(ids, processor.unk_id(), len(pieces), "sentencepiece")
+
+    @cached_property
+    def piece_bounds(self) -> PieceBounds:
+        return PieceBounds(self.proto, self.vocabulary.ids)
+
+
+@lru_cache(maxsize=4)
+def _checked(proto: bytes) -> SentencePiece:
+    model = SentencePiece(proto)
+    _ = model.piece_bounds  # reads the whole model, and is then sent to workers ready-made
+    return model
+
+
+@lru_cache(maxsize=4)
+def _processor(proto: bytes) -> Any:
+    from sentencepiece import SentencePieceProcessor
+
+    processor = SentencePieceProcessor(num_threads=1)
+    processor.LoadFromSerializedProto(proto)
+    return processor

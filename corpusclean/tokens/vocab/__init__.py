@@ -1,0 +1,1 @@
+"""Vocabularies, as each trainer saves them."""

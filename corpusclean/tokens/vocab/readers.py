@@ -1,0 +1,173 @@
+"""A reader for each vocabulary format, which gives the ids that the format's trainer gives."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+
+from corpusclean.tokens.json_file import json_object, line_of_key
+from corpusclean.tokens.tokenizers.sentencepiece_model import SentencePiece, is_sentencepiece_model
+from corpusclean.tokens.vocab import marian_yaml
+from corpusclean.tokens.vocab.vocabulary import ID_PATTERN, ModelFile, Vocabulary, shown
+
+MAP_SUFFIXES = (".yml", ".yaml", ".json")
+
+_OPENNMT_DEFAULT_SIZE = 32768
+_OPENNMT_SIZE_MULTIPLE = 8
+
+
+def read_fairseq(file: ModelFile) -> Vocabulary:
+    ids = {"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3}
+    size = len(ids)
+    for number, line in _universal_lines(file):
+        entry = line.rstrip().removesuffix(" #fairseq:overwrite")
+        token, space, count = entry.rpartition(" ")
+        if not space or _integer(count) is None:
+            raise file.error(f"expected a token, a space and a count, not {shown(line)}", number)
+        if token in ids and entry == line.rstrip():
+            raise file.error(f"fairseq already has the token {shown(token)}", number)
+        ids[token] = size
+        size += 1
+    return Vocabulary(ids, ids["<unk>"], size, "fairseq")
+
+
+def read_marian(file: ModelFile) -> Vocabulary:
+    ids: dict[str, int] = {}
+    if file.path.suffix in MAP_SUFFIXES:
+        for token, id_ in marian_yaml.entries(file):
+            ids.setdefault(token, id_)
+        # As in Nematus's vocabularies, ids 0 and 1 may be unused or go by older names.
+        used = set(ids.values())
+        for id_, (token, old_name) in enumerate((("</s>", "eos"), ("<unk>", "UNK"))):
+            if ids.get(old_name) == id_ or (id_ not in used and id_ < max(used, default=0)):
+                ids[token] = id_
+    else:
+        for number, line in _lines(file.unmarked_text("surrogateescape")):
+            token = line.removesuffix("\r")
+            if not token or token in ids:
+                problem = f"the repeated token {shown(token)}" if token else "a blank line"
+                raise file.error(f"Marian stops at {problem}", number)
+            ids[token] = len(ids)
+    file.require(ids, "</s>", "<unk>")
+    return Vocabulary(ids, ids["<unk>"], max(ids.values()) + 1, "marian")
+
+
+def read_opennmt(file: ModelFile) -> Vocabulary:
+    *lines, unfinished = file.unmarked_text().split("\n")
+    if not lines:
+        raise file.error("no line ends in LF, so OpenNMT finds no token", 1)
+    first = lines[0].split(None, 1)
+    if len(first) == 2 and first[1].isdigit():
+        tokens = [_counted_token(file, number, line) for number, line in enumerate(lines, 1)]
+    elif lines[0].endswith("\r"):
+        # Even with counts, as the CR keeps OpenNMT from recognising the first one.
+        raise file.error("OpenNMT misreads CRLF line ends; save the file with LF", 1)
+    else:
+        tokens = lines
+    listed = dict(Counter(tokens).most_common())  # a repeat moves a token to the front
+    specials = [token for token in ("<unk>", "<blank>", "<s>", "</s>") if token not in listed]
+    ids = {token: id_ for id_, token in enumerate((*specials, *listed))}
+    notes = []
+    if unfinished:
+        notes.append(f"OpenNMT ignores the last line of {file.path}, which has no line end")
+    if len(ids) > _OPENNMT_DEFAULT_SIZE:
+        notes.append(
+            f"by default OpenNMT uses only {_OPENNMT_DEFAULT_SIZE:,} of the {len(ids):,} tokens "
+            f"in {file.path}; its src_vocab_size and tgt_vocab_size should match --vocab-size"
+        )
+    size = len(ids) + -len(ids) % _OPENNMT_SIZE_MULTIPLE
+    return Vocabulary(ids, ids["<unk>"], size, "opennmt", tuple(notes))
+
+
+def _counted_token(file: ModelFile, number: int, line: str) -> str:
+    fields = line.split(None, 1)
+    if len(fields) < 2 or (count := _integer(fields[1])) is None or count < 0:
+        raise file.error(f"expected a token and a count, not {shown(line)}", number)
+    return fields[0]
+
+
+def read_json(file: ModelFile) -> Vocabulary:
+    ids = _json_ids(file)
+    return Vocabulary(ids, file.unknown_id(ids), max(ids.values()) + 1, "json")
+
+
+def read_sockeye(file: ModelFile) -> Vocabulary:
+    ids = _json_ids(file)
+    specials = ("<pad>", "<unk>", "<s>", "</s>")
+    file.require(ids, *specials)
+    for id_, token in enumerate(specials):
+        if ids[token] != id_:
+            raise file.error(f"Sockeye needs {token} to have id {id_}", line_of_key(file, token))
+    for expected, token in enumerate(sorted(ids, key=ids.__getitem__)):
+        if ids[token] != expected:
+            problem = f"{shown(token)} has id {ids[token]}, but Sockeye allows no gap or repeat"
+            raise file.error(problem, line_of_key(file, token))
+    return Vocabulary(ids, ids["<unk>"], len(ids), "sockeye")
+
+
+def _json_ids(file: ModelFile) -> dict[str, int]:
+    ids = json_object(file)
+    for token, id_ in ids.items():
+        if type(id_) is not int or not 0 <= id_ < 10**9:
+            problem = f"expected an id for {shown(token)}, not {shown(str(id_))}"
+            raise file.error(problem, line_of_key(file, token))
+    return ids
+
+
+def read_sentencepiece(file: ModelFile) -> Vocabulary:
+    if is_sentencepiece_model(file):
+        return SentencePiece.of(file).vocabulary
+    ids: dict[str, int] = {}
+    for number, line in _lines(file.unmarked_text()):
+        piece, tab, score = line.removesuffix("\r").partition("\t")
+        if not piece or (tab and not re.fullmatch(r"-?([0-9.]+(e[-+]?[0-9]+)?|inf|nan)", score)):
+            raise file.error(f"expected a piece, a tab and a score, not {shown(line)}", number)
+        if piece in ids:
+            raise file.error(f"the piece {shown(piece)} is repeated", number)
+        ids[piece] = len(ids)
+    return Vocabulary(ids, file.unknown_id(ids), len(ids), "sentencepiece")
+
+
+def read_bert(file: ModelFile) -> Vocabulary:
+    ids = {line: number - 1 for number, line in _universal_lines(file)}
+    file.require(ids, "[UNK]")
+    return Vocabulary(ids, ids["[UNK]"], max(ids.values()) + 1, "bert")
+
+
+def read_ernie(file: ModelFile) -> Vocabulary:
+    ids: dict[str, int] = {}
+    for number, line in _universal_lines(file):
+        token, *rest = line.strip().split("\t")
+        if len(rest) > 1:
+            raise file.error("ERNIE would silently stop reading at these three fields", number)
+        if rest and not re.fullmatch(f" *0*(?:{ID_PATTERN})", rest[0]):
+            raise file.error(f"expected a token, a tab and an id, not {shown(line)}", number)
+        ids[token.strip()] = int(rest[0][-9:]) if rest else number - 1
+    file.require(ids, "[PAD]", "[CLS]", "[SEP]", "[MASK]", "[UNK]")
+    return Vocabulary(ids, ids["[UNK]"], max(ids.values()) + 1, "ernie")
+
+
+def _lines(text: str) -> list[tuple[int, str]]:
+    return list(enumerate(text.removesuffix("\n").split("\n"), 1))
+
+
+def _universal_lines(file: ModelFile) -> list[tuple[int, str]]:
+    return _lines(file.unmarked_text().replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _integer(text: str) -> int | None:
+    try:
+        return int(text)
+    except ValueError:
+        return None
+
+
+READERS: dict[str, Callable[[ModelFile], Vocabulary]] = {
+    "fairseq": read_fairseq,
+    "marian": read_marian,
+    "opennmt": read_opennmt,
+    "sockeye": read_sockeye,
+    "sentencepiece": read_sentencepiece,
+    "bert": read_bert,
+    "ernie": read_ernie,
+    "json": read_json,
+}

@@ -1,0 +1,249 @@
+"""A real scheduler and real worker processes, on the loopback interface."""
+
+import gzip
+import os
+import signal
+import socket
+import subprocess
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from distributed import WorkerPlugin
+
+from corpusclean import (
+    Dedup,
+    Input,
+    InputError,
+    Length,
+    Model,
+    Output,
+    Pipeline,
+    WorkerError,
+    preset,
+)
+from corpusclean.run.cluster.connection import connect
+from tests.helpers import (
+    COMMAND,
+    cli,
+    group_members,
+    lines,
+    noisy_pairs,
+    numbered_pairs,
+    read_pairs,
+    read_report,
+    wait_until,
+    write,
+    write_pairs,
+)
+
+pytestmark = pytest.mark.usefixtures("folder")
+PAIRS = noisy_pairs(15_000)
+
+
+@pytest.fixture(scope="module")
+def client():
+    with connect("local", 2) as client:
+        yield client
+
+
+def assert_same_as_serial(client, pipeline, *files, input=None, **output):
+    serial = pipeline.run(*files, input=input, output=Output(stem="out", **output))
+    expected = {path: Path(path).read_bytes() for path in serial.outputs[:-1]}
+    for path in serial.outputs:
+        os.unlink(path)
+    report = pipeline.run(*files, input=input, output=Output(stem="out", **output), cluster=client)
+    assert {path: Path(path).read_bytes() for path in report.outputs[:-1]} == expected
+    assert replace(report, notes=[]) == replace(serial, notes=[])
+    assert not list(Path().glob("*.parts"))
+    return report
+
+
+@pytest.mark.parametrize(
+    ("stages", "output"),
+    [
+        (None, {"html": "page.html"}),
+        ([lambda src, tgt: "k" in src, Dedup()], {"shards": 7}),
+        ([Dedup(by="src"), Length(max_len=9), Dedup(by="tgt", loose=True)], {"format": "tsv"}),
+        (preset("web"), {"scores": "scores.jsonl"}),
+    ],
+    ids=["default", "dedup", "two dedups", "web"],
+)
+def test_same_as_serial(client, stages, output):
+    files = write_pairs(PAIRS, "a")
+    # Made-up words are in no language.
+    files = [Path(name).rename(new) for name, new in zip(files, ("src", "tgt"), strict=True)]
+    assert assert_same_as_serial(client, Pipeline(stages), *files, **output).kept > 1000
+
+
+def test_a_subword_limit(client):
+    import sentencepiece
+
+    files = write_pairs(PAIRS)
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=(src for src, _ in PAIRS[:500]), model_prefix="pieces", vocab_size=100
+    )
+    pipeline = Pipeline([Length(max_len=60)], model=Model(tokenizer="pieces.model"))
+    assert assert_same_as_serial(client, pipeline, *files).rejected["too_long"] > 1000
+
+
+def test_a_table_with_a_header_odd_ends_and_a_side_file(client):
+    write("a.tsv", "\ufeffde\ten\r\n" + "\r\n".join(map("\t".join, PAIRS)) + "x" * 2_000_000)
+    write("a.ids", "".join(f"{number}\n" for number in range(len(PAIRS))) + "\n\n")
+    assert_same_as_serial(client, Pipeline([Dedup()]), "a.tsv", input=Input(side_files="a.ids"))
+
+
+def test_many_files_compressed_or_not(client):
+    for number, pairs in ((1, PAIRS[:9000]), (2, []), (10, PAIRS[8000:])):
+        write_pairs(pairs, f"part{number}")
+    write("part1.en", gzip.compress(Path("part1.en").read_bytes()))
+    assert_same_as_serial(client, Pipeline([Dedup()]), "part*.de", "part*.en")
+
+
+@pytest.mark.parametrize("pairs", [[], [("a", "")]])
+def test_nothing_to_keep(client, pairs):
+    assert_same_as_serial(client, Pipeline([Dedup()]), *write_pairs(pairs))
+
+
+def test_unequal_counts_are_found_before_cleaning(client):
+    write_pairs(PAIRS)
+    write("a.en", Path("a.en").read_bytes() + b"more")
+    with pytest.raises(InputError, match=r"a\.de has 15000, a\.en has 15001"):
+        Pipeline([lambda src, tgt: 1 / 0]).run("a.de", "a.en", cluster=client)
+    assert sorted(os.listdir()) == ["a.de", "a.en"]
+
+
+def test_a_worker_killed_while_filtering(client):
+    def dies_once(src, tgt):
+        if src == PAIRS[9000][0] and threading.current_thread().name != "MainThread":
+            with suppress(FileExistsError):
+                os.mkdir("died")
+                os.kill(os.getpid(), signal.SIGKILL)
+        return True
+
+    assert_same_as_serial(client, Pipeline([dies_once]), *write_pairs(PAIRS))
+    assert os.path.exists("died")
+
+
+def test_a_worker_killed_in_the_shuffle(client, folder):
+    class DiesInShuffle(WorkerPlugin):
+        def transition(self, key, start, finish, **_):
+            if "transfer" in str(key) and finish == "memory":
+                with suppress(FileExistsError):
+                    os.mkdir(folder / "died")
+                    os.kill(os.getpid(), signal.SIGKILL)
+
+    client.register_plugin(DiesInShuffle(), name="dies")
+    assert_same_as_serial(client, Pipeline([Dedup()]), *write_pairs(PAIRS))
+    client.unregister_worker_plugin("dies")
+    assert os.path.exists("died")
+
+
+STALL = """
+import os, time
+def stall(src, tgt):
+    if src.endswith("000 ."):
+        with open("seen", "a") as seen:
+            print(src, file=seen)
+    while src == "Das ist Satz 50000 ." and not os.path.exists("go"):
+        open("stalled", "w").close()
+        time.sleep(0.05)
+    return True
+"""
+
+
+def stalled_run(cluster, *options):
+    """A client whose run has got stuck after finishing some ranges."""
+    write_pairs(numbered_pairs(60_000))
+    write("cluster_stall.py", STALL)
+    write("c.toml", '[[stage]]\nname = "cluster_stall:stall"')
+    arguments = [*COMMAND, "a.de", "a.en", "--config", "c.toml", "--cluster", cluster, *options]
+    process = subprocess.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True)
+    wait_until(lambda: os.path.exists("stalled") and list(Path().glob("*.parts/*/0.[dj]*[ed]")))
+    return process, arguments
+
+
+@pytest.mark.parametrize("options", [[], ["--dedup"]])
+def test_a_killed_client_resumes(client, options):
+    process, arguments = stalled_run(client.scheduler.address, *options)
+    process.kill()
+    process.communicate()
+    assert not os.path.exists("a.clean.de")
+    write("go", "")
+    subprocess.run(arguments, check=True, capture_output=True)
+    assert read_pairs() == numbered_pairs(60_000)
+    assert lines("seen").count("Das ist Satz 1000 .") == 1
+    assert "resumed" in read_report()["notes"][0]
+
+
+def test_changed_input_is_never_mixed_with_old_parts(client):
+    process, arguments = stalled_run(client.scheduler.address)
+    process.kill()
+    process.communicate()
+    write("go", "")
+    write("a.en", Path("a.en").read_bytes().upper())
+    subprocess.run(arguments, check=True, capture_output=True)
+    assert read_pairs() == [(src, tgt.upper()) for src, tgt in numbered_pairs(60_000)]
+    assert "not resumed" in read_report()["notes"][0]
+
+
+def test_ctrl_c_shuts_down_the_local_cluster_which_listens_on_loopback_only():
+    import psutil
+
+    process, _ = stalled_run("local", "-j2")
+    try:
+        members = [psutil.Process(pid) for pid in group_members(process.pid)]
+        listening = [c for p in members for c in p.net_connections() if c.status == "LISTEN"]
+        assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
+        os.killpg(process.pid, signal.SIGINT)
+        message = process.communicate(timeout=60)[1]
+        assert (process.returncode, b"Traceback" in message) == (130, False), message.decode()
+        wait_until(lambda: not group_members(process.pid))
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def test_a_scheduler_that_is_not_there():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        result = cli(*write_pairs(PAIRS[:5]), "--cluster", address)
+    assert (result.exit_code, sorted(os.listdir())) == (3, ["a.de", "a.en"])
+    assert f"cannot reach a Dask scheduler at {address}" in result.stderr
+
+
+def test_a_path_that_workers_cannot_see(client):
+    write_pairs(PAIRS[:5])
+    # This name exists for one process only.
+    private = f"/proc/self/task/{os.getpid()}/cwd/a.de"
+    with pytest.raises(WorkerError, match=r"cannot see .*a\.de; it must be on a shared disk"):
+        Pipeline().run(private, "a.en", output="out", cluster=client)
+
+
+@pytest.mark.parametrize("change", ["settings", "code"])
+def test_other_settings_or_code_are_never_mixed_with_old_parts(client, change):
+    process, arguments = stalled_run(client.scheduler.address)
+    process.kill()
+    process.communicate()
+    write("go", "")
+    if change == "code":
+        write("cluster_stall.py", STALL + "UNUSED = 1\n")
+    else:
+        arguments.append("--lowercase")
+    subprocess.run(arguments, check=True, capture_output=True)
+    assert lines("seen").count("Das ist Satz 1000 .") == 2
+    assert (read_pairs()[0][0] == "das ist satz 0 .") == (change == "settings")
+    assert "not resumed" in read_report()["notes"][0]
+
+
+def test_input_that_changes_during_the_run_is_an_error(client):
+    def touches_the_input(src, tgt):
+        os.utime("a.en")
+        return True
+
+    with pytest.raises(InputError, match="changed while"):
+        Pipeline([touches_the_input]).run(*write_pairs(PAIRS[:50]), cluster=client)
+    assert not os.path.exists("a.clean.de")
