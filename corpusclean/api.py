@@ -2,6 +2,7 @@
 
 from corpusclean.batch import Batch
 from corpusclean.config import Config
+from corpusclean.corpus.output import Output
 from corpusclean.errors import (
     CorpusCleanError,
     InputError,
@@ -10,7 +11,7 @@ from corpusclean.errors import (
     StageError,
     WorkerError,
 )
-from corpusclean.formats.input import Input, Output
+from corpusclean.formats.input import Input
 from corpusclean.pipeline import Pipeline
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report

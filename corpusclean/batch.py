@@ -1,65 +1,23 @@
-"""A few thousand pairs on their way through the stages, and the record of what befell them."""
+"""A few thousand pairs on their way through the stages."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from corpusclean.ledger import SIDES as SIDES
+from corpusclean.ledger import Finding as Finding
+from corpusclean.ledger import Ledger as Ledger
+from corpusclean.ledger import Side as Side
 from corpusclean.text.lines import Array, Ints, Lines, Mask
-
-Side = Literal["src", "tgt", "both"]
-SIDES: tuple[Side, Side] = ("src", "tgt")
 
 # Costly statistics measure every pair up to twice this number, and then this many more pairs each
 # time that the corpus doubles.
 _SAMPLED_PER_DOUBLING = 4096
-
-
-class Finding(NamedTuple):
-    """Why one pair is rejected."""
-
-    reason: str
-    side: Side = "both"
-    value: float | None = None
-    limit: float | None = None
-    detail: Mapping[str, Any] | None = None
-
-
-@dataclass
-class Ledger:
-    """All that is noted about a batch. A row is a pair's position in the batch as it was read."""
-
-    src: Lines
-    tgt: Lines
-    start: int = 0  # how many pairs of the corpus come before this batch
-    first_line: int = 1  # the first pair's line number in its own file
-    file: str | None = None  # named only in a corpus of many files
-    cargo: Any = None  # the rows' other fields, in their reader's own form
-    side_files: list[Lines] = field(default_factory=list)
-
-    findings: dict[int, Finding] = field(default_factory=dict)
-    fixed: dict[str, Mask] = field(default_factory=dict)
-    recorded: dict[str, tuple[Ints, Ints, Ints | None]] = field(default_factory=dict)
-    counted: dict[str, Counter[Any]] = field(default_factory=dict)
-    published: dict[str, tuple[Ints, Array]] = field(default_factory=dict)
-    # For each stage that keeps only the first of equal pairs: its reason, side, rows and keys.
-    keys: list[tuple[Finding, Ints, Array]] = field(default_factory=list)
-
-    def __len__(self) -> int:
-        return len(self.src)
-
-    def mark_fixed(self, fixer: str, rows: Mask | Ints) -> None:
-        self.fixed.setdefault(fixer, np.zeros(len(self), np.bool_))[rows] = True
-
-    def kept(self) -> Mask:
-        """Which rows nothing has rejected."""
-        kept = np.ones(len(self), np.bool_)
-        kept[list(self.findings)] = False
-        return kept
 
 
 @dataclass(frozen=True)
@@ -95,6 +53,16 @@ class Batch:
     def positions(self) -> Ints:
         """How many pairs of the corpus come before each pair."""
         return self.rows + self.ledger.start
+
+    @property
+    def line_numbers(self) -> Ints:
+        """Each pair's line in its own file."""
+        return self.ledger.line_numbers(self.rows)
+
+    def field(self, role: str) -> Lines | None:
+        """Each pair's line of one of the ledger's fields, if the corpus has it."""
+        lines = self.ledger.fields.get(role)
+        return None if lines is None else lines.take(self.rows)
 
     def take(self, rows: Mask | Ints) -> Batch:
         return Batch(self.src.take(rows), self.tgt.take(rows), self.rows[rows], self.ledger)

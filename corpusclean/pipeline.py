@@ -11,13 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from corpusclean.corpus.corpus import Corpus, Paths, StrPath
+from corpusclean.corpus.output import Output
+from corpusclean.corpus.sinks import open_sink
 from corpusclean.corpus.targets import Targets, plan_targets
 from corpusclean.errors import SettingsError
 from corpusclean.files.earlier_run import overwriting_warnings
-from corpusclean.files.staging import Staging, check_outputs, open_sink
+from corpusclean.files.staging import Staging, check_outputs
 from corpusclean.files.streams import writing
 from corpusclean.formats.base import Languages, Writer
-from corpusclean.formats.input import Input, Output
+from corpusclean.formats.input import Input
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report
 from corpusclean.run.job import Job, Progress, Runner, Totals

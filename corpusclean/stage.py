@@ -5,15 +5,31 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from enum import IntEnum
+from typing import Any, ClassVar
+
+import numpy as np
 
 from corpusclean.batch import Batch, Finding, Side
+from corpusclean.ledger import SIDE_CODES, Details, Findings
 from corpusclean.parameters import Parameters
-from corpusclean.text.lines import Array, Lines, Mask
+from corpusclean.report.tally import Tally
+from corpusclean.text.lines import Array, Ints, Lines, Mask
+from corpusclean.tokens.model import Model
 
-if TYPE_CHECKING:
-    from corpusclean.report.tally import Tally
-    from corpusclean.tokens.model import Model
+
+class Phase(IntEnum):
+    """What text a stage must see, which decides where in a pipeline it may stand."""
+
+    RAW = 0
+    """If it comes first, the text before its white space is normalised."""
+    ANY = 1
+    FIXED = 2
+    """The text after the last fixer."""
+    AS_WRITTEN = 3
+    """The text as the model will read it: after the last fixer, and in its prompt."""
+    LAST = 4
+    """Nothing may follow, as it leaves no text to judge."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +37,8 @@ class Verdict:
     """Which pairs of a batch fail one test.
 
     `failed` and `value` have an item for each pair; `limit` has too, or is one number. `detail`
-    is called with a failed pair's position in the batch, for anything more worth saying.
+    is called with a failed pair's position in the batch, for anything more worth saying; or it
+    holds a column for each thing to say.
     """
 
     reason: str
@@ -29,7 +46,21 @@ class Verdict:
     side: Side = "both"
     value: Array | list[float] | None = None
     limit: Array | float | None = None
-    detail: Callable[[int], Mapping[str, Any]] | None = None
+    detail: Callable[[int], Mapping[str, Any]] | Mapping[str, Array] | None = None
+
+    def findings(self, batch: Batch, at: Ints) -> Findings:
+        """The ledger's entry for the pairs at these positions."""
+        values, limits = (
+            None if column is None else np.broadcast_to(column, len(batch))[at]
+            for column in (self.value, self.limit)
+        )
+        details: Details | None = None
+        if isinstance(self.detail, Mapping):
+            details = {name: column[at] for name, column in self.detail.items()}
+        elif self.detail:
+            details = list(map(self.detail, at.tolist()))
+        sides = np.full(len(at), SIDE_CODES.index(self.side), np.int8)
+        return Findings(self.reason, batch.rows[at], sides, values, limits, details)
 
 
 @dataclass(kw_only=True)
@@ -74,8 +105,16 @@ class Stage(Parameters):
     advice: ClassVar[Mapping[str, str]] = {}
     """For each reason that the stage gives, the likely cause if it takes a large share."""
 
-    reads_raw_text: ClassVar[bool] = False
-    """Whether the stage, if it comes first, runs before white space is normalised."""
+    phase: ClassVar[Phase] = Phase.ANY
+
+    by_language: ClassVar[bool] = False
+    """Whether `prepare` depends on the languages, so that each language pair needs its own copy."""
+
+    needs_two_sides: ClassVar[bool] = False
+    """Whether it compares the sides, and so cannot run on one-sided text."""
+
+    limits: ClassVar[Mapping[str, str]] = {}
+    """For each reason that compares a value with a limit, the parameter that sets the limit."""
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
@@ -98,6 +137,10 @@ class Stage(Parameters):
         """This stage's entries in the report's statistics, from what it recorded and counted."""
         return {}
 
+    def artifacts(self) -> dict[str, Callable[[], bytes]]:
+        """The files that the prepared stage can save, by the field of `Output` that names each."""
+        return {}
+
 
 class Fixer(Stage):
     """A stage that rewrites text. The engine normalises white space again after it."""
@@ -112,6 +155,17 @@ class Filter(Stage):
 
     def check(self, batch: Batch) -> Iterable[Verdict]:
         """A verdict for each test. A pair is rejected for the first that it fails."""
+        raise NotImplementedError
+
+
+class Form(Stage):
+    """A stage that gives text the form that is written, such as a prompt around it.
+
+    Wherever it is listed, only the writers and the stages of the phase `AS_WRITTEN` see its work.
+    That is not normalised, and in it CR stands for a line break.
+    """
+
+    def shape(self, batch: Batch) -> Batch:
         raise NotImplementedError
 
 

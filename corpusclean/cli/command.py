@@ -9,9 +9,10 @@ import click
 from corpusclean.cli.exits import Status, errors_as_exits, fail
 from corpusclean.cli.options import Option, build_config, declared_options, given
 from corpusclean.cli.summary import offenders, progress_bar, summary
-from corpusclean.corpus.corpus import Paths, extension, format_of, natural_order
+from corpusclean.corpus.corpus import Paths, natural_order
+from corpusclean.corpus.output import Output
 from corpusclean.errors import SettingsError
-from corpusclean.formats.input import Output
+from corpusclean.formats.catalog import extension, format_of
 from corpusclean.report.report import Report
 from corpusclean.report.visible import visible
 from corpusclean.stages.presets import PRESETS

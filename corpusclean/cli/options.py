@@ -10,8 +10,9 @@ from typing import Any, Literal, TypeVar
 import click
 
 from corpusclean.config import Config, stage_named
+from corpusclean.corpus.output import Output
 from corpusclean.errors import SettingsError
-from corpusclean.formats.input import Input, Output
+from corpusclean.formats.input import Input
 from corpusclean.parameters import REQUIRED, Parameter, Parameters, alternatives
 from corpusclean.pipeline import Pipeline
 from corpusclean.stage import Stage

@@ -5,41 +5,17 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from importlib import import_module
 
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.files.streams import STANDARD_STREAM, is_stream, reading, split_compression
 from corpusclean.formats.base import Languages, Reader
+from corpusclean.formats.catalog import extension, format_of, open_reader
 from corpusclean.formats.chunk import Chunk
 from corpusclean.formats.input import Format, Input
 from corpusclean.language.tags import language_of
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Sequence[StrPath]
-
-FORMAT_OF_EXTENSION: dict[str, Format] = {
-    ".tsv": "tsv",
-    ".csv": "csv",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "jsonl",
-    ".parquet": "parquet",
-    ".tmx": "tmx",
-}
-
-
-def module_of(kind: Format) -> str:
-    folder = {"text": "", "tmx": "markup."}.get(kind, "tables.")
-    return f"corpusclean.formats.{folder}{kind}"
-
-
-def extension(path: str) -> str:
-    """`.de` for `train.de.gz`."""
-    return os.path.splitext(split_compression(path)[0])[1]
-
-
-def format_of(path: str) -> Format | None:
-    return FORMAT_OF_EXTENSION.get(extension(path).lower())
 
 
 def language_in_name(path: str) -> str | None:
@@ -78,10 +54,7 @@ class Corpus:
             named = map(language_in_name, self.groups[0])
             src_lang, tgt_lang = (tag or name for tag, name in zip(languages, named, strict=True))
             languages = src_lang, tgt_lang
-        # Imported on use, for lxml and pyarrow are slow to load.
-        module = import_module(module_of(self.format))
-        reader_class = getattr(module, f"{self.format.title()}Reader")
-        first: Reader = reader_class(self.groups[0], options, languages)
+        first = open_reader(self.format, self.groups[0], options, languages)
         self.layout, self.languages = first.layout, first.languages
         self.notes, self.warnings = first.notes, first.warnings
         if self.format in ("jsonl", "parquet", "tmx") and not (any(languages) or options.src_col):
@@ -89,7 +62,10 @@ class Corpus:
             self.notes.append("the source is {!r} and the target {!r}".format(*names))
         if self.format == "tmx":  # later files must not choose for themselves
             languages = self.languages
-        self.readers = [first, *(reader_class(g, options, languages) for g in self.groups[1:])]
+        self.readers = [
+            first,
+            *(open_reader(self.format, g, options, languages) for g in self.groups[1:]),
+        ]
         for reader in self.readers:
             if reader.layout != self.layout:
                 raise InputError(

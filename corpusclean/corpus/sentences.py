@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from contextlib import closing
 
-from corpusclean.corpus.corpus import Corpus, format_of
+from corpusclean.corpus.corpus import Corpus
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import LineReader
 from corpusclean.formats.base import Languages
+from corpusclean.formats.catalog import format_of
 from corpusclean.formats.input import Input
 from corpusclean.text.scans import invalid_lines
 
@@ -47,7 +48,7 @@ def _of_records(path: str, languages: Languages) -> Iterator[Numbered]:
     corpus = Corpus(path, None, Input(header="no"), languages if is_tmx else (None, None))
     for chunk in corpus.chunks():
         batch = chunk.parse()
-        for row, finding in sorted(batch.ledger.findings.items()):
+        for row, finding in batch.ledger.findings_by_row().items():
             if finding.reason != "empty":
                 raise InputError(f"{path}, line {chunk.first_line + row}: {finding.reason}")
         batch = batch.survivors()

@@ -3,14 +3,15 @@
 import os
 import re
 from dataclasses import dataclass, field
-from importlib import import_module
 
 from corpusclean.batch import Batch
-from corpusclean.corpus.corpus import Corpus, extension, format_of, module_of
+from corpusclean.corpus.corpus import Corpus
+from corpusclean.corpus.output import Output
 from corpusclean.errors import SettingsError
 from corpusclean.files.streams import STANDARD_STREAM, is_stream, split_compression
 from corpusclean.formats.base import Writer
-from corpusclean.formats.input import Format, Output
+from corpusclean.formats.catalog import extension, format_of, open_writer
+from corpusclean.formats.input import Format
 from corpusclean.formats.text import SideFileWriter, TextWriter
 from corpusclean.report.rejections import rejection_lines, score_lines
 
@@ -183,6 +184,4 @@ def _side_file_suffix(number: int, paths: tuple[str, ...], kept: list[tuple[str,
 
 
 def _writer(kind: Format, corpus: Corpus) -> Writer:
-    module = import_module(module_of(kind))
-    writer: Writer = getattr(module, f"{kind.title()}Writer").for_reader(corpus.readers[0])
-    return writer
+    return open_writer(kind, corpus.readers[0])  # type: ignore[arg-type]

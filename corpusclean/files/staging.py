@@ -3,13 +3,12 @@
 import os
 import re
 import stat
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack, suppress
 from typing import Self
 
 from corpusclean.errors import OutputError, SettingsError
-from corpusclean.files.streams import STANDARD_STREAM, is_stream, open_output, writing
-from corpusclean.formats.base import Sink, Writer
+from corpusclean.files.streams import STANDARD_STREAM, is_stream, writing
 
 _TOKEN = re.compile(r"^\.partial-[0-9a-f]{8}-")
 
@@ -104,25 +103,3 @@ class Staging:
                     os.replace(self._temporaries[path], final)
                 undo.callback(os.unlink, final)
             undo.pop_all()
-
-
-@contextmanager
-def open_sink(place: str, path: str, writer: Writer) -> Iterator[Sink]:
-    """A sink that writes to `place`, and whose errors name `path`."""
-    stack = ExitStack()
-
-    def write(data: bytes) -> None:
-        with writing(path):
-            sink(data)
-
-    try:
-        with writing(path):
-            sink = stack.enter_context(writer.sink(stack.enter_context(open_output(place))))
-        yield write
-    except BaseException as error:
-        # The first error is the one to report, though closing may well fail too.
-        with suppress(Exception):
-            stack.__exit__(type(error), error, error.__traceback__)
-        raise
-    with writing(path):
-        stack.close()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import IO, Any, ClassVar, NamedTuple, Self
+from typing import IO, Any, ClassVar, NamedTuple, Protocol, Self
 
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
@@ -13,7 +13,7 @@ from corpusclean.files.line_reader import LineReader, RawLines, Start
 from corpusclean.files.streams import is_stream, shown
 from corpusclean.formats.chunk import Chunk, Layout, Record
 from corpusclean.formats.input import Input
-from corpusclean.text.lines import Block
+from corpusclean.text.lines import Block, Ints, Lines
 
 Languages = tuple[str | None, str | None]
 
@@ -141,16 +141,29 @@ class LinesReader(Reader):
 Sink = Callable[[bytes], object]
 
 
+class Rows(Protocol):
+    """Rendered rows, to be put in another order or cut into shards."""
+
+    def take(self, rows: Ints) -> Rows: ...
+
+    def tobytes(self) -> bytes: ...
+
+
 @dataclass(frozen=True)
 class Writer:
-    """Makes one output file. Workers `render` batches, and one process puts them in the sink."""
+    """Makes one output file from batches that workers have rendered."""
+
+    concatenates: ClassVar[bool] = True
+    """Whether the file is just its header, the batches and its footer. Workers then compress and
+    write their own. Otherwise one process puts them all in the `sink`."""
 
     def render(self, kept: Batch) -> bytes:
+        """The kept pairs. A CR in their text is a line break that the user asked to keep."""
         raise NotImplementedError
 
-    def cut(self, rendered: bytes, start: int, stop: int) -> bytes:
-        """Some of a rendered batch's rows, for the border between two shards."""
-        return Block(rendered).cut(start, stop).data
+    def rows(self, rendered: Sequence[bytes]) -> Rows:
+        """The rows of some rendered batches, end to end. There is at least one batch."""
+        return Lines.of_block(Block(b"".join(rendered)))
 
     @contextmanager
     def sink(self, stream: IO[bytes]) -> Iterator[Sink]:

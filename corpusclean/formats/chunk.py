@@ -6,7 +6,7 @@ Reading is done in one process and parsing in many, so a chunk is as raw as its 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -78,32 +78,30 @@ class PairsLayout(Layout):
 
 
 def batch_of(
-    src: Lines, tgt: Lines, true_sizes: Sequence[dict[int, int]] = ({}, {}), cargo: Any = None
+    src: Lines, tgt: Lines, true_sizes: Sequence[dict[int, int]] = ({}, {}), raw_rows: Any = None
 ) -> Batch:
     """A new batch, with the pairs that are too big already rejected."""
     batch = Batch.of_lines(src, tgt)
-    src, tgt = (
+    ledger = batch.ledger
+    ledger.raw_rows = raw_rows
+    ledger.src, ledger.tgt = (
         reject_big(batch, lines, side, known)
         for side, lines, known in zip(SIDES, batch.sides, true_sizes, strict=True)
     )
-    return replace(
-        batch, src=src, tgt=tgt, ledger=replace(batch.ledger, src=src, tgt=tgt, cargo=cargo)
-    )
+    return batch.with_text(ledger.src, ledger.tgt)
 
 
 def reject_big(batch: Batch, lines: Lines, side: Side, true_sizes: dict[int, int]) -> Lines:
     """Reject the pairs where one of these lines is over the limit. Returns them cut short."""
-    findings = batch.ledger.findings
     big = np.flatnonzero(lines.sizes > MAX_LINE_BYTES)
-    for row, size in (
-        dict(zip(big.tolist(), lines.sizes[big].tolist(), strict=True)) | true_sizes
-    ).items():
-        if row in findings and findings[row].reason == "line_too_big":
-            findings[row] = findings[row]._replace(side="both")
-        else:
-            findings[row] = Finding("line_too_big", side, size, MAX_LINE_BYTES)
-    if not len(big):
+    sizes = dict(zip(big.tolist(), lines.sizes[big].tolist(), strict=True)) | true_sizes
+    if not sizes:
         return lines
+    findings = {row: Finding("line_too_big", side, n, MAX_LINE_BYTES) for row, n in sizes.items()}
+    for row, earlier in batch.ledger.findings_by_row().items():
+        if row in findings and earlier.reason == "line_too_big":
+            findings[row] = earlier._replace(side="both")
+    batch.ledger.reject_each(findings)
     heads = (line[:KEPT_OF_BIG_LINE] + b"\n" for line in split_lines(lines.take(big)))
     return lines.replace(big, Block(b"".join(heads)))
 

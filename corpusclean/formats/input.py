@@ -1,4 +1,4 @@
-"""How a corpus is read, and what a run writes."""
+"""How a corpus is read."""
 
 import codecs
 from dataclasses import dataclass
@@ -7,7 +7,20 @@ from typing import Literal
 from corpusclean.errors import SettingsError
 from corpusclean.parameters import Parameters, PerSide, param, per_side
 
-Format = Literal["text", "tsv", "csv", "jsonl", "parquet", "tmx"]
+Format = Literal[
+    "text",
+    "tsv",
+    "csv",
+    "jsonl",
+    "chat",
+    "fast_align",
+    "parquet",
+    "xlsx",
+    "tmx",
+    "xliff",
+    "po",
+    "wmt",
+]
 
 
 @dataclass(kw_only=True)
@@ -35,6 +48,26 @@ class Input(Parameters):
         flag="--side-file",
         metavar="FILE",
     )
+    score_col: int | str | None = param(
+        None,
+        "Take the score from this column or side file, in place of the learned one.",
+        flag="--score-col",
+        metavar="COLUMN",
+    )
+    src_lang_col: int | str | None = param(
+        None, "The column with each row's source language.", flag="--src-lang-col", metavar="COLUMN"
+    )
+    tgt_lang_col: int | str | None = param(
+        None, "The column with its target language.", flag="--tgt-lang-col", metavar="COLUMN"
+    )
+    documents: int | str | None = param(
+        None,
+        "Keep documents, which end at a blank pair or where this column changes.",
+        flag="--documents",
+        metavar="blank|COLUMN",
+    )
+    realign: bool = param(False, "Pair up two files that are out of step.", flag="--realign")
+    mono: bool = param(False, "The corpus is one file of text in one language.", flag="--mono")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -52,43 +85,3 @@ class Input(Parameters):
     def encodings(self) -> tuple[str, str]:
         src, tgt = (codecs.lookup(encoding).name for encoding in per_side(self.encoding))
         return src, tgt
-
-
-@dataclass(kw_only=True)
-class Output(Parameters):
-    """What to write, and where."""
-
-    stem: str | None = param(
-        None,
-        "Write STEM.de, STEM.en, STEM.report.json and STEM.rejected.jsonl. - is standard output.",
-        flag="-o/--output",
-        metavar="STEM",
-    )
-    src: str | None = param(None, "Write the source here.", flag="--out-src", metavar="FILE")
-    tgt: str | None = param(None, "Write the target here.", flag="--out-tgt", metavar="FILE")
-    format: Format | None = param(None, "Convert to this format.", flag="--out-format")
-    shards: int | None = param(
-        None,
-        "Split the kept pairs evenly into STEM.000.de and so on.",
-        flag="--shards",
-        low=1,
-        high=100_000,
-    )
-    report: str | None = param(None, "Write the report here.", flag="--report", metavar="FILE")
-    rejected: str | None = param(
-        None, "Write the rejections here.", flag="--rejected", metavar="FILE"
-    )
-    html: str | None = param(
-        None, "Write a page that shows what was dropped.", flag="--html", metavar="FILE"
-    )
-    scores: str | None = param(
-        None, "Write each pair's quality score and its parts.", flag="--scores", metavar="FILE"
-    )
-    score_model: str | None = param(
-        None, "Save what the quality score learns.", flag="--save-score-model", metavar="FILE"
-    )
-    check: bool = param(
-        False,
-        "Clean nothing: show the first pairs that a run would reject or change.",
-        flag="--check",
-    )

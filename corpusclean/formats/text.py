@@ -44,3 +44,6 @@ class SideFileWriter(Writer):
 
     def render(self, kept: Batch) -> bytes:
         return kept.ledger.side_files[self.number].take(kept.rows).tobytes()
+
+
+open_reader = TextReader

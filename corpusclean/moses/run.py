@@ -9,8 +9,9 @@ from itertools import chain, islice
 from typing import IO
 
 from corpusclean.batch import Batch
+from corpusclean.corpus.sinks import open_sink
 from corpusclean.errors import SettingsError
-from corpusclean.files.staging import Staging, open_sink
+from corpusclean.files.staging import Staging
 from corpusclean.files.streams import split_compression
 from corpusclean.formats.base import Sink, Writer
 from corpusclean.formats.input import Input

@@ -55,8 +55,10 @@ class Tally:
     @classmethod
     def of(cls, ledger: Ledger) -> Tally:
         kept = ledger.kept()
-        tally = cls(len(ledger), int(np.count_nonzero(kept)), counters=ledger.counted)
-        tally.rejected.update(finding.reason for finding in ledger.findings.values())
+        tally = cls(kept=int(np.count_nonzero(kept)), counters=ledger.counted)
+        for findings in ledger.findings():
+            tally.rejected[findings.reason] += len(findings.rows)
+        tally.read = tally.kept + tally.rejected.total()
         changed = np.zeros(len(ledger), np.bool_)
         for fixer, fixed in ledger.fixed.items():
             if count := int(np.count_nonzero(fixed & kept)):

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpusclean.batch import Batch, Finding
+from corpusclean.batch import Batch
 from corpusclean.errors import CorpusCleanError, StageError
-from corpusclean.stage import Filter, FirstOnly, Fixer, Stage, Verdict
+from corpusclean.ledger import SIDE_CODES, Findings
+from corpusclean.stage import Filter, FirstOnly, Fixer, Phase, Stage, Verdict
 from corpusclean.stages.filters.validity import ControlChar, Empty, InvalidUtf8
 from corpusclean.stages.fixers.whitespace import Whitespace
 from corpusclean.text.lines import Ints
@@ -21,7 +22,7 @@ def guarded(stages: Sequence[Stage]) -> tuple[Stage, ...]:
 
     A repeated guard costs little: it scans only the lines that were rewritten since.
     """
-    raw = next((i for i, stage in enumerate(stages) if not stage.reads_raw_text), len(stages))
+    raw = next((i for i, stage in enumerate(stages) if stage.phase != Phase.RAW), len(stages))
     steps = [GUARDS[0], *stages[:raw]] if raw else []
     steps += GUARDS
     for stage in stages[raw:]:
@@ -72,35 +73,21 @@ def _apply(step: Stage, batch: Batch) -> Batch:
 
 
 def _reject(batch: Batch, verdicts: Iterable[Verdict]) -> Batch:
-    found: dict[int, Finding] = {}
+    found: list[tuple[Ints, Findings]] = []
+    is_new = np.ones(len(batch), np.bool_)
     for verdict in verdicts:
         failed = np.asarray(verdict.failed, np.bool_)
         if failed.shape != (len(batch),):
             raise ValueError(f"a verdict needs an item for each of the batch's {len(batch)} pairs")
         if not failed.any():
             continue
-        positions = np.flatnonzero(failed)
-        values, limits = (_picked(column, positions) for column in (verdict.value, verdict.limit))
-        rows = batch.rows[positions].tolist()
-        for position, row, value, limit in zip(positions, rows, values, limits, strict=True):
-            if (earlier := found.get(row)) is None:
-                detail = verdict.detail(int(position)) if verdict.detail else None
-                found[row] = Finding(verdict.reason, verdict.side, value, limit, detail)
-            elif earlier.reason == verdict.reason and earlier.side != verdict.side:
-                found[row] = earlier._replace(side="both")
-    if not found:
-        return batch
-    batch.ledger.findings.update(found)
-    return batch.survivors()
-
-
-def _picked(column: object, positions: Ints) -> list[float | None]:
-    """Some items of a verdict's value or limit, as numbers that JSON can hold."""
-    if column is None:
-        return [None] * len(positions)
-    array = np.asarray(column)
-    array = array[positions] if array.ndim else np.full(len(positions), array)
-    if array.dtype.kind == "f":
-        array = np.where(np.isfinite(array), array.astype(np.float64).round(6), np.array(None))
-    picked: list[float | None] = array.tolist()
-    return picked
+        for at, earlier in found:
+            if earlier.reason == verdict.reason:
+                other_side = failed[at] & (earlier.sides != SIDE_CODES.index(verdict.side))
+                earlier.sides[other_side] = SIDE_CODES.index("both")
+        at = np.flatnonzero(failed & is_new)
+        is_new[at] = False
+        found.append((at, verdict.findings(batch, at)))
+    for _, findings in found:
+        batch.ledger.reject(findings)
+    return batch.take(is_new) if found else batch

@@ -10,7 +10,8 @@ from corpusclean.batch import Batch
 from corpusclean.files.staging import Staging
 from corpusclean.formats.base import Writer
 from corpusclean.formats.chunk import Chunk
-from corpusclean.report.rejections import Examples, rejections_of
+from corpusclean.report.examples import Examples
+from corpusclean.report.rejections import rejections_of
 from corpusclean.report.tally import Tally
 from corpusclean.run.engine import Engine
 from corpusclean.run.plan import Plan

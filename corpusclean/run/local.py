@@ -8,8 +8,9 @@ from typing import TypeVar
 
 from corpusclean.batch import Batch
 from corpusclean.corpus.corpus import Corpus
+from corpusclean.corpus.sinks import open_sink
 from corpusclean.corpus.targets import Target, Targets
-from corpusclean.files.staging import Staging, open_sink
+from corpusclean.files.staging import Staging
 from corpusclean.formats.base import Writer
 from corpusclean.formats.chunk import Chunk
 from corpusclean.run.job import Job, Outcome, Progress, Totals

@@ -8,9 +8,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
+from corpusclean.corpus.sinks import open_sink
 from corpusclean.corpus.targets import Target
 from corpusclean.errors import InputError
-from corpusclean.files.staging import open_sink
 from corpusclean.files.streams import reading
 from corpusclean.formats.base import Sink, Writer
 from corpusclean.report.tally import Tally
@@ -49,7 +51,8 @@ class Assembly(NamedTuple):
                         yield file.read(size)
                     elif start < kept:
                         stop = min(kept, kept + self.stop - before)
-                        yield self.writer.cut(file.read(size), max(start, 0), stop)
+                        rows = self.writer.rows([file.read(size)])
+                        yield rows.take(np.arange(max(start, 0), stop)).tobytes()
                     else:
                         file.seek(size, 1)
                     if self.stop is not None and before >= self.stop:

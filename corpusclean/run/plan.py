@@ -86,7 +86,7 @@ def make_plan(
     settings = describe(stages, model, languages)
     signature = signature_of(stages, model, languages)
     context = Context(languages, copy.copy(model))
-    context.model.prepare(context)
+    context.model.prepare(languages, context.note)
     sample = None
     prepared: list[Stage] = []
     for stage in map(copy.copy, stages):

@@ -126,8 +126,9 @@ class Origins:
 def overrule(ledger: Ledger, stage: int, rows: Ints, firsts: Ints, origins: Origins) -> None:
     """Reject these rows as repeats, whatever any later stage made of them."""
     reason, side, *_ = ledger.keys[stage][0]
-    for row, first in zip(rows.tolist(), firsts.tolist(), strict=True):
-        ledger.findings[row] = Finding(reason, side, detail=origins.describe(first))
+    details = map(origins.describe, firsts.tolist())
+    found = (Finding(reason, side, detail=detail) for detail in details)
+    ledger.reject_each(dict(zip(rows.tolist(), found, strict=True)))
 
 
 class Repeats:

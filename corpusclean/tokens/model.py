@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from corpusclean.parameters import Parameters, PerSide, param, per_side
 from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.model_config import CONFIG_NAMES, FOLDER_FILES
 from corpusclean.tokens.tokenizers.base import TOKENIZER_NAMES
 from corpusclean.tokens.trainers import NO_TRAINER, TRAINERS, Trainer, TrainerName
-
-if TYPE_CHECKING:
-    from corpusclean.stage import Context
 
 VocabFormat = Literal[
     "fairseq", "marian", "opennmt", "sockeye", "sentencepiece", "bert", "ernie", "json"
@@ -65,15 +63,17 @@ class Model(Parameters):
     # Not a parameter: `prepare` replaces it on its copy.
     _encoders = (Encoder(), Encoder())
 
-    def prepare(self, context: Context) -> None:
+    def prepare(
+        self, languages: tuple[str | None, str | None], note: Callable[[str], None]
+    ) -> None:
         """Get ready for one run. This is called on a copy, before any stage is prepared."""
         if self != Model():
             from corpusclean.tokens.loading import Loader  # a plain run needs none of it
 
-            loader = Loader(trainer_of(self), self.vocab_format, self.ids, context.note)
+            loader = Loader(trainer_of(self), self.vocab_format, self.ids, note)
             sizes = (None, None) if self.vocab_size is None else per_side(self.vocab_size)
             self._encoders = loader.encoders(
-                tokenizer_names(self), vocab_names(self), sizes, context.languages
+                tokenizer_names(self), vocab_names(self), sizes, languages
             )
 
     def files(self) -> list[str]:

@@ -61,7 +61,7 @@ class TmxLayout(Layout):
         src, tgt = (Lines.of_texts([row[side] or "" for row in rows]) for side in (0, 1))
         batch = batch_of(src, tgt)
         finding = Finding("malformed_row", detail={"problem": "an entity that is not resolved"})
-        batch.ledger.findings.update({at: finding for at, row in enumerate(rows) if None in row})
+        batch.ledger.reject_each({at: finding for at, row in enumerate(rows) if None in row})
         return batch
 
 
@@ -198,3 +198,6 @@ class TmxWriter(RowWriter):
                 f"<tuv xml:lang={tgt_tag}><seg>{escape(tgt)}</seg></tuv></tu>\n"
             )
         return _NOT_XML.sub("\ufffd", "".join(units)).encode()
+
+
+open_reader, open_writer = TmxReader, TmxWriter.for_reader

@@ -53,10 +53,10 @@ class CsvLayout(Layout):
         batch = batch_of(
             Lines.of_texts([r.text if isinstance(r, BadRow) else r[src] for r in rows]),
             Lines.of_texts(["" if isinstance(r, BadRow) else r[tgt] for r in rows]),
-            cargo=rows,
+            raw_rows=rows,
         )
         findings = {at: row.finding for at, row in enumerate(rows) if isinstance(row, BadRow)}
-        batch.ledger.findings.update(findings)
+        batch.ledger.reject_each(findings)
         return batch
 
     def _checked(self, row: Row) -> Row:
@@ -69,7 +69,7 @@ class CsvLayout(Layout):
         return [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in row]
 
     def _records_as_read(self, kept: Batch) -> list[Record]:
-        names, rows = [key[0] for key in self.keys], kept.ledger.cargo
+        names, rows = [key[0] for key in self.keys], kept.ledger.raw_rows
         return [dict(zip(names, rows[row], strict=True)) for row in kept.rows.tolist()]
 
 
@@ -193,7 +193,11 @@ class CsvWriter(RowWriter):
         )
         return text.getvalue().encode(errors="replace")
 
-    def cut(self, rendered: bytes, start: int, stop: int) -> bytes:
-        array = np.frombuffer(rendered, np.uint8)
-        outside_quotes = np.cumsum(array == ord('"')) % 2 == 0
-        return Block(rendered, np.flatnonzero((array == LF) & outside_quotes)).cut(start, stop).data
+    def rows(self, rendered: Sequence[bytes]) -> Lines:
+        data = b"".join(rendered)
+        array = np.frombuffer(data, np.uint8)
+        outside_quotes = np.cumsum(array == ord('"'), dtype=np.uint8) % 2 == 0
+        return Lines.of_block(Block(data, np.flatnonzero((array == LF) & outside_quotes)))
+
+
+open_reader, open_writer = CsvReader, CsvWriter.for_reader

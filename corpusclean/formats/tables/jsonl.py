@@ -22,7 +22,7 @@ from corpusclean.formats.chunk import (
 from corpusclean.formats.input import Input
 from corpusclean.formats.tables.columns import keys_for, languages_of
 from corpusclean.formats.tables.records import choose_keys, value_at
-from corpusclean.report.rejections import json_lines
+from corpusclean.text.json_lines import json_lines
 from corpusclean.text.lines import Block, Lines, Mask
 
 _BOM = "\ufeff".encode()
@@ -63,8 +63,8 @@ class JsonlLayout(Layout):
                 pair = line.decode(errors="backslashreplace"), ""
             sources.append(pair[0])
             targets.append(pair[1])
-        batch = batch_of(Lines.of_texts(sources), Lines.of_texts(targets), cargo=lines)
-        batch.ledger.findings.update(findings)
+        batch = batch_of(Lines.of_texts(sources), Lines.of_texts(targets), raw_rows=lines)
+        batch.ledger.reject_each(findings)
         reject_big(batch, lines, "both", rows[0].true_sizes)
         mark_line_ends(batch, odd_ends)
         return batch
@@ -84,7 +84,7 @@ class JsonlLayout(Layout):
         return src or "", tgt or ""
 
     def _records_as_read(self, kept: Batch) -> list[Record]:
-        return list(map(_decode_json, kept.ledger.cargo.take(kept.rows).texts))
+        return list(map(_decode_json, kept.ledger.raw_rows.take(kept.rows).texts))
 
 
 class JsonlReader(LinesReader):
@@ -125,5 +125,8 @@ class JsonlWriter(RowWriter):
         # A row that needs no fix is copied, so that its numbers keep their spelling.
         changed = changed_rows(kept)
         patched = Block(json_lines(self.layout.records(kept.take(changed))))
-        rows: Lines = kept.ledger.cargo.take(kept.rows)
+        rows: Lines = kept.ledger.raw_rows.take(kept.rows)
         return rows.replace(changed, patched).tobytes()
+
+
+open_reader, open_writer = JsonlReader, JsonlWriter.for_reader

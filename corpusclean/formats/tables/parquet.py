@@ -14,7 +14,7 @@ from corpusclean.formats.chunk import Chunk, Key, Layout, Record, batch_of, join
 from corpusclean.formats.input import Input
 from corpusclean.formats.tables.columns import languages_of
 from corpusclean.formats.tables.records import check_known, choose_keys, column_keys, value_at
-from corpusclean.text.lines import Block, Lines
+from corpusclean.text.lines import Block, Ints, Lines
 
 pa = import_extra("pyarrow", "parquet")
 pq = import_extra("pyarrow.parquet", "parquet")
@@ -45,16 +45,16 @@ class ParquetLayout(Layout):
 
     def parse(self, rows: Any) -> Batch:
         return batch_of(
-            _lines(_column(rows, self.src)), _lines(_column(rows, self.tgt)), cargo=rows
+            _lines(_column(rows, self.src)), _lines(_column(rows, self.tgt)), raw_rows=rows
         )
 
     def _records_as_read(self, kept: Batch) -> list[Record]:
-        records: list[Record] = kept.ledger.cargo.take(kept.rows).to_pylist()
+        records: list[Record] = kept.ledger.raw_rows.take(kept.rows).to_pylist()
         return records
 
     def patched(self, kept: Batch) -> Any:
         """The kept rows with their cleaned text, and every other column as it was."""
-        rows = kept.ledger.cargo.take(kept.rows)
+        rows = kept.ledger.raw_rows.take(kept.rows)
         for key, lines in zip((self.src, self.tgt), kept.sides, strict=True):
             column = pa.array(lines.texts, pa.string()).cast(_column(rows, key).type)
             at = self.schema.get_field_index(key[0])
@@ -137,6 +137,7 @@ class ParquetWriter(RowWriter):
     """Renders batches as Arrow messages, which the sink gathers into row groups."""
 
     schema: Any
+    concatenates = False
 
     @classmethod
     def for_reader(cls, reader: Reader) -> Self:
@@ -158,8 +159,8 @@ class ParquetWriter(RowWriter):
             ]
         return _serialized(pa.RecordBatch.from_arrays(columns, schema=self.schema))
 
-    def cut(self, rendered: bytes, start: int, stop: int) -> bytes:
-        return _serialized(pa.ipc.open_stream(rendered).read_all().slice(start, stop - start))
+    def rows(self, rendered: Sequence[bytes]) -> "_Rows":
+        return _Rows(pa.concat_tables(pa.ipc.open_stream(data).read_all() for data in rendered))
 
     @contextmanager
     def sink(self, stream: IO[bytes]) -> Iterator[Sink]:
@@ -182,9 +183,23 @@ class ParquetWriter(RowWriter):
             flush()
 
 
+@dataclass(frozen=True)
+class _Rows:
+    table: Any
+
+    def take(self, rows: Ints) -> Self:
+        return type(self)(self.table.take(rows))
+
+    def tobytes(self) -> bytes:
+        return _serialized(self.table)
+
+
 def _serialized(rows: Any) -> bytes:
     buffer = pa.BufferOutputStream()
     with pa.ipc.new_stream(buffer, rows.schema) as stream:
         stream.write(rows)
     serialized: bytes = buffer.getvalue().to_pybytes()
     return serialized
+
+
+open_reader, open_writer = ParquetReader, ParquetWriter.for_reader

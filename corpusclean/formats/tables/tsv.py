@@ -51,19 +51,19 @@ class TsvLayout(Layout):
         if len(malformed):  # the rejection shows the whole row
             src = src.replace(malformed, whole.take(malformed).toblock())
             tgt = tgt.replace(malformed, Block(b"\n" * len(malformed)))
-        batch = batch_of(src, tgt, cargo=whole)
+        batch = batch_of(src, tgt, raw_rows=whole)
+        findings = {}
         for row in malformed.tolist():
             wrong_width = Finding("malformed_row", "both", int(widths[row]), len(self.keys))
-            batch.ledger.findings[row] = (
-                Finding("empty") if is_blank(block.line(row)) else wrong_width
-            )
+            findings[row] = Finding("empty") if is_blank(block.line(row)) else wrong_width
+        batch.ledger.reject_each(findings)
         reject_big(batch, whole, "both", rows[0].true_sizes)
         mark_line_ends(batch, odd_ends)
         return batch
 
     def _records_as_read(self, kept: Batch) -> list[Record]:
         names = [key[0] for key in self.keys]
-        rows = kept.ledger.cargo.take(kept.rows).texts
+        rows = kept.ledger.raw_rows.take(kept.rows).texts
         return [dict(zip(names, row.split("\t"), strict=True)) for row in rows]
 
 
@@ -124,7 +124,7 @@ def _row(cells: list[str]) -> bytes:
 
 
 def _patched_rows(kept: Batch, columns: tuple[int, int]) -> bytes:
-    rows: Lines = kept.ledger.cargo.take(kept.rows)
+    rows: Lines = kept.ledger.raw_rows.take(kept.rows)
     changed = changed_rows(kept)
     if changed.any():
         patched = []
@@ -135,3 +135,6 @@ def _patched_rows(kept: Batch, columns: tuple[int, int]) -> bytes:
             patched.append(b"\t".join(cells))
         rows = rows.replace(changed, Block(join_lines(patched)))
     return rows.tobytes()
+
+
+open_reader, open_writer = TsvReader, TsvWriter.for_reader

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from corpusclean.batch import Batch
-from corpusclean.cluster import tasks
 from corpusclean.corpus.corpus import Corpus
 from corpusclean.corpus.targets import Targets
 from corpusclean.errors import InputError, SettingsError, WorkerError
 from corpusclean.files.staging import Staging
 from corpusclean.files.streams import is_stream, reading
+from corpusclean.run.cluster import tasks
 from corpusclean.run.cluster.connection import connect, gathered, run_tasks
 from corpusclean.run.cluster.ranges import Range, split
 from corpusclean.run.cluster.state import Shared, open_state

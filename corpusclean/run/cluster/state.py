@@ -13,8 +13,8 @@ from typing import Any
 
 import xxhash
 
+from corpusclean.corpus.sinks import open_sink
 from corpusclean.errors import OutputError, WorkerError
-from corpusclean.files.staging import open_sink
 from corpusclean.files.streams import reading, writing
 from corpusclean.formats.base import Sink, Writer
 

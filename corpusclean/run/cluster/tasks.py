@@ -14,13 +14,13 @@ from corpusclean.corpus.corpus import Corpus
 from corpusclean.files.line_reader import RawLines
 from corpusclean.files.streams import reading
 from corpusclean.formats.chunk import Chunk
+from corpusclean.run import sampling
 from corpusclean.run.cluster.ranges import Range
 from corpusclean.run.cluster.state import Shared, State
 from corpusclean.run.job import Job, Outcome, Totals
 from corpusclean.run.parts import write_frame
 from corpusclean.run.plan import make_plan
 from corpusclean.run.repeats import Origins, key_words, overrule
-from corpusclean.runners import sampling
 from corpusclean.text.lines import Ints
 
 

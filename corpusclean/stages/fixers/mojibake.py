@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from corpusclean.batch import Side
-from corpusclean.stage import Fixer
+from corpusclean.stage import Fixer, Phase
 from corpusclean.text.lines import LF, Array, Block, Lines, Mask
 
 # Those that ftfy undoes.
@@ -18,7 +18,7 @@ class Mojibake(Fixer):
     """Repairs text that was decoded with the wrong encoding."""
 
     switch = "--fix-mojibake"
-    reads_raw_text = True  # mojibake holds U+0085 and U+00A0, which would be taken for spaces
+    phase = Phase.RAW  # mojibake holds U+0085 and U+00A0, which would be taken for spaces
 
     def fix(self, lines: Lines, side: Side) -> Lines:
         return lines.rewrite(_repaired, where=lines.measure(_suspects))
