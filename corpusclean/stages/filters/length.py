@@ -10,7 +10,7 @@ from corpusclean.batch import SIDES, Batch
 from corpusclean.errors import SettingsError
 from corpusclean.parameters import PerSide, param, per_side
 from corpusclean.report.tally import Tally
-from corpusclean.stage import Context, Filter, Remarks, Verdict
+from corpusclean.stage import Context, Filter, Phase, Remarks, Verdict
 from corpusclean.stages.statistics.lengths import length_statistics, record_lengths
 from corpusclean.text.lines import Ints
 from corpusclean.tokens.limits import Limits
@@ -33,7 +33,20 @@ class Length(Filter):
         flag="--max-len",
         low=1,
     )
+    max_total_len: int | None = param(
+        None,
+        "Most tokens in the whole example as a decoder-only model reads it: both sides, the "
+        "prompt, and the tokenizer's chat template or special tokens.",
+        flag="--max-total-len",
+        low=1,
+    )
 
+    phase: ClassVar = Phase.AS_WRITTEN
+    limits: ClassVar = {
+        "too_short": "min_len",
+        "too_long": "max_len",
+        "too_long_total": "max_total_len",
+    }
     advice: ClassVar = {
         "too_short": "--min-len may be too high; an unspaced script such as Chinese needs a "
         "--tokenizer to count more than one token a line",
@@ -90,6 +103,10 @@ class Length(Filter):
             return
         for side, length, limit in zip(SIDES, (src, tgt), limits.most, strict=True):
             yield Verdict("too_long", length > limit, side, length, limit)
+        if self.max_total_len:
+            total = np.add(*self._counted(batch))
+            over = total > self.max_total_len
+            yield Verdict("too_long_total", over, "both", total, self.max_total_len)
 
     def _counted(self, batch: Batch) -> tuple[Ints, Ints]:
         return self._tokenizers[0].lengths(batch.src), self._tokenizers[1].lengths(batch.tgt)

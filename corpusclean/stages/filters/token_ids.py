@@ -10,7 +10,7 @@ from corpusclean.batch import SIDES, Batch, Side
 from corpusclean.errors import SettingsError
 from corpusclean.parameters import PerSide, param, per_side
 from corpusclean.report.tally import Tally
-from corpusclean.stage import Context, Filter, Remarks, Verdict
+from corpusclean.stage import Context, Filter, Phase, Remarks, Verdict
 from corpusclean.stages.statistics.coverage import (
     coverage_statistics,
     record_ids,
@@ -36,6 +36,8 @@ class TokenIds(Filter):
         high=1,
     )
 
+    phase: ClassVar = Phase.AS_WRITTEN
+    limits: ClassVar = {"unknown_tokens": "max_unk_rate"}
     advice: ClassVar = {
         "id_out_of_range": "the tokenizer or vocabulary may not be the model's own, or the model "
         "was not resized after tokens were added; check --vocab-size",

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from corpusclean.batch import SIDES, Batch
-from corpusclean.stage import Context, Filter, Verdict
+from corpusclean.stage import Context, Filter, Phase, Verdict
 from corpusclean.stages.filters.long_word import rows_with_long_run
 from corpusclean.text.lines import Ints, Lines
 from corpusclean.text.scans import AnyOf
@@ -20,6 +20,7 @@ from corpusclean.tokens.vocab.marian_yaml import LONGEST_KEY, written_size
 class TrainerQuirks(Filter):
     """Rejects a pair with a token too long for Marian, or a character that OpenNMT reserves."""
 
+    phase: ClassVar = Phase.AS_WRITTEN
     advice: ClassVar = {
         "reserved_char": "OpenNMT takes U+FFE8 in the source for a separator of word features; "
         "if the corpus has features, leave out --trainer and allow for two target tokens"

@@ -1,14 +1,14 @@
 """Writing tokens or ids in place of the text."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from corpusclean.batch import SIDES, Side
 from corpusclean.errors import SettingsError
 from corpusclean.parameters import param
-from corpusclean.stage import Context, Fixer
+from corpusclean.stage import Context, Fixer, Phase
 from corpusclean.text.lines import Lines
 from corpusclean.tokens.joining import Joiner
 from corpusclean.tokens.model import encoders_of
@@ -22,6 +22,8 @@ class Write(Fixer):
     form: Literal["text", "tokens", "ids"] = param(
         "text", "Write the text as it is, its tokens, or their ids.", flag="--write"
     )
+
+    phase: ClassVar = Phase.LAST
 
     def prepare(self, context: Context) -> None:
         self._encoders = dict(zip(SIDES, encoders_of(context.model), strict=True))

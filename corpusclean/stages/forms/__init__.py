@@ -1,0 +1,1 @@
+"""Stages that give text the form in which it is written."""

@@ -1,0 +1,139 @@
+"""A prompt or a language tag around the source, and a system turn before it."""
+
+import re
+from dataclasses import dataclass
+from typing import ClassVar
+
+from corpusclean.batch import Batch
+from corpusclean.errors import SettingsError, unknown_name
+from corpusclean.language.tags import english_name
+from corpusclean.parameters import param
+from corpusclean.stage import Context, Form
+from corpusclean.text.lines import Block, Lines
+
+_SOURCE = "{src}"
+_LANGUAGES = ("{src_lang}", "{tgt_lang}", "{src_code}", "{tgt_code}")
+# Only a name in braces is a placeholder, so JSON needs no escapes.
+_SPECIAL = re.compile(r"(\{\{ *[^\W\d][\w-]* *\}\}|\{ *[^\W\d][\w-]* *\}|\\\\n|\\n|\r?\n)")
+# In a formed line CR stands for a line break.
+_ESCAPES = {"\n": "\r", "\r\n": "\r", r"\n": "\r", r"\\n": r"\n"}
+# Controls, and what else ends a line for some reader or cannot be written as UTF-8.
+_REFUSED = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufeff\ud800-\udfff]")
+
+
+@dataclass
+class Prompt(Form):
+    """Wraps the source in a prompt. Length limits count it, and the noise filters do not see it."""
+
+    template: str = param(
+        _SOURCE,
+        "Write the source inside this text, which may use {src}, {src_lang} and {tgt_lang} "
+        "(English names), {src_code} and {tgt_code}. Without {src} it goes before the source.",
+        flag="--prompt",
+    )
+    system: str | None = param(
+        None,
+        "The system turn of each chat example. It may name the languages as --prompt does.",
+        flag="--system-prompt",
+    )
+
+    by_language: ClassVar = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._template = _Template(self.template, "template (--prompt)", (_SOURCE, *_LANGUAGES))
+        self._system = _Template(self.system or "", "system (--system-prompt)", _LANGUAGES)
+
+    @property
+    def has_line_breaks(self) -> bool:
+        """Whether the source that is written has any."""
+        return self._template.has_line_breaks
+
+    def prepare(self, context: Context) -> None:
+        self._around_source = self._template.filled(context.languages)
+        if len(self._around_source) == 1:
+            (tag,) = self._around_source
+            self._around_source = [tag + b" " if tag[-1:].strip() else tag, b""]
+        (self._system_turn,) = self._system.filled(context.languages)
+
+    def shape(self, batch: Batch) -> Batch:
+        if not len(batch):
+            return batch
+        if self._system_turn:
+            # Other rows of the ledger may be of other languages, and have turns of their own.
+            ledger = batch.ledger
+            turns = ledger.fields.get("system") or Lines.of_block(Block(b"\n" * len(ledger)))
+            own = Block((self._system_turn + b"\n") * len(batch))
+            ledger.fields["system"] = turns.replace(batch.rows, own)
+        if self._around_source == [b"", b""]:
+            return batch
+        wrapped = _wrapped(batch.src.tobytes(), self._around_source)
+        return batch.with_text(Lines.of_block(Block(wrapped)), batch.tgt)
+
+
+def _wrapped(lines: bytes, around: list[bytes]) -> bytes:
+    if len(around) > 2:  # the source is there more than once
+        return b"".join(line.join(around) + b"\n" for line in lines.split(b"\n")[:-1])
+    before, after = around
+    return before + lines[:-1].replace(b"\n", after + b"\n" + before) + after + b"\n"
+
+
+class _Template:
+    """Text with placeholders. It is read once, so nothing that fills one is taken for another."""
+
+    def __init__(self, text: str, label: str, placeholders: tuple[str, ...]) -> None:
+        self._label, self._placeholders = label, placeholders
+        self._parts: list[tuple[str, str | None]] = []  # some text, and the placeholder after it
+        parts = _SPECIAL.split(text)
+        for plain, special in zip(parts[::2], [*parts[1::2], ""], strict=True):
+            if found := _REFUSED.search(plain):
+                raise SettingsError(
+                    f"{label} has U+{ord(found[0]):04X}, a control character or not text at all; "
+                    r"for a line break write \n"
+                )
+            if special in placeholders:
+                self._parts.append((plain, special))
+            else:
+                self._parts.append((plain + self._as_text(special), None))
+
+    def _as_text(self, special: str) -> str:
+        if not special.startswith("{"):
+            return _ESCAPES.get(special, "")
+        name = f"{{{special.strip('{ }')}}}"
+        if name in self._placeholders:
+            raise SettingsError(f"{self._label} has {special}; write {name}")
+        if special.startswith("{{"):
+            return special[1:-1]
+        if name == _SOURCE:
+            raise SettingsError(f"{self._label} cannot hold {_SOURCE}; that belongs in --prompt")
+        error = unknown_name("placeholder", name, self._placeholders)
+        raise SettingsError(f"{self._label}: {error} (for that text itself write {{{special}}})")
+
+    @property
+    def has_line_breaks(self) -> bool:
+        return any("\r" in text for text, _ in self._parts)
+
+    def filled(self, languages: tuple[str | None, str | None]) -> list[bytes]:
+        """The text with its languages named, cut at each place for the source."""
+        pieces = [""]
+        for text, placeholder in self._parts:
+            pieces[-1] += text
+            if placeholder == _SOURCE:
+                pieces.append("")
+            elif placeholder:
+                pieces[-1] += self._language(placeholder, languages)
+        return [piece.encode() for piece in pieces]
+
+    def _language(self, placeholder: str, languages: tuple[str | None, str | None]) -> str:
+        side, _, spelling = placeholder.strip("{}").partition("_")
+        code = languages[side == "tgt"]
+        if not code:
+            raise SettingsError(f"{self._label} has {placeholder}, which needs --{side}-lang")
+        if spelling == "code":
+            return code
+        if name := english_name(code):
+            return name
+        raise SettingsError(
+            f"{self._label} has {placeholder}, but {code!r} is no known language; "
+            f"give its code as --{side}-lang, or write its name in the text"
+        )
