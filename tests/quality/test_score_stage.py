@@ -57,12 +57,6 @@ def test_a_tiny_corpus_keeps_its_good_pairs_and_gets_a_note(run):
     assert any("too little to learn from" in note for note in report.notes)
 
 
-def test_files_that_are_out_of_step_get_a_warning(run, shared_data):
-    src, tgt = ntrex(shared_data, "en"), ntrex(shared_data, "de")
-    report, _ = run(list(zip(src[50:], tgt[:-50], strict=True)), [cc.Score()])
-    assert "out of step" in report.warnings[0]
-
-
 @pytest.mark.parametrize("language", ["de", "zh", "th", "hi"])
 def test_the_preset_keeps_professional_translations(run, shared_data, language):
     sides = (ntrex(shared_data, code)[:1000] for code in ("en", language))

@@ -26,6 +26,9 @@ class CorpusRatio(Filter):
         low=1,
     )
 
+    by_language = True
+    needs_two_sides = True
+    limits: ClassVar = {"unusual_ratio": "max_deviation"}
     advice: ClassVar = {
         "unusual_ratio": "the files may be out of step, or --max-ratio-deviation may be too low"
     }

@@ -27,6 +27,7 @@ class FewLetters(Filter):
         high=1,
     )
 
+    limits: ClassVar = {"few_letters": "min_letters"}
     advice: ClassVar = {"few_letters": "--min-letters may be too high for text with many figures"}
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
@@ -50,6 +51,8 @@ class WrongScript(Filter):
         high=1,
     )
 
+    by_language = True
+    limits: ClassVar = {"wrong_script": "min_script"}
     advice: ClassVar = {
         "wrong_script": "the sides may be swapped, or the language may need its script named, as "
         "in --tgt-lang hin_Latn"

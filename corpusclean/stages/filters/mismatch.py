@@ -33,6 +33,7 @@ class Numbers(Filter):
     """
 
     switch = "--match-numbers"
+    needs_two_sides = True
     advice: ClassVar = {
         "number_mismatch": "the files may be out of step, or the translations may convert units "
         "or dates"
@@ -50,6 +51,7 @@ class Urls(Filter):
     """Rejects a pair whose sides do not have the same web addresses."""
 
     switch = "--match-urls"
+    needs_two_sides = True
     advice: ClassVar = {"url_mismatch": "each language may link to its own version of a page"}
 
     def check(self, batch: Batch) -> Iterator[Verdict]:

@@ -22,6 +22,7 @@ class Repetition(Filter):
         3, "Most times in a row for a word or phrase.", flag="--max-repeats", low=1
     )
 
+    limits: ClassVar = {"repetition": "max_repeats"}
     advice: ClassVar = {"repetition": "--max-repeats may be too low for lyrics or subtitles"}
 
     def check(self, batch: Batch) -> Iterator[Verdict]:

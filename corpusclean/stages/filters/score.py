@@ -1,7 +1,9 @@
-"""The quality score as a stage."""
+"""The quality score as a stage: learned from the corpus, or the user's own."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from corpusclean.batch import Batch
 from corpusclean.errors import SettingsError
 from corpusclean.parameters import param
+from corpusclean.quality.histogram import fine_bins, joined
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Context, Filter, Remarks, Verdict
 from corpusclean.text.lines import Array, Mask
@@ -16,11 +19,8 @@ from corpusclean.text.lines import Array, Mask
 if TYPE_CHECKING:  # the rest of the package loads when the stage is used
     from corpusclean.quality.model import QualityModel
 
-_BINS = 50
+_NOT_A_NUMBER = {"problem": "the score is not a finite number"}
 _DOUBT = 2.0  # in log odds, on either side of the limit
-# A clean corpus has over 0.9 and a crawl over 0.7. Files that are out of step still have about 0.5,
-# as neighbouring lines share their topic.
-_FEW_CONVINCING = 0.65
 
 
 @dataclass(kw_only=True)
@@ -28,7 +28,7 @@ class Score(Filter):
     """Rejects a pair with a low quality score, which is learned from the corpus itself."""
 
     min_score: float = param(
-        0.28, "Lowest quality score, from 0 to 1.", flag="--min-score", low=0, high=1
+        0.28, "Lowest quality score. The learned one runs from 0 to 1.", flag="--min-score"
     )
     sample: int = param(
         20_000, "Pairs that the score learns from.", flag="--score-sample", low=1, high=200_000
@@ -50,7 +50,12 @@ class Score(Filter):
     embed_in_doubt: bool = param(
         False, "Embed only the pairs whose score is near --min-score.", flag="--embed-in-doubt"
     )
+    function: Callable[[Batch], Any] | None = None
+    """Your own scorer, in place of the learned one: it returns a number for each pair."""
 
+    by_language = True
+    needs_two_sides = True
+    limits: ClassVar = {"low_score": "min_score"}
     advice: ClassVar = {
         "low_score": "the files may be out of step, so look at where the rejections begin; or the "
         "corpus is a raw crawl, for which this is usual; or --min-score may be too high"
@@ -58,24 +63,54 @@ class Score(Filter):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.embed_in_doubt and not (self.embed and self.min_score):
+        if math.isnan(self.min_score):
+            raise SettingsError("min_score (--min-score) must be a number, not nan")
+        if not (self.function is None or callable(self.function)):
+            raise SettingsError(f"function must be a function of a batch, not {self.function!r}")
+        if self._is_given and (self.load or self.embed):
+            raise SettingsError(
+                "load (--score-model) and embed (--embed) belong to the learned score, and cannot "
+                "go with a score of your own"
+            )
+        if self.embed_in_doubt and not (self.embed and self.min_score > 0):
             raise SettingsError(
                 "embed_in_doubt (--embed-in-doubt) needs --embed, and a --min-score above 0"
             )
+        if self.function is not None:  # it learns nothing, and may well judge one-sided text
+            vars(self).update(by_language=False, needs_two_sides=False)
+
+    @property
+    def _is_given(self) -> bool:
+        return self.function is not None
 
     @property
     def sample_size(self) -> int:
-        return 0 if self.load else self.sample
+        return 0 if self._is_given or self.load else self.sample
 
     @property
     def uses_all_cores(self) -> bool:
         return bool(self.embed)
 
+    def settings(self) -> dict[str, Any]:
+        settings = super().settings()
+        if (function := settings.pop("function")) is not None:
+            named = getattr(function, "func", function)  # sees through functools.partial
+            named = named if hasattr(named, "__qualname__") else type(named)
+            settings["function"] = f"{named.__module__}:{named.__qualname__}"
+        return settings
+
     def prepare(self, context: Context) -> None:
+        if self._is_given:
+            return
         from corpusclean.quality.embedding import load_encoder
         from corpusclean.quality.model import ENOUGH
         from corpusclean.quality.weights import fitted_weights
 
+        if self.min_score > 1:  # not known sooner, as a column may yet stand in for this score
+            raise SettingsError(
+                f"min_score (--min-score) must be at most 1 for the learned score, not "
+                f"{self.min_score}; --score-col takes a score of your own"
+            )
         if self.embed:
             load_encoder(self.embed)  # a wrong name should fail before the learning, not after
         self._model, self._languages = self._learned_or_loaded(context)
@@ -85,39 +120,45 @@ class Score(Filter):
                 f"the score had too little to learn from (distinct pairs: {self._model.size}; it "
                 f"needs {ENOUGH}), so it misses much; --score-model uses a larger corpus's model"
             )
-        elif self._model.convincing < _FEW_CONVINCING:
-            context.warn(
-                f"only {self._model.convincing:.0%} of the sample look more like translations than "
-                "random pairings do, which makes the score lenient; the files may be out of step, "
-                "or need a higher --min-score"
-            )
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
-        from corpusclean.quality.weights import PARTS, score_and_parts
+        columns = {"score": self._given(batch)} if self._is_given else self._learned(batch)
+        score = columns["score"]
+        is_number = np.isfinite(score)
+        batch.publish(**columns)
+        batch.take(is_number).record("score", fine_bins(score[is_number]))
+        yield Verdict("malformed_row", ~is_number, detail=lambda _: _NOT_A_NUMBER)
+        weakest = None if self._is_given else partial(_weakest, columns)
+        yield Verdict("low_score", score < self.min_score, "both", score, self.min_score, weakest)
+
+    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
+        width, histogram = joined(tally.histogram("score").bins())
+        limit = self.min_score
+        if math.isinf(limit):  # which neither JSON nor a chart can hold, so give the nearest edge
+            edges = [histogram[0][0], histogram[-1][0] + width] if histogram else [0, 1]
+            limit = edges[limit > 0]
+        return {"score": {"min_score": limit, "bin_width": width, "histogram": histogram}}
+
+    def artifacts(self) -> dict[str, Callable[[], bytes]]:
+        return {} if self._is_given else {"score_model": partial(model_file, self)}
+
+    def _given(self, batch: Batch) -> Array:
+        assert self.function is not None
+        numbers = self.function(batch)
+        score = np.asarray(list(numbers) if isinstance(numbers, Iterator) else numbers, np.float64)
+        if score.shape != (len(batch),):
+            raise ValueError(f"the function must return a number for each of {len(batch)} pairs")
+        return score
+
+    def _learned(self, batch: Batch) -> dict[str, Array]:
+        from corpusclean.quality.weights import score_and_parts
 
         pairs = list(batch)
         columns = score_and_parts(self._model.evidence(pairs), self._weights)
         if self.embed:
             columns |= self._revised(self.embed, pairs, columns["score"])
-        score = columns["score"].round(6)  # as it is written, so that the file and the limit agree
-        batch.publish(**columns)
-        batch.record("score", np.minimum(score * _BINS, _BINS - 1).astype(np.int64))
-        yield Verdict(
-            "low_score",
-            score < self.min_score,
-            value=score,
-            limit=self.min_score,
-            detail=lambda row: {"weakest": min(PARTS, key=lambda part: columns[part][row])},
-        )
-
-    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
-        histogram = [
-            [bin_ / _BINS, measured, kept]
-            for bin_, measured, kept in tally.histogram("score").bins()
-        ]
-        return {
-            "score": {"min_score": self.min_score, "bin_width": 1 / _BINS, "histogram": histogram}
-        }
+        # As it is written, so that the file and the limit agree.
+        return columns | {"score": columns["score"].round(6)}
 
     def _learned_or_loaded(self, context: Context) -> tuple["QualityModel", tuple[str, str]]:
         from corpusclean.language.identification import Language
@@ -144,6 +185,37 @@ class Score(Filter):
         similarity[rows] = similarities(name, [pairs[row] for row in rows])
         score[rows] = with_similarity(score[rows], similarity[rows], self._weights)
         return {"score": score, "similarity": similarity}
+
+
+class ColumnScore(Score):
+    """Rejects a pair with a low score, as a column or a side file of the corpus gives it."""
+
+    name = "score"
+    by_language = False
+    needs_two_sides = False
+
+    @property
+    def _is_given(self) -> bool:
+        return True
+
+    def _given(self, batch: Batch) -> Array:
+        cells = batch.field("score")
+        if cells is None:
+            raise SettingsError("the corpus has no column of scores; name it with --score-col")
+        return np.fromiter(map(_number, cells.texts), np.float64, len(cells))
+
+
+def _number(text: str) -> float:
+    try:
+        return math.nan if "_" in text else float(text)  # Python would read 1_0 as ten
+    except ValueError:
+        return math.nan
+
+
+def _weakest(columns: dict[str, Array], row: int) -> dict[str, str]:
+    from corpusclean.quality.weights import PARTS
+
+    return {"weakest": min(PARTS, key=lambda part: columns[part][row])}
 
 
 def model_file(prepared: Score) -> bytes:

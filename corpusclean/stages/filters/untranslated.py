@@ -28,6 +28,8 @@ class Untranslated(Filter):
         high=1,
     )
 
+    needs_two_sides = True
+    limits: ClassVar = {"untranslated": "max_copied"}
     advice: ClassVar = {"untranslated": "the two sides may be the same file, or the same column"}
 
     def check(self, batch: Batch) -> Iterator[Verdict]:

@@ -25,6 +25,8 @@ class WrongLanguage(Filter):
     )
 
     switch = "--match-languages"
+    by_language = True
+    limits: ClassVar = {"wrong_language": "min_odds"}
     advice: ClassVar = {
         "wrong_language": "the sides may be swapped, or --src-lang or --tgt-lang may be wrong"
     }

@@ -16,6 +16,7 @@ class Punctuation(Fixer):
     """Makes quotes, dashes and the spaces around punctuation plain, as Moses does."""
 
     switch = "--normalize-punctuation"
+    by_language = True
 
     def prepare(self, context: Context) -> None:
         from corpusclean.language.identification import Language

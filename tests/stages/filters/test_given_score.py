@@ -1,0 +1,63 @@
+import math
+
+import pytest
+
+import corpusclean as cc
+from corpusclean.report.tally import Tally
+from corpusclean.run.engine import Engine
+from corpusclean.stage import Remarks
+from corpusclean.stages.filters.score import ColumnScore
+from corpusclean.text.lines import Lines
+
+
+def judged(stage, cells):
+    batch = cc.Batch.of_pairs([("a", "b")] * len(cells))
+    batch.ledger.fields["score"] = Lines.of_texts(cells)
+    Engine((stage,)).judge(batch)
+    return batch.ledger
+
+
+def reasons(ledger):
+    return {row: finding.reason for row, finding in ledger.findings_by_row().items()}
+
+
+def statistics(stage, cells):
+    return stage.summarize(Tally.of(judged(stage, cells)), Remarks())["score"]
+
+
+def test_a_column_is_compared_as_it_is():
+    cells = [" 1.06 ", "1.0599999", "-3e2", "", "nan", "-inf", "1,5", "1_0"]
+    ledger = judged(ColumnScore(min_score=1.06), cells)
+    malformed = dict.fromkeys(range(3, 8), "malformed_row")
+    assert reasons(ledger) == {1: "low_score", 2: "low_score"} | malformed
+    assert ledger.published["score"][1][:3].tolist() == [1.06, 1.0599999, -300]
+    assert reasons(judged(ColumnScore(min_score=-math.inf), ["-1e300"])) == {}
+
+
+def test_a_function_stands_in_for_the_learned_score():
+    stage = cc.Score(function=lambda batch: (len(src) for src, _ in batch), min_score=3)
+    assert list(cc.Pipeline([stage]).stream([("ab", "x"), ("abc", "y")])) == [("abc", "y")]
+    assert (stage.sample_size, stage.artifacts(), stage.needs_two_sides) == (0, {}, False)
+    with pytest.raises(cc.StageError, match="a number for each"):
+        list(cc.Pipeline([cc.Score(function=len)]).stream([("a", "b")]))
+
+
+def test_the_learned_score_cannot_exceed_one():
+    with pytest.raises(cc.SettingsError, match="at most 1"):
+        list(cc.Pipeline([cc.Score(min_score=1.5)]).stream([("a", "b")]))
+
+
+@pytest.mark.parametrize(
+    ("cells", "width", "histogram"),
+    [
+        (["0", "0.58", "1"], 0.02, [[0, 1, 0], [0.58, 1, 1], [0.98, 1, 1]]),
+        (["1.04", "1.049", "1.25"], 0.01, [[1.04, 2, 2], [1.25, 1, 1]]),
+        (["-0.51", "0.9", "x"], 0.05, [[-0.55, 1, 0], [0.9, 1, 1]]),
+        (["3", "99.9"], 2, [[2, 1, 1], [98, 1, 1]]),
+        (["-99.99", "-0.01"], 2, [[-100, 1, 0], [-2, 1, 0]]),
+        (["1e300", "0"], 2e10, [[0, 1, 0], [1e12, 1, 1]]),
+    ],
+)
+def test_the_histogram_fits_the_range(cells, width, histogram):
+    found = statistics(ColumnScore(), cells)
+    assert found == {"min_score": 0.28, "bin_width": width, "histogram": histogram}
