@@ -12,7 +12,7 @@ from corpusclean.errors import InputError
 from corpusclean.files.line_reader import LineReader, RawLines, Start
 from corpusclean.files.streams import is_stream, shown
 from corpusclean.formats.chunk import Chunk, Layout, Record
-from corpusclean.formats.input import Input
+from corpusclean.formats.input import Format, Input
 from corpusclean.text.lines import Block, Ints, Lines
 
 Languages = tuple[str | None, str | None]
@@ -29,11 +29,29 @@ class Span(NamedTuple):
     size: int | None  # None runs to the end
 
 
+class UnequalLines(InputError):
+    """Files that should have a line for each pair have different numbers of lines."""
+
+    def __init__(self, paths: Sequence[str], counts: Sequence[int]) -> None:
+        super().__init__(tuple(paths), tuple(counts))  # as arguments, they survive pickling
+        self.paths, self.counts = tuple(paths), tuple(counts)
+
+    def __str__(self) -> str:
+        files = zip(self.paths, self.counts, strict=True)
+        return "the line counts differ, so the pairs cannot be trusted: " + ", ".join(
+            f"{shown(path)} has {count}" for path, count in files
+        )
+
+
 class Reader:
     """Reads one file, or one pair of files, along with any side files."""
 
     layout: Layout
     header_lines = 0  # what comes before the first row
+    format: Format | None = None
+    """The format to write the rows back in, where the content shows another than was asked for."""
+    has_many_languages = False
+    """Whether each row names its own languages, in the fields `src_lang` and `tgt_lang`."""
 
     def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
         self.files = tuple(files)
@@ -64,7 +82,7 @@ class Reader:
                     rest = [
                         len(t) + f.count_rest()[0] for t, f in zip(lines, side_files, strict=True)
                     ]
-                    raise self._unequal([total, *(row + count for count in rest)])
+                    raise UnequalLines(self.paths, [total, *(row + count for count in rest)])
                 yield replace(
                     chunk, first_line=self.header_lines + row + 1, start=row, side_files=lines
                 )
@@ -77,14 +95,7 @@ class Reader:
     def _check_ends(self, rests: list[tuple[int, bool]], rows: int) -> None:
         """Surplus lines at the end of a file are no difference if all of them are blank."""
         if not all(blank for _, blank in rests):
-            raise self._unequal([rows + count for count, _ in rests])
-
-    def _unequal(self, counts: list[int]) -> InputError:
-        files = zip(self.paths, counts, strict=True)
-        return InputError(
-            "the line counts differ, so the pairs cannot be trusted: "
-            + ", ".join(f"{shown(path)} has {count}" for path, count in files)
-        )
+            raise UnequalLines(self.paths, [rows + count for count, _ in rests])
 
 
 class LinesReader(Reader):
