@@ -1,83 +1,69 @@
 """The input of a run: one file, two, or many that are read as one corpus."""
 
-import glob
+import codecs
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
+from corpusclean.corpus.paths import (
+    Group,
+    expanded,
+    grouped,
+    language_in_name,
+    listed,
+    side_files_of,
+)
+from corpusclean.corpus.paths import Paths as Paths
+from corpusclean.corpus.paths import StrPath as StrPath
+from corpusclean.corpus.paths import natural_order as natural_order
 from corpusclean.errors import InputError, SettingsError
-from corpusclean.files.streams import STANDARD_STREAM, is_stream, reading, split_compression
+from corpusclean.files.archives import split_member
+from corpusclean.files.pipes import Pipe, open_pipe
+from corpusclean.files.streams import (
+    STANDARD_STREAM,
+    first_bytes,
+    is_stream,
+    open_input,
+    reading,
+    shown,
+)
 from corpusclean.formats.base import Languages, Reader
-from corpusclean.formats.catalog import extension, format_of, open_reader
+from corpusclean.formats.catalog import FORMATS, extension, format_of, open_reader
 from corpusclean.formats.chunk import Chunk
 from corpusclean.formats.input import Format, Input
-from corpusclean.language.tags import language_of
+from corpusclean.language.tags import is_well_known, same_language
 
-StrPath = str | os.PathLike[str]
-Paths = StrPath | Sequence[StrPath]
-
-
-def language_in_name(path: str) -> str | None:
-    """`de` for `train.de` or `train.de.txt`."""
-    return language_of(extension(split_compression(path)[0].removesuffix(".txt"))[1:])
-
-
-def natural_order(path: str) -> list[int | str]:
-    """A sort key that puts 2 before 10."""
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split("([0-9]+)", path))]
-
-
-def expanded(paths: Paths) -> list[str]:
-    """The files of one side: a list as it is, and a pattern's matches in natural order."""
-    if not isinstance(paths, str | os.PathLike):
-        return [os.fspath(path) for path in paths]
-    path = os.fspath(paths)
-    if os.path.lexists(path) or not re.search(r"[*?[]", path):
-        return [path]
-    if matches := glob.glob(path):
-        return sorted(matches, key=natural_order)
-    raise InputError(f"cannot read {path}: no file matches")
+_BYTES_TRIED_AS_UTF8 = 1 << 20
+_LANGUAGE_OPTIONS = ("--src-lang", "--tgt-lang")
 
 
 class Corpus:
     def __init__(self, src: Paths, tgt: Paths | None, options: Input, languages: Languages) -> None:
+        if options.mono and tgt is not None:
+            raise SettingsError("--mono takes one file, or one quoted pattern, not two sides")
+        self.options = options
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
         sides = [expanded(side) for side in (src, tgt) if side is not None]
-        self.groups = _paired(sides)
-        """Each file, or each pair of files."""
-        self.paths = [*(path for group in self.groups for path in group), *options.side_files]
-        _check_readable(self.paths)
-        if options.side_files and len(self.groups) > 1:
-            raise SettingsError("--side-file cannot be used with a corpus of many files")
-        self.format = _format(self.groups[0], options.format)
-        if self.format == "text":
-            named = map(language_in_name, self.groups[0])
-            src_lang, tgt_lang = (tag or name for tag, name in zip(languages, named, strict=True))
-            languages = src_lang, tgt_lang
-        first = open_reader(self.format, self.groups[0], options, languages)
+        self.groups = grouped(sides, languages, options.mono)
+        """Each file, or each pair of files. A zip's member is named as if the zip were a folder."""
+        side_files = side_files_of(self.groups, options.side_files)
+        files = [path for paths in (*self.groups, *side_files) for path in paths]
+        self.paths = list(dict.fromkeys(split_member(path)[0] for path in files))
+        """The files on disk and the pipes that are read."""
+        self.names = tuple(map(_name_for_outputs, self.groups[0]))
+        """What the outputs are named after."""
+        self._pipes = _open_pipes(files)
+
+        self.readers = list(self._opened(side_files, languages))
+        first = self.readers[0]
+        self.format = first.format or _format(self.groups[0], options)
         self.layout, self.languages = first.layout, first.languages
-        self.notes, self.warnings = first.notes, first.warnings
         if self.format in ("jsonl", "parquet", "tmx") and not (any(languages) or options.src_col):
             names = (".".join(key) for key in (self.layout.src, self.layout.tgt))
             self.notes.append("the source is {!r} and the target {!r}".format(*names))
-        if self.format == "tmx":  # later files must not choose for themselves
-            languages = self.languages
-        self.readers = [
-            first,
-            *(open_reader(self.format, g, options, languages) for g in self.groups[1:]),
-        ]
-        for reader in self.readers:
-            if reader.layout != self.layout:
-                raise InputError(
-                    f"{reader.files[0]} has other columns than {first.files[0]}, "
-                    "or has them in another order"
-                )
-        firsts = [group[0] for group in self.groups]
-        if len(firsts) > 1:
-            self.notes.append(f"read {len(firsts):,} parts as one corpus: {_listed(firsts)}")
-        originals = {path.replace(".clean.", "."): path for path in firsts if ".clean." in path}
-        for path in sorted(originals.keys() & firsts):
-            self.warnings.append(f"both {path} and its cleaned copy {originals[path]} were read")
+        self._remark_on_files(sides)
 
     def label(self, reader: Reader) -> str | None:
         """What a rejection calls the reader's file."""
@@ -85,7 +71,7 @@ class Corpus:
 
     @property
     def can_be_read_again(self) -> bool:
-        return not any(map(is_stream, self.paths))
+        return not self._pipes
 
     def chunks(self) -> Iterator[Chunk]:
         start = 0
@@ -95,50 +81,104 @@ class Corpus:
                 yield replace(chunk, start=start, file=self.label(reader), share_read=share)
                 start += chunk.size
 
+    def _opened(self, side_files: list[tuple[str, ...]], given: Languages) -> Iterator[Reader]:
+        """A reader for each part. The first one settles the direction for all."""
+        firsts: dict[Format, Reader] = {}
+        for group, own in zip(self.groups, side_files, strict=True):
+            kind, languages = _format(group, self.options), given
+            if firsts:
+                first_kind, first = next(iter(firsts.items()))
+                # Tables of one format choose their columns alike, or else are refused below.
+                if kind != first_kind or not FORMATS[kind].is_table:
+                    languages = first.languages
+            if kind == "text":
+                languages = self._languages_of_text(group, languages)
+            reader = open_reader(kind, group, replace(self.options, side_files=own), languages)
+            like = firsts.setdefault(reader.format or kind, reader)
+            if like is reader:
+                self.notes += reader.notes
+                self.warnings += reader.warnings
+            elif FORMATS[kind].is_table and reader.layout != like.layout:
+                raise InputError(
+                    f"{reader.files[0]} has other columns than {like.files[0]}, "
+                    "or has them in another order"
+                )
+            yield reader
 
-def _paired(sides: list[list[str]]) -> list[tuple[str, ...]]:
-    if not all(sides):
-        raise SettingsError("there are no files to clean")
-    if len(sides[0]) != len(sides[-1]):
-        raise InputError(
-            f"there are {len(sides[0])} source files ({_listed(sides[0])}) "
-            f"but {len(sides[1])} target files ({_listed(sides[1])})"
-        )
-    groups = list(zip(*sides, strict=True))
-    if len(groups) > 1 and len(sides) > 1:
-        # What is left of a name, without what all of its side's names share, tells the parts apart.
-        for group, src, tgt in zip(groups, *map(_distinguishing, sides), strict=True):
-            if src != tgt:
-                raise InputError(f"{group[0]} and {group[1]} don't look like a pair by their names")
-    return groups
+    def _languages_of_text(self, group: Group, given: Languages) -> Languages:
+        """As given, or else as the files' names say."""
+        named = [language_in_name(path) for path in group]
+        tags = [tag or name for tag, name in zip(given, named, strict=False)]
+        for path, tag, name, option in zip(group, tags, named, _LANGUAGE_OPTIONS, strict=False):
+            if not (tag and name) or tag == name or same_language(tag, name):
+                continue
+            problem = f"the name of {path} says {name}, but its language is taken to be {tag}"
+            if any(other and same_language(tag, other) for other in named):
+                raise SettingsError(f"{problem}; give the source's file first, or change {option}")
+            if group is self.groups[0] and is_well_known(name):
+                self.warnings.append(f"{problem}, as {option} says")
+        return tags[0], tags[-1]
+
+    def _remark_on_files(self, sides: list[list[str]]) -> None:
+        if self.groups[0][0] != sides[0][0]:
+            self.notes.append(f"read {' and '.join(self.groups[0])}")
+        firsts = [group[0] for group in self.groups]
+        if len(firsts) > 1:
+            self.notes.append(f"read {len(firsts):,} parts as one corpus: {listed(firsts)}")
+        originals = {path.replace(".clean.", "."): path for path in firsts if ".clean." in path}
+        for path in sorted(originals.keys() & firsts):
+            self.warnings.append(f"both {path} and its cleaned copy {originals[path]} were read")
+        for group in self.groups:
+            for path, encoding in zip(group, self.options.encodings, strict=False):
+                if encoding not in ("utf-8", "utf-8-sig") and _is_utf8_beyond_ascii(path):
+                    self.warnings.append(
+                        f"{shown(path)} is valid UTF-8, and reading it as {encoding} garbles it; "
+                        "leave out --encoding"
+                    )
 
 
-def _listed(paths: list[str]) -> str:
-    return ", ".join(paths if len(paths) <= 3 else [*paths[:2], "...", paths[-1]])
+def _is_utf8_beyond_ascii(path: str) -> bool:
+    head = first_bytes(path, _BYTES_TRIED_AS_UTF8)
+    try:
+        text, _ = codecs.utf_8_decode(head, "strict", len(head) < _BYTES_TRIED_AS_UTF8)
+    except UnicodeDecodeError:
+        return False
+    return not text.isascii() and "\0" not in text
 
 
-def _distinguishing(paths: list[str]) -> list[set[str]]:
-    words = [set(re.findall(r"[0-9]+|[^\W\d_]+", split_compression(path)[0])) for path in paths]
-    shared = set.intersection(*words)
-    return [{word.lstrip("0") for word in own - shared} for own in words]
+def _name_for_outputs(path: str) -> str:
+    archive, member = split_member(path)
+    if member:
+        path = os.path.join(os.path.dirname(archive), re.split(r"[/\\]", member)[-1])
+    return path
 
 
-def _check_readable(paths: list[str]) -> None:
+def _open_pipes(paths: list[str]) -> list[Pipe]:
+    """Open all the pipes before any is read, and make sure that the other files can be read."""
+    pipes = []
     if paths.count(STANDARD_STREAM) > 1:
         raise SettingsError("standard input can be read only once")
     for path in paths:
-        if not is_stream(path):
-            with reading(path):
-                open(path, "rb").close()
+        with reading(path):
+            if is_stream(path):
+                pipes.append(open_pipe(path))
+            else:
+                open_input(path)[0].close()
+    return pipes
 
 
-def _format(files: tuple[str, ...], stated: Format | None) -> Format:
+def _format(files: Group, options: Input) -> Format:
+    stated = options.format
+    if options.mono:
+        if (kind := stated or format_of(files[0]) or "text") != "text":
+            raise SettingsError(f"--mono takes plain text, but {shown(files[0])} is {kind}")
+        return "text"
     if len(files) == 2:
         if stated not in (None, "text"):
             raise SettingsError(f"--format {stated} takes one file with both sides, not two files")
         return "text"
     if stated == "text":
-        raise SettingsError("--format text takes two files, the source and the target")
-    if not stated and extension(files[0]).lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise InputError(f"{files[0]} is a spreadsheet: save it as CSV in UTF-8")
+        raise SettingsError("--format text takes two files, the source and the target, or --mono")
+    if not stated and extension(files[0]).lower() in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{files[0]} is a spreadsheet: save it as XLSX, or as CSV in UTF-8")
     return stated or format_of(files[0]) or "tsv"

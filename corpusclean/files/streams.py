@@ -1,30 +1,31 @@
 """Opening files, whatever their compression, and turning their failures into our errors."""
 
 import io
-import lzma
 import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import IO, Any
 
-from xopen import xopen
+from corpusclean.errors import CorpusCleanError, InputError, OutputError, SettingsError
+from corpusclean.files.archives import is_zip, open_member, split_member
+from corpusclean.files.compression import compressed as compressed
+from corpusclean.files.compression import decompressing
+from corpusclean.files.compression import split_compression as split_compression
+from corpusclean.files.pipes import STANDARD_STREAM as STANDARD_STREAM
+from corpusclean.files.pipes import PipeFile
 
-from corpusclean.errors import CorpusCleanError, InputError, OutputError
 
-STANDARD_STREAM = "-"
-COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
-
-
-def split_compression(path: str) -> tuple[str, str]:
-    """`train.de.gz` as `train.de` and `.gz`."""
-    base, suffix = os.path.splitext(path)
-    return (base, suffix.lower()) if suffix.lower() in COMPRESSIONS else (path, "")
+def check_path(path: str) -> None:
+    """Refuse what no file can be called, as a configuration or a program may give it."""
+    if "\0" in path:
+        raise SettingsError(f"the path {path!r} holds a NUL character")
 
 
 def is_stream(path: str) -> bool:
     """Whether a path is a pipe, a device or an inherited descriptor: it has no second chance."""
+    check_path(path)
     if path in (STANDARD_STREAM, "/dev/stdin", "/dev/stdout", "/dev/stderr"):
         return True
     if path.startswith(("/dev/fd/", "/proc/self/fd/")):
@@ -43,41 +44,57 @@ def shown(path: str) -> str:
 @contextmanager
 def reading(path: str) -> Iterator[None]:
     """Each decompressor has exceptions of its own, so catch them all, around nothing but a read."""
+    check_path(path)
     try:
         yield
     except (CorpusCleanError, MemoryError):
         raise
     except Exception as error:
         cause = getattr(error, "strerror", None) or str(error)
+        suffix = ".zip" if is_zip(split_member(path)[0]) else split_compression(path)[1]
         if isinstance(error, UnicodeError):
             cause = f"it is not in the encoding that --encoding names ({error})"
         elif isinstance(error, EOFError):
             cause = "the compressed data is cut short"
-        elif (suffix := split_compression(path)[1]) and not getattr(error, "errno", None):
+        elif isinstance(error, NotImplementedError):
+            cause = f"{cause[:1].lower()}{cause[1:]}, so unpack it first"
+        elif suffix and getattr(error, "errno", None) is None:
             cause = f"it is corrupt, or not a {suffix} file as its name says ({cause})"
         raise InputError(f"cannot read {shown(path)}: {cause}") from error
 
 
 @contextmanager
 def writing(path: str) -> Iterator[None]:
+    check_path(path)
     try:
         yield
-    except (OSError, lzma.LZMAError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise OutputError(f"cannot write {path}: {cause}") from error
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def open_input(path: str, peeking: bool = False) -> tuple[io.BufferedReader, int | None]:
+    """A file, a pipe or a zip's member as it is, and its size if it has one."""
+    if is_stream(path):
+        return io.BufferedReader(PipeFile(path, peeking)), None
+    archive, member = split_member(path)
+    file: Any
+    file, size = open_member(archive, member) if member else (io.FileIO(path), None)
+    return io.BufferedReader(file), size if member else os.fstat(file.fileno()).st_size
 
 
 class Source:
-    """An input file, read as decompressed UTF-8."""
+    """An input file, read as decompressed UTF-8. `peeking` leaves an open pipe unread."""
 
-    def __init__(self, path: str, encoding: str = "utf-8", offset: int = 0) -> None:
+    def __init__(
+        self, path: str, encoding: str = "utf-8", offset: int = 0, peeking: bool = False
+    ) -> None:
         self.path = path
         with reading(path), ExitStack() as stack:
-            name: Any = sys.stdin.fileno() if path == STANDARD_STREAM else path
-            self._file = stack.enter_context(open(name, "rb", closefd=path != STANDARD_STREAM))
-            self._size = None if is_stream(path) else os.fstat(self._file.fileno()).st_size
-            stream: IO[Any] = stack.enter_context(xopen(self._file, "rb", threads=0))
-            self.is_plain = stream is self._file and encoding == "utf-8" and not is_stream(path)
+            self._file, self._size = open_input(path, peeking)
+            stack.enter_context(self._file)
+            stream: IO[Any] = stack.enter_context(decompressing(self._file, path))
+            on_disk = isinstance(self._file.raw, io.FileIO)
+            self.is_plain = on_disk and stream is self._file and encoding == "utf-8"
             """Whether an offset in the text is an offset in the file."""
             if offset:
                 stream.seek(offset)
@@ -104,14 +121,23 @@ def _as_utf8(data: str | bytes) -> bytes:
     return data.encode(errors="surrogatepass") if isinstance(data, str) else data
 
 
+def first_bytes(path: str, size: int, encoding: str = "utf-8") -> bytes:
+    """The start of a file's text. A pipe must be held open, as a `Corpus` holds its own."""
+    with closing(Source(path, encoding, peeking=True)) as source:
+        return source.read(size)
+
+
+def open_raw_output(path: str) -> IO[bytes]:
+    """A file to write bytes to as they are: `compressed` makes those that its name asks for."""
+    name: Any = sys.stdout.fileno() if path == STANDARD_STREAM else path
+    # Appending leaves alone what `>>` or an earlier command put behind /dev/stdout.
+    return open(name, "ab" if is_stream(path) else "wb", closefd=path != STANDARD_STREAM)
+
+
 @contextmanager
 def open_output(path: str) -> Iterator[IO[bytes]]:
     """A file to write, compressed as its name says."""
-    name: Any = sys.stdout.fileno() if path == STANDARD_STREAM else path
-    # Appending leaves alone what `>>` or an earlier command put behind /dev/stdout.
-    mode = "ab" if is_stream(path) else "wb"
-    with (
-        open(name, mode, closefd=path != STANDARD_STREAM) as file,
-        xopen(file, "wb", threads=0) as stream,
-    ):
+    from xopen import xopen
+
+    with open_raw_output(path) as file, xopen(file, "wb", threads=0) as stream:
         yield stream

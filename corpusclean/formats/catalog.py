@@ -21,6 +21,10 @@ class Entry(NamedTuple):
     extensions: tuple[str, ...] = ()
     holds_line_breaks: bool = False
 
+    @property
+    def is_table(self) -> bool:
+        return self.module.startswith("tables.")
+
 
 FORMATS: dict[Format, Entry] = {
     "text": Entry("text"),

@@ -1,4 +1,4 @@
-"""Two line-aligned text files, and side files."""
+"""Two line-aligned text files, one file in one language, and side files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from corpusclean.formats.base import Languages, LinesReader, Writer
 from corpusclean.formats.chunk import Layout, batch_of, mark_line_ends
 from corpusclean.formats.input import Input
 from corpusclean.formats.tables.columns import keys_for
-from corpusclean.text.lines import Lines
+from corpusclean.text.lines import Block, Lines
 
 
 class TextLayout(Layout):
@@ -20,6 +20,17 @@ class TextLayout(Layout):
         return batch
 
 
+class MonoLayout(Layout):
+    """Each line is both sides, so that any stage of one side works. As read, it has no target."""
+
+    def parse(self, rows: Sequence[RawLines]) -> Batch:
+        block, odd_ends = rows[0].with_lf_ends()
+        blank = Lines.of_block(Block(b"\n" * len(block)))
+        batch = batch_of(Lines.of_block(block), blank, [rows[0].true_sizes, {}])
+        mark_line_ends(batch, odd_ends)
+        return batch.with_text(batch.src, batch.src)
+
+
 class TextReader(LinesReader):
     def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
         super().__init__(files, options, languages)
@@ -27,7 +38,7 @@ class TextReader(LinesReader):
         # Text files have no columns to choose, so the options name those of a converted output.
         if isinstance(options.src_col, str) and isinstance(options.tgt_col, str):
             src, tgt = tuple(options.src_col.split(".")), tuple(options.tgt_col.split("."))
-        self.layout = TextLayout(src, tgt)
+        self.layout = MonoLayout(("text",), ("text",)) if options.mono else TextLayout(src, tgt)
 
 
 @dataclass(frozen=True)

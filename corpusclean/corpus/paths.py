@@ -1,0 +1,145 @@
+"""Which files the user means: patterns, the members of a zip, and how they pair up."""
+
+import fnmatch
+import glob
+import os
+import re
+from collections.abc import Sequence
+
+from corpusclean.errors import InputError, SettingsError
+from corpusclean.files.archives import is_zip, members, split_member
+from corpusclean.files.streams import check_path, reading, split_compression
+from corpusclean.formats.base import Languages
+from corpusclean.formats.catalog import extension, format_of
+from corpusclean.language.tags import best_matches, language_of
+
+StrPath = str | os.PathLike[str]
+Paths = StrPath | Sequence[StrPath]
+Group = tuple[str, ...]
+"""One file with both sides, or a file for each."""
+
+_ABOUT_THE_CORPUS = re.compile(r"(?i)(readme|licen[cs]e|copying|citation|info)\b|.*\.(md|pdf)$")
+_BESIDE_THE_TEXT = (".xml", ".ids", ".scores")  # as OPUS serves them
+
+
+def language_in_name(path: str) -> str | None:
+    """`de` for `train.de`, `train.de.txt` or `test.de.sgm`."""
+    name = re.sub(r"(?i)\.(txt|sgml?|xml)$", "", split_compression(path)[0])
+    return language_of(extension(name)[1:])
+
+
+def natural_order(path: str) -> list[int | str]:
+    """A sort key that puts 2 before 10."""
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split("([0-9]+)", path))]
+
+
+def listed(paths: Sequence[str]) -> str:
+    return ", ".join(paths if len(paths) <= 3 else [*paths[:2], "...", paths[-1]])
+
+
+def expanded(paths: Paths) -> list[str]:
+    """The files of one side: a list as it is, and a pattern's matches in natural order."""
+    if not isinstance(paths, str | os.PathLike):
+        return [os.fspath(path) for path in paths]
+    path = os.fspath(paths)
+    check_path(path)
+    if os.path.lexists(path) or not re.search(r"[*?[]", path):
+        return [path]
+    archive, pattern = split_member(path)
+    if pattern:
+        whole = f"{glob.escape(archive)}/{pattern}"
+        matches = [m for m in _members(archive) if m == path or fnmatch.fnmatchcase(m, whole)]
+    else:
+        matches = glob.glob(path)
+    if not matches:
+        raise InputError(f"cannot read {path}: no file matches")
+    return sorted(matches, key=natural_order)
+
+
+def grouped(sides: list[list[str]], languages: Languages, mono: bool) -> list[Group]:
+    """The parts of a corpus, from the files of its one or two sides."""
+    if not all(sides):
+        raise SettingsError("there are no files to clean")
+    if len(sides[0]) != len(sides[-1]):
+        raise InputError(
+            f"there are {len(sides[0])} source files ({listed(sides[0])}) "
+            f"but {len(sides[1])} target files ({listed(sides[1])})"
+        )
+    _check_names_pair_up(sides[0], sides[-1])
+    wanted = [languages] if len(sides) == 1 and not mono else [[tag] for tag in languages]
+    return [
+        tuple(file for path, own in zip(g, wanted, strict=False) for file in _unzipped(path, own))
+        for g in zip(*sides, strict=True)
+    ]
+
+
+def side_files_of(groups: list[Group], given: Sequence[str]) -> list[tuple[str, ...]]:
+    """Each part's own side files: one from each pattern, or of each extension."""
+    series: dict[object, list[str]] = {}
+    for number, path in enumerate(given):
+        matches = expanded(path)
+        is_whole = len(matches) > 1 or len(groups) == 1
+        series.setdefault(number if is_whole else extension(path), []).extend(matches)
+    for paths in series.values():
+        if len(paths) != len(groups):
+            raise SettingsError(
+                f"--side-file needs a file for each of the corpus's {len(groups)} parts, as in "
+                f"'part*.ids', but has {len(paths)}: {listed(paths)}"
+            )
+        _check_names_pair_up([group[0] for group in groups], paths)
+    return [tuple(paths[at] for paths in series.values()) for at in range(len(groups))]
+
+
+def _check_names_pair_up(first: list[str], second: list[str]) -> None:
+    # What is left of a name, without what all of its side's names share, tells the parts apart.
+    for one, other, *own in zip(first, second, *map(_distinguishing, (first, second)), strict=True):
+        if own[0] != own[1]:
+            raise InputError(f"{one} and {other} don't look like a pair by their names")
+
+
+def _distinguishing(paths: list[str]) -> list[set[str]]:
+    bases = [os.path.splitext(split_compression(p)[0])[0] if format_of(p) else p for p in paths]
+    words = [set(re.findall(r"[0-9]+|[^\W\d_]+", split_compression(base)[0])) for base in bases]
+    shared = set.intersection(*words)
+    return [{word.lstrip("0") for word in own - shared} for own in words]
+
+
+def _members(archive: str) -> list[str]:
+    with reading(archive):
+        return members(archive)
+
+
+def _unzipped(path: str, languages: Sequence[str | None]) -> Group:
+    """A file as it is; or for a zip its one table, or its text file for each of the sides."""
+    if not is_zip(path):
+        return (path,)
+    held = _members(path)
+    data = [member for member in held if not _ABOUT_THE_CORPUS.match(os.path.basename(member))]
+    data = [member for member in data if extension(member) not in _BESIDE_THE_TEXT] or data
+    if len(data) == 1:
+        return (data[0],)
+    texts = [member for member in data if not format_of(member)]
+    tags = [language_in_name(member) or "" for member in texts]
+    named = [best_matches(tag, tags) if tag else [] for tag in languages]
+    if all(len(matches) == 1 for matches in named) and named[:1] != named[1:]:
+        return tuple(texts[matches[0]] for matches in named)
+    if len(data) == len(texts) == len(languages) and (all(tags) or _are_src_and_tgt(texts)):
+        backwards = named[0] == [1] or named[1] == [0]
+        if not any(named):
+            backwards = f"{tags[1]}-{tags[0]}" in texts[0] if all(tags) else _is_tgt(texts[0])
+        return tuple(texts[::-1] if backwards else texts)
+    if len(data) - len(texts) == 1 and not any(tags):
+        return tuple(member for member in data if member not in texts)
+    names = ", ".join(split_member(member)[1] for member in held[:30]) or "no files"
+    raise InputError(
+        f"{path}: cannot tell which of its files hold the corpus. It has: {names}. "
+        f"Name them as if the zip were a folder, as in {(data or [f'{path}/train.tsv'])[0]}"
+    )
+
+
+def _is_tgt(path: str) -> bool:
+    return extension(path) in (".tgt", ".trg", ".target")
+
+
+def _are_src_and_tgt(paths: list[str]) -> bool:
+    return any(map(_is_tgt, paths)) and any(extension(p) in (".src", ".source") for p in paths)

@@ -1,0 +1,95 @@
+"""gzip, bzip2, xz and zstd. Each library is imported on use, as most jobs need none."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Callable
+from typing import IO, Any
+
+_MAGIC_NUMBERS = {
+    ".gz": rb"\x1f\x8b",
+    ".bz2": rb"BZh[1-9](1AY&SY|\x17rE8P\x90)",
+    ".xz": rb"\xfd7zXZ\0",
+    ".zst": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",  # pzstd starts with a skippable frame
+}
+COMPRESSIONS = tuple(_MAGIC_NUMBERS)
+_PIECE_BYTES = 1 << 16
+
+
+def split_compression(path: str) -> tuple[str, str]:
+    """`train.de.gz` as `train.de` and `.gz`."""
+    base, suffix = os.path.splitext(path)
+    return (base, suffix.lower()) if suffix.lower() in COMPRESSIONS else (path, "")
+
+
+def compressed(data: bytes, path: str) -> bytes:
+    """`data` compressed as the name says. Such pieces, end to end, are a valid file."""
+    suffix = split_compression(path)[1]
+    if not suffix:
+        return data
+    if suffix == ".zst":
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+
+        return zstd.compress(data, options={zstd.CompressionParameter.checksum_flag: True})
+    piece = io.BytesIO()
+    with _xopen(piece, "wb", suffix) as stream:
+        stream.write(data)
+    return piece.getvalue()
+
+
+def decompressing(file: io.BufferedReader, path: str) -> IO[bytes]:
+    """The data in a file, by its first bytes or else its name. For plain data, the file itself."""
+    head = file.peek(10)
+    found = (suffix for suffix, magic in _MAGIC_NUMBERS.items() if re.match(magic, head))
+    suffix = next(found, split_compression(path)[1])
+    if suffix == ".bz2":
+        import bz2
+
+        return io.BufferedReader(_JoinedStreams(file, bz2.BZ2Decompressor))
+    if suffix == ".xz":
+        import lzma
+
+        return io.BufferedReader(_JoinedStreams(file, lzma.LZMADecompressor))
+    return _xopen(file, "rb", suffix) if suffix else file
+
+
+def _xopen(file: Any, mode: Any, suffix: str) -> IO[bytes]:
+    from xopen import xopen
+
+    stream: IO[bytes] = xopen(file, mode, threads=0, format=suffix[1:])
+    return stream
+
+
+class _JoinedStreams(io.RawIOBase):
+    """Every stream of a bzip2 or xz file, with only zeros allowed between and after them.
+
+    Python's own readers take a damaged stream, or padding, for the end of the file.
+    """
+
+    def __init__(self, file: IO[bytes], new_decompressor: Callable[[], Any]) -> None:
+        self._file, self._new_decompressor = file, new_decompressor
+        self._decompressor = new_decompressor()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = b""
+        while not data:
+            piece = b""
+            if self._decompressor.eof:
+                piece = self._decompressor.unused_data.lstrip(b"\0")
+                while not piece:
+                    if not (piece := self._file.read(_PIECE_BYTES)):
+                        return 0
+                    piece = piece.lstrip(b"\0")
+                self._decompressor = self._new_decompressor()
+            elif self._decompressor.needs_input and not (piece := self._file.read(_PIECE_BYTES)):
+                raise EOFError
+            data = self._decompressor.decompress(piece, len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
