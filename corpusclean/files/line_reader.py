@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,8 +11,8 @@ import numpy as np
 
 from corpusclean.errors import InputError
 from corpusclean.files.streams import Source, shown
-from corpusclean.text.bitmap import Bitmap
-from corpusclean.text.lines import LF, Block, Mask, line_ends
+from corpusclean.text.lines import CR, Block, Mask, count_lines, size_of_lines
+from corpusclean.text.scans import with_lf_ends
 
 MAX_LINE_BYTES = 1 << 20
 """A longer line is `line_too_big`."""
@@ -18,8 +20,9 @@ KEPT_OF_BIG_LINE = 1000
 
 BLOCK_BYTES = 1 << 20
 BLOCK_LINES = 1 << 14
+PEEK_BYTES = 1 << 24
 
-CR = 13
+_SHORT_LINE_BYTES = 32
 _DIAGNOSED_BYTES = 4096
 
 
@@ -44,16 +47,9 @@ class RawLines:
 
     def with_lf_ends(self) -> tuple[Block, Mask]:
         """The lines with LF ends, and which of them had CRLF or no end at all."""
-        block = Block(self.data)
-        odd_end = np.zeros(self.count, np.bool_)
+        block, odd_end = Block(self.data), np.zeros(self.count, np.bool_)
         if CR in self.data:
-            ends = line_ends(block.bytes)
-            odd_end = block.bytes.take(ends - 1) == CR
-            # Deleting one byte is a memchr, and much faster than finding two.
-            data = self.data.replace(b"\r", b"")
-            if len(data) + np.count_nonzero(odd_end) != len(self.data):
-                data = self.data.replace(b"\r\n", b"\n")
-            block = Block(data, ends - np.cumsum(odd_end))
+            block, odd_end = with_lf_ends(self.data)
         odd_end[-1:] |= self.lacked_final_lf
         return block, odd_end
 
@@ -70,8 +66,11 @@ class LineReader:
         offset, skip = start or Start()
         self.source = Source(path, encoding, offset)
         self._diagnose = diagnose and not offset
-        self._hold(b"")
+        # What is read and not yet taken: whole lines, in pieces, each with its number of LFs.
+        self._pieces: deque[tuple[memoryview, int]] = deque()
+        self._held = self._held_bytes = 0
         self._true_sizes: dict[int, int] = {}
+        self._line_bytes = float(_SHORT_LINE_BYTES)  # the mean of the last read
         self._at_end = self._lacks_final_lf = False
         try:
             self.skip(skip)
@@ -84,29 +83,31 @@ class LineReader:
 
     def available(self) -> int:
         """A good number of lines to take next; 0 only at the end of the file."""
-        held_bytes = len(self._data) - self._start_of(self._taken)
-        if self._held < BLOCK_LINES and held_bytes <= BLOCK_BYTES // 2:
-            self._read(BLOCK_BYTES - held_bytes)
+        if self._held < BLOCK_LINES and self._held_bytes <= BLOCK_BYTES // 2:
+            self._read(BLOCK_BYTES - self._held_bytes)
         return min(self._held, BLOCK_LINES)
 
-    def peek(self, count: int) -> RawLines:
-        """The next `count` lines, or all that remain."""
-        while self._held < count and not self._at_end:
-            self._read(BLOCK_BYTES)
-        start, stop = self._taken, self._taken + min(count, self._held)
-        true_sizes = {row - start: n for row, n in self._true_sizes.items() if start <= row < stop}
-        lacks_lf = self._lacks_final_lf and stop == self._lines
-        data = self._data[self._start_of(start) : self._start_of(stop)]
-        return RawLines(data, stop - start, true_sizes, lacks_lf)
+    def peek(self, count: int, most_bytes: int = PEEK_BYTES) -> RawLines:
+        """The next `count` lines, or all that remain, or those that start within `most_bytes`."""
+        self._hold(count, most_bytes)
+        lines = self._lines(min(count, self._held))
+        if len(lines.data) <= most_bytes:
+            return lines
+        return self._lines(count_lines(lines.data[: most_bytes - 1]) + 1)
 
     def take(self, count: int) -> RawLines:
-        lines = self.peek(count)
-        self._taken += len(lines)
+        """The next `count` lines, or all that remain. Little is read beyond them."""
+        self._hold(count)
+        lines = self._lines(min(count, self._held))
+        self._drop(len(lines), len(lines.data))
         return lines
 
     def skip(self, count: int) -> None:
-        while count and (step := min(count, self.available())):
-            self._taken += step
+        while count:
+            self._hold(count, BLOCK_BYTES)
+            if not (step := min(count, self._held)):
+                return
+            self._drop(step, sum(map(len, self._front(step))))
             count -= step
 
     def count_rest(self) -> tuple[int, bool]:
@@ -117,17 +118,35 @@ class LineReader:
             blank = blank and is_blank(lines.data)
         return count, blank
 
-    @property
-    def _held(self) -> int:
-        return self._lines - self._taken
+    def _hold(self, count: int, most_bytes: float = float("inf")) -> None:
+        while self._held < count and self._held_bytes < most_bytes and not self._at_end:
+            # Reading a little too much costs less than reading again.
+            self._read(int(min((count - self._held + 8) * self._line_bytes * 1.03, BLOCK_BYTES)))
 
-    def _hold(self, data: bytes) -> None:
-        # Lines are only counted here. Finding each one's end is left to the workers.
-        self._data, self._line_feeds = data, Bitmap.of(np.frombuffer(data, np.uint8) == LF)
-        self._lines, self._taken = self._line_feeds.count(), 0
+    def _front(self, count: int) -> Iterator[memoryview]:
+        """The first `count` lines held, in pieces."""
+        for piece, line_feeds in self._pieces:
+            if count <= line_feeds:
+                yield piece[: size_of_lines(piece, count)]
+                return
+            yield piece
+            count -= line_feeds
 
-    def _start_of(self, line: int) -> int:
-        return self._line_feeds.position_of(line - 1) + 1 if line else 0
+    def _lines(self, count: int) -> RawLines:
+        true_sizes = {row: size for row, size in self._true_sizes.items() if row < count}
+        lacks_lf = self._lacks_final_lf and count == self._held
+        return RawLines(b"".join(self._front(count)), count, true_sizes, lacks_lf)
+
+    def _drop(self, count: int, size: int) -> None:
+        self._true_sizes = {row - count: n for row, n in self._true_sizes.items() if row >= count}
+        self._held -= count
+        self._held_bytes -= size
+        while size:
+            piece, line_feeds = self._pieces.popleft()
+            if size < len(piece):
+                self._pieces.appendleft((piece[size:], line_feeds - count))
+                return
+            count, size = count - line_feeds, size - len(piece)
 
     def _read(self, size: int) -> None:
         """Append about `size` bytes to the lines not yet taken."""
@@ -145,13 +164,17 @@ class LineReader:
             rest_of_line, true_size = self._finished(data[last_start:] + rest_of_line)
             data = data[:last_start]
 
-        held = memoryview(self._data)[self._start_of(self._taken) :]
-        self._true_sizes = {
-            row - self._taken: n for row, n in self._true_sizes.items() if row >= self._taken
-        }
-        self._hold(b"".join((held, data, rest_of_line)))
+        pieces = [
+            (memoryview(piece), count_lines(piece)) for piece in (data, rest_of_line) if piece
+        ]
+        if pieces:
+            count, size = sum(count for _, count in pieces), len(data) + len(rest_of_line)
+            self._pieces += pieces
+            self._held += count
+            self._held_bytes += size
+            self._line_bytes = size / count
         if true_size is not None:
-            self._true_sizes[self._lines - 1] = true_size
+            self._true_sizes[self._held - 1] = true_size
 
     def _finished(self, line: bytes) -> tuple[bytes, int | None]:
         """A line with no LF yet: the file's last, or one too big to hold, and then its size."""

@@ -11,14 +11,17 @@ from corpusclean.errors import InputError, SettingsError
 from corpusclean.moses.arguments import Arguments
 from corpusclean.stage import Filter, Fixer, Stage, Verdict
 from corpusclean.stages.filters.long_word import rows_with_long_run
-from corpusclean.stages.filters.validity import Empty, InvalidUtf8
+from corpusclean.stages.filters.validity import InvalidUtf8
 from corpusclean.stages.fixers.whitespace import Whitespace
+from corpusclean.text.characters import Spaces
 from corpusclean.text.lines import Ints, Lines, Mask
 from corpusclean.text.scans import AnyOf
 
 _HAS_PIPE, _HAS_TAG = AnyOf("|"), AnyOf("<")
 _BLANK_FACTOR = re.compile(r"[ |]\|")
 _PERL_REPEAT_LIMIT = 65534
+# To Perl, U+001C to U+001F and the byte order mark are word characters.
+_PERL_SPACES = Spaces(b"\t\v\f\r", removed="")
 
 
 def script_steps(arguments: Arguments, files: tuple[str, str], factored: bool) -> tuple[Stage, ...]:
@@ -27,8 +30,7 @@ def script_steps(arguments: Arguments, files: tuple[str, str], factored: bool) -
         steps.append(PerlLowercase())
     if not factored:
         steps.append(DeletePipes())
-    # To Perl, U+001C to U+001F and the byte order mark are word characters.
-    steps += [Whitespace(narrow=b"\t\v\f\r", removed=""), Empty(), WordCounts(arguments)]
+    steps += [Whitespace(_PERL_SPACES), NoText(), WordCounts(arguments)]
     steps.append(FactorLength(arguments.max_word_length))
     if factored:
         steps.append(NoBlankFactors(files))
@@ -44,6 +46,13 @@ class PerlLowercase(Fixer):
 class DeletePipes(Fixer):
     def fix(self, lines: Lines, side: Side) -> Lines:
         return lines.rewrite(lambda text: text.replace("|", ""), lines.measure(_HAS_PIPE))
+
+
+class NoText(Filter):
+    """To the script, an invisible character is a word like any other."""
+
+    def check(self, batch: Batch) -> Iterator[Verdict]:
+        yield Verdict("empty", (batch.src.sizes == 0) | (batch.tgt.sizes == 0))
 
 
 def words_outside_tags(text: str) -> int:

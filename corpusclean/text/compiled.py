@@ -13,3 +13,6 @@ def compiled_module(name: str) -> Any:
         return import_module(name)
     except ImportError:
         return None
+
+
+scan = compiled_module("corpusclean.text._scan")

@@ -4,21 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusclean.text import compiled
 from corpusclean.text.bitmap import Bitmap
 from corpusclean.text.bitmap import Ints as Ints
 from corpusclean.text.bitmap import Mask as Mask
+from corpusclean.text.characters import PYTHON_SPACES, kinds
 
 Array = NDArray[Any]
 T = TypeVar("T")
 
 LF = 10
+CR = 13
 SPACE = 32
 DEL = 127
+
+
+class Survey(NamedTuple):
+    """What the compiled scan finds in one pass, for each line. The twins are in `scans`."""
+
+    words: Ints
+    unspaced_words: Array
+    first_controls: Array
+    invalid: Mask
+    untidy: Mask
+    blank: Mask
 
 
 class Block:
@@ -48,11 +62,20 @@ class Block:
     def ends(self) -> Ints:
         """Where each line's LF is."""
         if self._ends is not None:
-            return self._ends
-        if self._skeleton is None:
+            return np.ascontiguousarray(self._ends, np.int64)
+        if compiled.scan or self._skeleton is None:
             return line_ends(self.bytes)
         skeleton, positions = self._skeleton
         return positions.take(skeleton.ends)
+
+    @cached_property
+    def survey(self) -> Survey | None:
+        if not compiled.scan:
+            return None
+        types = np.int64, np.float64, np.int8, np.bool_, np.bool_, np.bool_
+        columns: list[Array] = [np.empty(len(self), dtype) for dtype in types]
+        compiled.scan.survey(self.data, self.ends, kinds(PYTHON_SPACES), *columns)
+        return Survey(*columns)
 
     @property
     def skeleton(self) -> Block:
@@ -104,7 +127,23 @@ class Block:
         return held
 
 
+def count_lines(data: bytes | bytearray | memoryview) -> int:
+    """How many LFs there are."""
+    if compiled.scan:
+        return int(compiled.scan.count_lines(data))
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == LF))
+
+
+def size_of_lines(data: bytes | bytearray | memoryview, count: int) -> int:
+    """How many bytes the first `count` lines take. There must be that many."""
+    if compiled.scan:
+        return int(compiled.scan.size_of_lines(data, count))
+    return Bitmap.of(np.frombuffer(data, np.uint8) == LF).position_of(count - 1) + 1 if count else 0
+
+
 def line_ends(array: Array) -> Ints:
+    if compiled.scan:
+        return np.frombuffer(compiled.scan.line_ends(np.ascontiguousarray(array)), np.int64)
     return Bitmap.of(array == LF).positions()
 
 
@@ -113,6 +152,8 @@ def sizes(block: Block) -> Ints:
 
 
 def _words(block: Block) -> Ints:
+    if block.survey:
+        return block.survey.words
     return block.count(block.spaces) + (sizes(block) > 0)
 
 
@@ -204,24 +245,84 @@ class Lines:
         return self.replace(rows[changed], Block.of_texts([after[i] for i in changed]))
 
     def tobytes(self) -> bytes:
-        """The lines end to end, each with its LF. Neighbours are copied as one slice."""
-        index, blocks = self.index, self._blocks
-        if not len(index):
-            return b""
-        firsts = np.cumsum([0, *map(len, blocks)])
-        opens_run = np.ones(len(index) + 1, np.bool_)
-        opens_run[1:-1] = index[1:] != index[:-1] + 1
-        for first in firsts[1:-1]:
-            opens_run[:-1] |= index == first
-        edges = np.flatnonzero(opens_run)
-        run_first, run_last = index[edges[:-1]], index[edges[1:] - 1]
-        owners = np.searchsorted(firsts, run_first, "right") - 1
-        starts = np.concatenate([block.starts[:-1] for block in blocks])[run_first]
-        stops = np.concatenate([block.starts[1:] for block in blocks])[run_last]
-        views = [memoryview(block.data) for block in blocks]
-        runs = zip(owners.tolist(), starts.tolist(), stops.tolist(), strict=True)
-        return b"".join([views[owner][start:stop] for owner, start, stop in runs])
+        """The lines end to end, each with its LF."""
+        block, index = self._blocks[0], self.index
+        if 0 < len(index) == len(block) == index[-1] + 1 and (index[1:] > index[:-1]).all():
+            return block.data[: block.ends[-1] + 1]  # no copy, if that is all of it
+        return _gather(self._blocks, self.index, 1)
 
     def toblock(self) -> Block:
         """The lines copied into a block of their own."""
         return Block(self.tobytes(), np.cumsum(self.sizes + 1) - 1)
+
+
+def concatenate(parts: Sequence[Lines]) -> Lines:
+    """The lines of one or more parts in turn. No text is copied."""
+    blocks: list[Block] = []
+    indices, first = [], 0
+    for part in parts:
+        indices.append(part.index + first)
+        blocks += part._blocks
+        first += sum(map(len, part._blocks))
+    return Lines(tuple(blocks), np.concatenate(indices))
+
+
+def repeated(line: bytes, count: int) -> Lines:
+    return Lines((Block(line + b"\n", np.array([len(line)])),), np.zeros(count, np.int64))
+
+
+def join_columns(*columns: Lines | bytes) -> Lines:
+    """A line for each row, of its columns end to end. Bytes are the same in every row."""
+    (count,) = {len(column) for column in columns if isinstance(column, Lines)}
+    parts = [own if isinstance(own, Lines) else repeated(own, count) for own in columns]
+    cells = concatenate(parts)
+    data = _gather(cells._blocks, cells.index.reshape(len(parts), count).T.ravel(), len(parts))
+    row_sizes = sum(
+        column.sizes if isinstance(column, Lines) else len(column) for column in columns
+    )
+    return Lines.of_block(Block(data, np.cumsum(row_sizes + 1) - 1))
+
+
+def decimals(numbers: Array) -> Lines:
+    """A line for each integer."""
+    negative = numbers < 0
+    rest = np.abs(numbers.astype(np.int64) if negative.any() else numbers).astype(np.uint64)
+    largest = int(rest.max(initial=0))
+    if largest < 1 << 32:
+        rest = rest.astype(np.uint32)
+    # A column for each number: its sign, digits and LF, with NUL where it is shorter than others.
+    cells = np.empty((len(str(largest)) + 2, len(numbers)), np.uint8)
+    cells[0], cells[-1] = negative * ord("-"), LF
+    for place, digits in enumerate(cells[-2:0:-1]):
+        higher = rest // 10
+        digits[:] = rest - 10 * higher + ord("0")
+        if place:
+            digits *= rest > 0
+        rest = higher
+    return Lines.of_block(Block(cells.T.tobytes().translate(None, b"\0")))
+
+
+def _gather(blocks: Sequence[Block], index: Ints, width: int) -> bytes:
+    """The lines that `index` names, `width` of them to a row. Only a row's last keeps its LF."""
+    if not len(index):
+        return b""
+    if compiled.scan:
+        buffers = [(block.data, block.ends) for block in blocks]
+        return bytes(compiled.scan.gather(buffers, np.ascontiguousarray(index, np.int64), width))
+    firsts = np.cumsum([0, *map(len, blocks)])
+    opens_run = np.ones(len(index) + 1, np.bool_)
+    if width == 1:  # neighbours are copied as one slice
+        opens_run[1:-1] = index[1:] != index[:-1] + 1
+        for first in firsts[1:-1]:
+            opens_run[:-1] |= index == first
+    edges = np.flatnonzero(opens_run)
+    run_first, run_last = index[edges[:-1]], index[edges[1:] - 1]
+    owners = np.searchsorted(firsts, run_first, "right") - 1
+    offsets = np.concatenate([b.starts for b in blocks]) if blocks[1:] else blocks[0].starts
+    starts, stops = offsets[run_first + owners], offsets[run_last + owners + 1]
+    stops.reshape(-1, width)[:, :-1] -= 1
+    # Slicing bytes copies them, but for short runs that costs less than making a view.
+    short = len(index) < 4 * len(starts)
+    texts = [block.data if short else memoryview(block.data) for block in blocks]
+    runs = zip(owners.tolist(), starts.tolist(), stops.tolist(), strict=True)
+    return b"".join([texts[owner][start:stop] for owner, start, stop in runs])

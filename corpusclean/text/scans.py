@@ -1,12 +1,26 @@
-"""Searches over a block's bytes that several stages share. Each gives a value per line."""
+"""Searches over a block's bytes that several stages share. Each gives a value per line.
+
+Where the compiled scan has surveyed the block, the answer is there. The NumPy is its reference.
+"""
 
 import re
 from functools import cache, cached_property
 
 import numpy as np
 
+from corpusclean.text import compiled
 from corpusclean.text.bitmap import Bitmap
-from corpusclean.text.lines import DEL, LF, Array, Block, Ints, Mask
+from corpusclean.text.characters import (
+    INVISIBLE,
+    PYTHON_SPACES,
+    UNSPACED,
+    WIDE_SPACES,
+    Spaces,
+    kinds,
+)
+from corpusclean.text.lines import CR, DEL, LF, SPACE, Array, Block, Ints, Mask, line_ends, sizes
+
+SCAN = "compiled" if compiled.scan else "NumPy"
 
 # Small enough that the decoded text stays in the cache, and that one wide character makes only
 # its neighbours wide.
@@ -14,6 +28,8 @@ _DECODED_AT_ONCE = 1 << 15
 
 
 def invalid_lines(block: Block) -> Mask:
+    if block.survey:
+        return block.survey.invalid
     block = block.skeleton
     invalid = np.zeros(len(block), np.bool_)
     data, view, start = block.data, memoryview(block.data), 0
@@ -44,6 +60,16 @@ def controls(block: Block) -> tuple[Ints, Array]:
         return block.ends[:0], block.bytes[:0]
     at = np.flatnonzero((low & (block.bytes != LF)) | (block.bytes == DEL))
     return np.searchsorted(block.ends, at), block.bytes[at]
+
+
+def first_controls(block: Block) -> Array:
+    """The code of each line's first ASCII control character, or -1."""
+    if block.survey:
+        return block.survey.first_controls
+    first = np.full(len(block), -1, np.int8)
+    rows, codes = controls(block)
+    first[rows[::-1]] = codes[::-1]  # backwards, so that a line's first is stored last
+    return first
 
 
 class AnyOf:
@@ -78,45 +104,114 @@ class AnyOf:
         for lead in leads[1:]:
             marked |= array == lead
         at = Bitmap.of(marked).positions()
-        first, second, third = (array.take(at + i, mode="clip") for i in range(3))
-        number = first.astype(np.int64) << 16 | second.astype(np.int64) << 8 | third
-        found: Ints = at[np.searchsorted(self._edges, number, "right") & 1 == 1]
+        found: Ints = at[_starts_within(self._edges, array, at)]
         return found
 
 
-# Scripts written without spaces, by UTF-8 lead byte: the range of the second byte, and how many
-# characters make a word of the English translation.
-_UNSPACED = (
-    (0xE0, 0xB8, 0xBF, 6),  # Thai, Lao, Tibetan
-    (0xE1, 0x80, 0x82, 6),  # Myanmar
-    (0xE1, 0x9E, 0x9F, 6),  # Khmer
-    (0xE1, 0xA5, 0xAD, 6),  # the Tai scripts, Balinese
-    (0xE3, 0x81, 0x83, 3),  # kana
-    (0xE3, 0x90, 0xBF, 2),  # Han, extension A
-    (0xEA, 0x80, 0x92, 2),  # Yi
-    (0xEA, 0xA6, 0xA7, 6),  # Javanese
-    (0xF0, 0xA0, 0xB2, 2),  # Han, later extensions
-)
-_HAN_LEADS = range(0xE4, 0xEA)
+def _starts_within(edges: Array, array: Array, at: Ints) -> Mask:
+    """Whether the three bytes from each position, as a number, lie in a range that edges bound."""
+    first, second, third = (array.take(at + i, mode="clip") for i in range(3))
+    number = first.astype(np.int64) << 16 | second.astype(np.int64) << 8 | third
+    within: Mask = np.searchsorted(edges, number, "right") & 1 == 1
+    return within
+
+
+@cache
+def _wide(spaces: Spaces) -> AnyOf:
+    return AnyOf(WIDE_SPACES + spaces.removed)
+
+
+def untidy_lines(block: Block) -> Mask:
+    """The lines with any white space but single spaces between words, or a byte order mark."""
+    if block.survey:
+        return block.survey.untidy
+    untidy = _wide(PYTHON_SPACES)(block) | block.holding(block.spaces.doubled().positions())
+    untidy |= block.bytes.take(block.starts[:-1]) == SPACE
+    untidy |= block.bytes.take(block.ends - 1) == SPACE
+    rows, codes = controls(block)
+    if len(rows):
+        untidy[rows[np.isin(codes, list(PYTHON_SPACES.narrow))]] = True
+    return untidy
+
+
+def mend_spaces(data: bytes, spaces: Spaces) -> bytes:
+    """Lines of valid UTF-8, with each run of white space made one space and their ends trimmed."""
+    if compiled.scan:
+        return bytes(compiled.scan.mend_spaces(data, kinds(spaces)))
+    to_space = bytes.maketrans(spaces.narrow, b" " * len(spaces.narrow))
+    data = data.replace(spaces.removed.encode(), b"").translate(to_space)
+    array = np.frombuffer(data, np.uint8).copy()
+    wide = _wide(spaces).positions(data)
+    array[wide[array[wide] >= 0xE0] + 2] = array[wide + 1] = array[wide] = SPACE
+    # Of each run of spaces keep the last, if a word follows; then drop those that open a line.
+    surplus = array == SPACE
+    surplus[:-1] &= (array[1:] == SPACE) | (array[1:] == LF)
+    array = array[~surplus]
+    surplus = array == SPACE
+    surplus[1:] &= array[:-1] == LF
+    return bytes(array[~surplus])
+
+
+def with_lf_ends(data: bytes) -> tuple[Block, Mask]:
+    """Lines with LF in place of CRLF, and which of them had that."""
+    array = np.frombuffer(data, np.uint8)
+    ends = line_ends(array)
+    had_cr = array.take(ends - 1) == CR
+    if compiled.scan:
+        shorter = compiled.scan.drop_final_crs(data, ends)
+    else:
+        # Deleting one byte is a memchr, and much faster than finding two.
+        shorter = data.replace(b"\r", b"")
+        if len(shorter) + np.count_nonzero(had_cr) != len(data):
+            shorter = data.replace(b"\r\n", b"\n")
+    return Block(shorter, ends - np.cumsum(had_cr)), had_cr
+
+
+@cache
+def _blanks() -> tuple[re.Pattern[str], Array]:
+    """A pattern for invisible text, and the half-open ranges of its first three bytes' number."""
+    ranges = [(chr(first), chr(last)) for first, last in ((SPACE, SPACE), *INVISIBLE)]
+    edges = [
+        int.from_bytes(char.encode()[:3].ljust(3, filling)) + past
+        for first, last in ranges
+        for char, filling, past in ((first, b"\0", 0), (last, b"\xff", 1))
+    ]
+    return re.compile(f"[{''.join(map('-'.join, ranges))}]*"), np.array(edges)
+
+
+def blank_lines(block: Block) -> Mask:
+    """The lines with nothing but spaces and invisible characters."""
+    if block.survey:
+        return block.survey.blank
+    blank: Mask = sizes(block) == 0
+    rows = np.flatnonzero(block.bytes.take(block.starts[:-1]).view(np.int8) <= SPACE)
+    pattern, edges = _blanks()
+    for row in rows[_starts_within(edges, block.bytes, block.starts[rows])].tolist():
+        blank[row] = bool(pattern.fullmatch(block.line(row).decode(errors="replace")))
+    return blank
 
 
 def unspaced_words(block: Block) -> Array:
     """About how many words each line's characters of unspaced scripts amount to."""
+    if block.survey:
+        return block.survey.unspaced_words
     block = block.skeleton
-    data, array = block.data, block.bytes
     sixths = np.zeros(len(block), np.int64)
-    if any(lead in data for lead in _HAN_LEADS):
-        sixths += 3 * block.count(array - np.uint8(_HAN_LEADS.start) < len(_HAN_LEADS))
-    for lead, low, high, per_word in _UNSPACED:
-        if lead in data:
-            marked = (array[:-1] == lead) & (array[1:] - np.uint8(low) <= high - low)
-            sixths += 6 // per_word * block.count(marked)
+    for first, last, per_word in UNSPACED:
+        low, high = chr(first).encode(), chr(last).encode()
+        if any(lead in block.data for lead in range(low[0], high[0] + 1)):
+            sixths += 6 // per_word * block.count(_starts_between(low, high, block.bytes))
     return sixths / 6
 
 
-@cache
-def unspaced_pattern() -> re.Pattern[bytes]:
-    """Matches one character of a script that is written without spaces, in UTF-8."""
-    starts = [b"%c[%c-%c]" % (lead, low, high) for lead, low, high, _ in _UNSPACED]
-    starts.append(b"[%c-%c]" % (_HAN_LEADS[0], _HAN_LEADS[-1]))
-    return re.compile(b"(?:%s)[\x80-\xbf]+" % b"|".join(starts))
+def _starts_between(low: bytes, high: bytes, array: Array) -> Mask:
+    """Where the characters of a range start. It is one character, or two bytes tell its ends."""
+    first, second = array[:-2], array[1:-1]
+    marked: Mask = (first == low[0]) & (second >= low[1])
+    if low[0] < high[0]:  # Han, which ends where a lead byte's characters do
+        marked |= first - np.uint8(low[0] + 1) < high[0] - low[0]
+    else:
+        marked &= second <= high[1]
+    if low == high:
+        marked &= array[2:] == low[2]
+    return marked

@@ -38,7 +38,7 @@ def reference(raw_pair, max_len, seen):
         return "invalid_utf8"
     if re.search("[\0-\x1f\x7f]", "".join(pair)):
         return "control_char"
-    if not all(pair):
+    if not all(text.strip(" \u200b\u200c\u200d\u180e\u2060") for text in pair):
         return "empty"
     pair = tuple(text.lower() for text in pair)
     fewest, most = sorted(len(text.split()) for text in pair)

@@ -1,5 +1,6 @@
 """A limit on the length of a word."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
@@ -9,8 +10,8 @@ import numpy as np
 from corpusclean.batch import SIDES, Batch
 from corpusclean.parameters import PerSide, param, per_side
 from corpusclean.stage import Filter, Verdict
+from corpusclean.text.characters import UNSPACED_CLASS
 from corpusclean.text.lines import LF, Ints, Lines
-from corpusclean.text.scans import unspaced_pattern
 
 
 def rows_with_long_run(lines: Lines, limit: int) -> Ints:
@@ -25,7 +26,7 @@ def rows_with_long_run(lines: Lines, limit: int) -> Ints:
 
 
 def _longest_words(lines: Lines) -> list[int]:
-    spaced = unspaced_pattern().sub(b" ", lines.tobytes()).decode()
+    spaced = re.sub(f"[{UNSPACED_CLASS}]+", " ", lines.tobytes().decode())
     return [max(map(len, text.split(" "))) for text in spaced.split("\n")[:-1]]
 
 
@@ -37,6 +38,7 @@ class LongWord(Filter):
         1000, "Most characters in a word.", flag="--max-word-len", low=1
     )
 
+    limits: ClassVar = {"long_word": "max_word_len"}
     advice: ClassVar = {
         "long_word": "the lines may hold URLs or encoded data, or --max-word-len may be too low"
     }

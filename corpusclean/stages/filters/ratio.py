@@ -30,6 +30,8 @@ class Ratio(Filter):
         9.0, "Most words on one side for each on the other.", flag="--max-ratio", low=1
     )
 
+    needs_two_sides = True
+    limits: ClassVar = {"ratio": "max_ratio"}
     advice: ClassVar = {
         "ratio": "the files may be out of step, so look at where the rejections begin; or "
         "--max-ratio may be too low"

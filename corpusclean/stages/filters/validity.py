@@ -1,15 +1,13 @@
 """The checks that every pipeline makes, so that its output reads one way in every trainer."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
 from corpusclean.batch import SIDES, Batch
 from corpusclean.stage import Filter, Verdict
-from corpusclean.text.lines import Array, Block
-from corpusclean.text.scans import controls, invalid_lines
+from corpusclean.text.scans import blank_lines, first_controls, invalid_lines
 
 
 class InvalidUtf8(Filter):
@@ -25,15 +23,7 @@ class InvalidUtf8(Filter):
             yield Verdict("invalid_utf8", lines.measure(invalid_lines), side)
 
 
-def _first_control(block: Block) -> Array:
-    first = np.full(len(block), -1, np.int8)
-    rows, codes = controls(block)
-    first[rows[::-1]] = codes[::-1]  # backwards, so that a line's first is stored last
-    return first
-
-
-def _named(codes: Array, row: int) -> dict[str, str]:
-    return {"char": f"U+{codes[row]:04X}"}
+_CONTROL_NAMES = np.array([f"U+{code:04X}" for code in range(128)], object)
 
 
 class ControlChar(Filter):
@@ -45,12 +35,13 @@ class ControlChar(Filter):
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
         for side, lines in zip(SIDES, batch.sides, strict=True):
-            codes = lines.measure(_first_control)
-            yield Verdict("control_char", codes >= 0, side, detail=partial(_named, codes))
+            codes = lines.measure(first_controls)
+            if (failed := codes >= 0).any():
+                yield Verdict("control_char", failed, side, detail={"char": _CONTROL_NAMES[codes]})
 
 
 class Empty(Filter):
-    """Rejects a pair with an empty side."""
+    """Rejects a pair with a side that is empty, or holds only invisible characters."""
 
     advice: ClassVar = {
         "empty": "a file may have a blank line after each sentence, or lack translations"
@@ -58,4 +49,4 @@ class Empty(Filter):
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
         for side, lines in zip(SIDES, batch.sides, strict=True):
-            yield Verdict("empty", lines.sizes == 0, side)
+            yield Verdict("empty", lines.measure(blank_lines), side)

@@ -1,0 +1,403 @@
+/* The loops over every byte of a corpus. Each has a twin in NumPy, which is the reference.
+ *
+ * What a character is (a space, a letter) is not known here: Python passes tables. The vectors are
+ * those of GCC and Clang, which become SSE2 on x86 and NEON on Arm. With another compiler or byte
+ * order the build fails, and the package is installed without this module.
+ */
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "the first of eight bytes is taken to be the lowest"
+#endif
+
+typedef uint8_t Byte;
+typedef Py_ssize_t Size;
+typedef Byte Vector __attribute__((vector_size(16)));
+
+#define WIDTH 16
+#define STRETCH (255 * WIDTH) /* so many bytes can be counted before a lane overflows */
+#define EACH(byte) (0x0101010101010101u * (byte))
+#define WHERE(comparison) ((Vector)(comparison)) /* 255 in the lanes where it holds */
+#define BETWEEN(bytes, low, high) WHERE((Vector)((bytes) - (low)) <= (high) - (low))
+
+/* A character's kind, as in characters.py. */
+enum { SIXTHS = 7, SPACE = 8, REMOVED = 16, INVISIBLE = 32 };
+#define CODE_POINTS 0x110000
+
+/* ---- Bytes and characters ---- */
+
+/* Zeros stand for what lies past `limit`. */
+static inline Vector load(const Byte *at, const Byte *limit) {
+    Vector bytes;
+    if (__builtin_expect(limit - at >= WIDTH, 1)) {
+        memcpy(&bytes, at, WIDTH);
+    } else {
+        Byte padded[WIDTH] = {0};
+        memcpy(padded, at, limit - at);
+        memcpy(&bytes, padded, WIDTH);
+    }
+    return bytes;
+}
+
+static inline Vector first_lanes(Size count) {
+    static const uint64_t ramp[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    Vector lanes;
+    memcpy(&lanes, (const Byte *)ramp + WIDTH - Py_MIN(count, WIDTH), WIDTH);
+    return lanes;
+}
+
+static inline bool any(Vector lanes) {
+    uint64_t half[2];
+    memcpy(half, &lanes, WIDTH);
+    return half[0] | half[1];
+}
+
+static inline Size sum(Vector lanes) {
+    const uint64_t even = 0x00FF00FF00FF00FF;
+    uint64_t half[2];
+    memcpy(half, &lanes, WIDTH);
+    uint64_t pairs = (half[0] & even) + (half[0] >> 8 & even) + (half[1] & even) + (half[1] >> 8 & even);
+    return pairs * 0x0001000100010001 >> 48;
+}
+
+#define CONTINUES(byte) (((byte) & 0xC0) == 0x80)
+
+/* The code point at `*at`, which moves past it; or -1 and one byte on, if it is not UTF-8. */
+static inline int32_t decode(const Byte **at, const Byte *end) {
+    const Byte *b = (*at)++;
+    if (b[0] < 0x80) return b[0];
+    if (b[0] < 0xC2 || end - b < 2 || !CONTINUES(b[1])) return -1;
+    if (b[0] < 0xE0) return *at += 1, (b[0] & 31) << 6 | (b[1] & 63);
+    if (end - b < 3 || !CONTINUES(b[2])) return -1;
+    int32_t code = (b[0] & 15) << 12 | (b[1] & 63) << 6 | (b[2] & 63);
+    if (b[0] < 0xF0) return code < 0x800 || code >> 11 == 0xD800 >> 11 ? -1 : (*at += 2, code);
+    if (b[0] > 0xF4 || end - b < 4 || !CONTINUES(b[3])) return -1;
+    code = code << 6 | (b[3] & 63);
+    return code < 0x10000 || code >= CODE_POINTS ? -1 : (*at += 3, code);
+}
+
+/* ---- Arguments and results ---- */
+
+/* Python makes the arrays, so these checks only keep a mistake there from corrupting memory. */
+static PyObject *misfit(void) {
+    PyErr_SetString(PyExc_ValueError, "the offsets or the table do not fit the text");
+    return NULL;
+}
+
+static void release(Py_buffer *buffer) { PyBuffer_Release(buffer); }
+#define BUFFER(name) Py_buffer name __attribute__((cleanup(release))) = {0}
+#define BYTES(object) ((Byte *)PyBytes_AS_STRING(object))
+
+/* ---- Line ends ---- */
+
+static Size line_feeds(const Byte *at, Size size) {
+    Size count = 0, done = 0;
+    while (size - done >= WIDTH) {
+        Vector counts = {0}, bytes;
+#pragma GCC unroll 4
+        for (Size stop = Py_MIN(size - WIDTH + 1, done + STRETCH); done < stop; done += WIDTH) {
+            memcpy(&bytes, at + done, WIDTH);
+            counts -= WHERE(bytes == '\n');
+        }
+        count += sum(counts);
+    }
+    while (done < size) count += at[done++] == '\n';
+    return count;
+}
+
+static PyObject *count_lines(PyObject *Py_UNUSED(module), PyObject *args) {
+    BUFFER(data);
+    if (!PyArg_ParseTuple(args, "y*", &data)) return NULL;
+    return PyLong_FromSsize_t(line_feeds(data.buf, data.len));
+}
+
+static PyObject *size_of_lines(PyObject *Py_UNUSED(module), PyObject *args) {
+    BUFFER(data);
+    Size count, size = 0, found;
+    if (!PyArg_ParseTuple(args, "y*n", &data, &count)) return NULL;
+    const Byte *text = data.buf;
+    for (; data.len - size > STRETCH && (found = line_feeds(text + size, STRETCH)) < count; count -= found)
+        size += STRETCH;
+    while (count > 0 && size < data.len) count -= text[size++] == '\n';
+    return PyLong_FromSsize_t(size);
+}
+
+static PyObject *line_ends(PyObject *Py_UNUSED(module), PyObject *args) {
+    BUFFER(data);
+    if (!PyArg_ParseTuple(args, "y*", &data)) return NULL;
+    const Byte *text = data.buf, *at = text;
+    Size count = line_feeds(text, data.len);
+    PyObject *result = PyByteArray_FromStringAndSize(NULL, count * sizeof(int64_t));
+    if (!result) return NULL;
+    int64_t *ends = (int64_t *)PyByteArray_AS_STRING(result);
+    for (Size row = 0; row < count; row++, at++) {
+        at = memchr(at, '\n', text + data.len - at);
+        ends[row] = at - text;
+    }
+    return result;
+}
+
+/* ---- The survey: all that the default stages ask about a line ---- */
+
+typedef struct {
+    Size spaces, sixths;
+    int8_t control;
+    bool invalid, untidy;
+} Line;
+
+/* Counts the spaces. True if that is all there is to know: the line holds only printable ASCII and
+ * well-formed characters from U+00C0 to U+07FF, which have no weight and are no spaces. */
+static inline bool skim(const Byte *start, Size size, const Byte *limit, Line *line) {
+    Vector doubled = {0}, unusual = {0};
+    for (Size done = 0; done < size;) {
+        Vector spaces = {0};
+        for (Size stop = Py_MIN(size, done + STRETCH); done < stop; done += WIDTH) {
+            Vector here = load(start + done, limit), next = load(start + done + 1, limit);
+            Vector inside = first_lanes(size - done), space = WHERE(here == ' ') & inside;
+            Vector lead = BETWEEN(here, 0xC3, 0xDF);
+            Vector usual = lead | (BETWEEN(here, ' ', 0xBF) ^ WHERE(here == 0x7F));
+            spaces -= space;
+            doubled |= space & WHERE(next == ' ');
+            unusual |= inside & (~usual | (lead ^ BETWEEN(next, 0x80, 0xBF)));
+        }
+        line->spaces += sum(spaces);
+    }
+    line->untidy = any(doubled) || (size && (start[0] == ' ' || start[size - 1] == ' '));
+    return !any(unusual) && !CONTINUES(start[0]);
+}
+
+static inline void examine(const Byte *at, const Byte *end, const Byte *kinds, Line *line) {
+    while (at < end) {
+        if (*at >= ' ' && *at < 0x7F) { /* pass over printable ASCII, eight bytes at a time */
+            uint64_t eight, others = 1 << 8;
+            if (end - at >= 8) {
+                memcpy(&eight, at, 8);
+                others = ((eight - EACH(' ')) | (eight + EACH(1)) | eight) & EACH(0x80);
+            }
+            at += others ? __builtin_ctzll(others) / 8 : 8;
+            continue;
+        }
+        int32_t code = decode(&at, end);
+        if (code < 0) {
+            line->invalid = true;
+            continue;
+        }
+        if (code <= 0x7F && code != '\n' && line->control < 0) line->control = code;
+        line->untidy |= (kinds[code] & (SPACE | REMOVED)) != 0;
+        line->sixths += kinds[code] & SIXTHS;
+    }
+}
+
+static inline bool is_blank(const Byte *at, const Byte *end, const Byte *kinds) {
+    while (at < end) {
+        int32_t code = decode(&at, end);
+        if (code < 0 || !(code == ' ' || kinds[code] & INVISIBLE)) return false;
+    }
+    return true;
+}
+
+static PyObject *survey(PyObject *Py_UNUSED(module), PyObject *args) {
+    BUFFER(data); BUFFER(ends); BUFFER(kinds); BUFFER(words); BUFFER(unspaced);
+    BUFFER(controls); BUFFER(invalid); BUFFER(untidy); BUFFER(blank);
+    if (!PyArg_ParseTuple(args, "y*y*y*w*w*w*w*w*w*", &data, &ends, &kinds, &words, &unspaced,
+                          &controls, &invalid, &untidy, &blank))
+        return NULL;
+    Size count = ends.len / 8, start = 0;
+    if (kinds.len != CODE_POINTS || Py_MIN(words.len, unspaced.len) < ends.len ||
+        Py_MIN(Py_MIN(controls.len, invalid.len), Py_MIN(untidy.len, blank.len)) < count)
+        return misfit();
+    const Byte *text = data.buf, *limit = text + data.len;
+    for (Size row = 0; row < count; row++) {
+        int64_t end = ((const int64_t *)ends.buf)[row];
+        if (end < start || end >= data.len) return misfit();
+        Line line = {.control = -1};
+        if (!skim(text + start, end - start, limit, &line))
+            examine(text + start, text + end, kinds.buf, &line);
+        ((int64_t *)words.buf)[row] = line.spaces + (end > start);
+        ((double *)unspaced.buf)[row] = line.sixths / 6.0;
+        ((int8_t *)controls.buf)[row] = line.control;
+        ((bool *)invalid.buf)[row] = line.invalid;
+        ((bool *)untidy.buf)[row] = line.untidy;
+        ((bool *)blank.buf)[row] = is_blank(text + start, text + end, kinds.buf);
+        start = end + 1;
+    }
+    Py_RETURN_NONE;
+}
+
+/* ---- Rewriting ---- */
+
+static PyObject *mend_spaces(PyObject *Py_UNUSED(module), PyObject *args) {
+    BUFFER(data); BUFFER(table);
+    if (!PyArg_ParseTuple(args, "y*y*", &data, &table)) return NULL;
+    if (table.len != CODE_POINTS) return misfit();
+    PyObject *result = PyBytes_FromStringAndSize(NULL, data.len + 1);
+    if (!result) return NULL;
+    const Byte *at = data.buf, *end = at + data.len, *kinds = table.buf;
+    Byte *first = BYTES(result), *out = first;
+    bool after_word = false;
+    while (at < end) {
+        const Byte *character = at;
+        int32_t code = decode(&at, end);
+        Byte kind = code < 0 ? 0 : kinds[code];
+        if (code == '\n') {
+            out -= out > first && out[-1] == ' ';
+            *out++ = '\n';
+            after_word = false;
+        } else if (!(kind & REMOVED)) { /* no branch on spaces, which cannot be predicted */
+            bool in_word = !(kind & SPACE);
+            *out = in_word ? *character : ' ';
+            out += in_word | after_word;
+            after_word = in_word;
+            while (++character < at && in_word) *out++ = *character;
+        }
+    }
+    return _PyBytes_Resize(&result, out - first) ? NULL : result;
+}
+
+static PyObject *drop_final_crs(PyObject *Py_UNUSED(module), PyObject *args) {
+    BUFFER(data); BUFFER(ends);
+    if (!PyArg_ParseTuple(args, "y*y*", &data, &ends)) return NULL;
+    PyObject *result = PyBytes_FromStringAndSize(NULL, data.len + 1);
+    if (!result) return NULL;
+    const Byte *text = data.buf;
+    Byte *out = BYTES(result);
+    for (Size row = 0, start = 0; row < ends.len / 8; row++) {
+        int64_t end = ((const int64_t *)ends.buf)[row];
+        if (end < start || end >= data.len) return Py_DECREF(result), misfit();
+        memcpy(out, text + start, end - start);
+        out += end - start - (end > start && text[end - 1] == '\r');
+        *out++ = '\n';
+        start = end + 1;
+    }
+    return _PyBytes_Resize(&result, out - BYTES(result)) ? NULL : result;
+}
+
+/* What a character becomes in a loose comparison, as in fingerprints.py. */
+typedef struct {
+    Byte text[12], size;
+    Byte first_class, last_class; /* of combining; out of order, normalising would move them */
+    Byte state;
+} Fold;
+enum { UNSEEN, HARD, EASY };
+
+/* The size of what follows an `&`, if that is surely no letter or digit; or else 0. */
+static Size after_ampersand(const Byte *at, const Byte *end) {
+    static const char *const known[] = {" ",   "amp;", "apos;", "quot;", "lt;",
+                                        "gt;", "#39;", "#91;",  "#93;",  "#124;"};
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
+        Size size = strlen(known[i]);
+        if (end - at >= size && !memcmp(at, known[i], size)) return size;
+    }
+    return 0;
+}
+
+/* Each line folded; or emptied, if that cannot be done a character at a time. */
+static PyObject *fold(PyObject *Py_UNUSED(module), PyObject *args) {
+    BUFFER(data); BUFFER(table);
+    if (!PyArg_ParseTuple(args, "y*y*", &data, &table)) return NULL;
+    const Fold *folds = table.buf;
+    Size known = table.len / sizeof(Fold), skipped;
+    if (known < 128) return misfit();
+    Byte ascii[128], counts[128];
+    for (int code = 0; code < 128; code++)
+        ascii[code] = folds[code].text[0], counts[code] = folds[code].size != 0;
+    PyObject *result = PyBytes_FromStringAndSize(NULL, 2 * data.len + sizeof(Fold));
+    if (!result) return NULL;
+    const Byte *at = data.buf, *end = at + data.len;
+    Byte *first = BYTES(result), *out = first, last_class = 0;
+    while (at < end) {
+        for (uint64_t eight; end - at >= 8 && *at < 0x80; at += 8, last_class = 0) {
+            memcpy(&eight, at, 8);
+            if ((eight | ((eight ^ EACH('&')) - EACH(1))) & EACH(0x80)) break;
+            for (int i = 0; i < 8; i++, eight >>= 8) *out = ascii[(Byte)eight], out += counts[(Byte)eight];
+        }
+        for (; at < end && *at < 0x80 && *at != '&'; at++, last_class = 0) {
+            Byte code = *at;
+            *out = ascii[code], out += counts[code];
+        }
+        if (at == end) break;
+        const Byte *character = at;
+        int32_t code = decode(&at, end);
+        const Fold *own = code >= 0 && code < known ? &folds[code] : NULL;
+        if (code == '&' && (skipped = after_ampersand(at, end))) {
+            at += skipped, last_class = 0;
+        } else if (own && own->state == EASY && own->size <= 2 * (at - character) &&
+                   (!own->first_class || own->first_class >= last_class)) {
+            memcpy(out, own, sizeof(Fold));
+            out += own->size, last_class = own->last_class;
+        } else {
+            while (out > first && out[-1] != '\n') out--;
+            while (at < end && *at != '\n') at++;
+        }
+    }
+    return _PyBytes_Resize(&result, out - first) ? NULL : result;
+}
+
+/* ---- Copying ---- */
+
+typedef struct {
+    Py_buffer data, ends;
+    int64_t first, count; /* of its lines, when those of all blocks are numbered end to end */
+} Block;
+
+/* The lines that `index` names, `width` of them to a row. With no `out`, only their size. */
+static Size copy_lines(const Block *blocks, Size block_count, const Py_buffer *index, Size width, Byte *out) {
+    const int64_t *numbers = index->buf;
+    Size count = index->len / 8, size = 0, column = 0;
+    for (Size i = 0; i < count; i++) {
+        const Block *block = blocks;
+        for (Size left = block_count; left > 1; left -= left / 2)
+            if (block[left / 2].first <= numbers[i]) block += left / 2;
+        int64_t line = numbers[i] - block->first, last = line;
+        if (line < 0 || line >= block->count) return -1;
+        /* Neighbours are copied as one. */
+        while (width == 1 && i + 1 < count && numbers[i + 1] == numbers[i] + 1 && last + 1 < block->count)
+            i++, last++;
+        const int64_t *ends = block->ends.buf;
+        int64_t before = line ? ends[line - 1] : -1, end = ends[last];
+        if (before < -1 || end <= before || end >= block->data.len) return -1;
+        if (++column == width) column = 0;
+        Size own = end - before - (column != 0);
+        if (out) memcpy(out + size, (const Byte *)block->data.buf + (before + 1), own);
+        size += own;
+    }
+    return size;
+}
+
+static PyObject *gather(PyObject *Py_UNUSED(module), PyObject *args) {
+    BUFFER(index);
+    PyObject *list, *result = NULL;
+    Size width, held = 0;
+    if (!PyArg_ParseTuple(args, "O!y*n", &PyList_Type, &list, &index, &width)) return NULL;
+    Size count = PyList_GET_SIZE(list);
+    Block *blocks = PyMem_Calloc(count + 1, sizeof(Block));
+    if (!blocks) return PyErr_NoMemory();
+    for (; held < count; held++) {
+        Block *block = &blocks[held];
+        if (!PyArg_Parse(PyList_GET_ITEM(list, held), "(y*y*)", &block->data, &block->ends)) break;
+        block->count = block->ends.len / 8;
+        block[1].first = block->first + block->count;
+    }
+    if (held == count) {
+        Size size = copy_lines(blocks, count, &index, width, NULL);
+        result = size < 0 ? misfit() : PyBytes_FromStringAndSize(NULL, size);
+        if (result) copy_lines(blocks, count, &index, width, BYTES(result));
+    }
+    while (held--) release(&blocks[held].data), release(&blocks[held].ends);
+    PyMem_Free(blocks);
+    return result;
+}
+
+#define FUNCTION(name) {#name, name, METH_VARARGS, NULL}
+static PyMethodDef functions[] = {
+    FUNCTION(count_lines), FUNCTION(size_of_lines),  FUNCTION(line_ends), FUNCTION(survey),
+    FUNCTION(mend_spaces), FUNCTION(drop_final_crs), FUNCTION(fold),      FUNCTION(gather),
+    {0},
+};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_scan", .m_methods = functions};
+
+PyMODINIT_FUNC PyInit__scan(void) { return PyModuleDef_Init(&definition); }

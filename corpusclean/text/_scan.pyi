@@ -1,0 +1,28 @@
+"""Offsets and indices are contiguous arrays of int64. `kinds` has a byte for each code point."""
+
+from typing import Any
+
+from _typeshed import ReadableBuffer
+from numpy.typing import NDArray
+
+_Array = NDArray[Any]
+
+def count_lines(data: ReadableBuffer, /) -> int: ...
+def size_of_lines(data: ReadableBuffer, count: int, /) -> int: ...
+def line_ends(data: ReadableBuffer, /) -> bytearray: ...
+def survey(
+    data: bytes,
+    ends: _Array,
+    kinds: _Array,
+    words: _Array,
+    unspaced: _Array,
+    controls: _Array,
+    invalid: _Array,
+    untidy: _Array,
+    blank: _Array,
+    /,
+) -> None: ...
+def mend_spaces(data: bytes, kinds: _Array, /) -> bytes: ...
+def drop_final_crs(data: bytes, ends: _Array, /) -> bytes: ...
+def fold(data: bytes, folds: _Array, /) -> bytes: ...
+def gather(blocks: list[tuple[bytes, _Array]], index: _Array, width: int, /) -> bytes: ...
