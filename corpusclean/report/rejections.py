@@ -2,13 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import repeat
+from operator import is_, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from corpusclean.batch import Ledger, Side
-from corpusclean.text.json_lines import json_lines
+from corpusclean.ledger import SIDE_CODES, Finding, Findings
+from corpusclean.text.json_lines import json_escaped, json_lines, json_values
+from corpusclean.text.lines import (
+    Array,
+    Block,
+    Lines,
+    Mask,
+    concatenate,
+    decimals,
+    join_columns,
+    repeated,
+)
+
+_FEW = 100  # so few rejections cost less one by one than in columns
 
 
 class Rejection(NamedTuple):
@@ -31,7 +46,8 @@ class Rejection(NamedTuple):
 
 
 def rejections_of(ledger: Ledger) -> list[Rejection]:
-    findings = ledger.findings_by_row()
+    found = (item for findings in ledger.findings() for item in _each(findings))
+    findings = dict(sorted(found, key=itemgetter(0)))
     rows = np.array(list(findings), np.int64)
     texts = (side.take(rows).texts for side in (ledger.src, ledger.tgt))
     return [
@@ -42,16 +58,111 @@ def rejections_of(ledger: Ledger) -> list[Rejection]:
     ]
 
 
+def _each(findings: Findings) -> Iterator[tuple[int, Finding]]:
+    """In a column of details, None leaves the key out."""
+    for row, finding in findings.each():
+        if isinstance(findings.details, Mapping) and finding.detail:
+            detail = {key: value for key, value in finding.detail.items() if value is not None}
+            finding = finding._replace(detail=detail)
+        yield row, finding
+
+
 def rejection_lines(ledger: Ledger) -> bytes:
-    return json_lines(rejection.to_dict() for rejection in rejections_of(ledger))
+    """`json_lines` of the ledger's rejections, made in columns: a crawl has millions."""
+    if np.count_nonzero(ledger.rejected()) <= _FEW:
+        return json_lines(rejection.to_dict() for rejection in rejections_of(ledger))
+    groups = list(ledger.findings())
+    rows = np.concatenate([findings.rows for findings in groups])
+    order = rows.argsort(stable=True)
+    rows = rows[order]
+    return join_columns(
+        b'{"line": ',
+        decimals(ledger.line_numbers(rows)),
+        concatenate([_verdicts(findings) for findings in groups]).take(order),
+        json_escaped(ledger.src.take(rows)),
+        b'", "tgt": "',
+        json_escaped(ledger.tgt.take(rows)),
+        concatenate([_details(findings) for findings in groups]).take(order),
+        _members(_origin(ledger)) + b"}",
+    ).tobytes()
+
+
+def _verdicts(findings: Findings) -> Lines:
+    """All that stands between the line number and the source's text."""
+    openings = [
+        _members({"reason": findings.reason, "side": side}) + b', "value": \n'
+        for side in SIDE_CODES
+    ]
+    sides = Lines.of_block(Block(b"".join(openings))).take(findings.sides)
+    value, limit = (
+        b"null" if c is None else _numbers(c) for c in (findings.values, findings.limits)
+    )
+    return join_columns(sides, value, b', "limit": ', limit, b', "src": "')
+
+
+def _numbers(column: Array) -> Lines:
+    if column.dtype.kind != "f":
+        return json_values(column)
+    finite = np.isfinite(column)
+    numbers = json_values(np.where(finite, column, 0).astype(np.float64).round(6))
+    return _with(numbers, ~finite, b"null")
+
+
+def _details(findings: Findings) -> Lines:
+    """All that stands between the target's text and the origin."""
+    details = findings.details
+    if details is None:
+        return repeated(b'"', len(findings.rows))
+    # The first key has no comma before it, so it has to be in every row.
+    if (
+        isinstance(details, Mapping)
+        and details
+        and not _is_none(next(iter(details.values()))).any()
+    ):
+        members: list[Lines] = []
+        for name, column in details.items():
+            opening = (b", " if members else b"") + _json(name) + b": "
+            members.append(_with(join_columns(opening, json_values(column)), _is_none(column), b""))
+        return join_columns(b'", "detail": {', *members, b"}")
+    each = [finding.detail for _, finding in _each(findings)]
+    rendered = join_columns(b'", "detail": ', Lines.of_block(Block(json_lines(each))))
+    return _with(rendered, np.array([detail is None for detail in each]), b'"')
+
+
+def _is_none(column: Array) -> Mask:
+    if column.dtype != object:
+        return np.zeros(len(column), np.bool_)
+    return np.fromiter(map(is_, column.tolist(), repeat(None)), np.bool_, len(column))
+
+
+def _with(lines: Lines, where: Mask, text: bytes) -> Lines:
+    count = int(np.count_nonzero(where))
+    return lines.replace(where, Block((text + b"\n") * count)) if count else lines
+
+
+def _json(value: object) -> bytes:
+    return json_lines([value])[:-1]
+
+
+def _members(members: Mapping[str, Any]) -> bytes:
+    """More members for an object that is already open."""
+    return b", " + _json(members)[1:-1] if members else b""
+
+
+def _origin(ledger: Ledger) -> dict[str, str]:
+    named = {"file": ledger.file, "corpus": ledger.corpus}
+    return {key: name for key, name in named.items() if name is not None}
 
 
 def score_lines(ledger: Ledger) -> bytes:
     """A line for each pair that a stage published values for."""
-    scored: dict[int, dict[str, Any]] = {}
+    is_scored = np.zeros(len(ledger), np.bool_)
+    for rows, _ in ledger.published.values():
+        is_scored[rows] = True
+    scored = np.flatnonzero(is_scored)
+    members = []
     for name, (rows, values) in ledger.published.items():
-        rounded = np.where(np.isfinite(values), values.astype(float).round(6), np.array(None))
-        for row, value in zip(rows.tolist(), rounded.tolist(), strict=True):
-            scored.setdefault(row, {"line": ledger.first_line + row})[name] = value
-    origin = {"file": ledger.file} if ledger.file else {}
-    return json_lines([scored[row] | origin for row in sorted(scored)])
+        own = join_columns(b", " + _json(name) + b": ", _numbers(values.astype(np.float64)))
+        members.append(repeated(b"", len(ledger)).replace(rows, own.toblock()).take(scored))
+    lines = decimals(ledger.line_numbers(scored))
+    return join_columns(b'{"line": ', lines, *members, _members(_origin(ledger)) + b"}").tobytes()
