@@ -50,6 +50,13 @@ static inline Vector first_lanes(Size count) {
     return lanes;
 }
 
+/* How many lanes come before the first that is set. */
+static inline Size clear_lanes(Vector lanes) {
+    uint64_t half[2];
+    memcpy(half, &lanes, WIDTH);
+    return half[0] ? __builtin_ctzll(half[0]) / 8 : half[1] ? 8 + __builtin_ctzll(half[1]) / 8 : WIDTH;
+}
+
 static inline bool any(Vector lanes) {
     uint64_t half[2];
     memcpy(half, &lanes, WIDTH);
@@ -78,6 +85,21 @@ static inline int32_t decode(const Byte **at, const Byte *end) {
     if (b[0] > 0xF4 || end - b < 4 || !CONTINUES(b[3])) return -1;
     code = code << 6 | (b[3] & 63);
     return code < 0x10000 || code >= CODE_POINTS ? -1 : (*at += 3, code);
+}
+
+/* Usual text is printable ASCII and well-formed characters from U+00C0 to U+07FF, with single
+ * spaces. None of it needs looking up. `next` is the same bytes, from one further on. */
+static inline Vector unusual(Vector here, Vector next) {
+    Vector lead = BETWEEN(here, 0xC3, 0xDF);
+    Vector known = lead | (BETWEEN(here, ' ', 0xBF) ^ WHERE(here == 0x7F));
+    return ~known | (lead ^ BETWEEN(next, 0x80, 0xBF)) | (WHERE(here == ' ') & WHERE(next == ' '));
+}
+
+/* How many bytes at `at` are whole, usual characters: up to a vector's, or 0 if too few to pay. */
+static inline Size usual_run(const Byte *at, const Byte *limit) {
+    if (at[0] >= 0xE0 || limit - at < 2 || at[1] >= 0xE0 || CONTINUES(at[0])) return 0;
+    Size size = clear_lanes(unusual(load(at, limit), load(at + 1, limit)));
+    return size - (size == WIDTH && at[WIDTH - 1] >= 0xC0);
 }
 
 /* ---- Arguments and results ---- */
@@ -149,46 +171,38 @@ typedef struct {
     bool invalid, untidy;
 } Line;
 
-/* Counts the spaces. True if that is all there is to know: the line holds only printable ASCII and
- * well-formed characters from U+00C0 to U+07FF, which have no weight and are no spaces. */
+/* Counts the spaces. True if all of the line is usual. */
 static inline bool skim(const Byte *start, Size size, const Byte *limit, Line *line) {
-    Vector doubled = {0}, unusual = {0};
+    Vector odd = {0};
     for (Size done = 0; done < size;) {
         Vector spaces = {0};
         for (Size stop = Py_MIN(size, done + STRETCH); done < stop; done += WIDTH) {
-            Vector here = load(start + done, limit), next = load(start + done + 1, limit);
-            Vector inside = first_lanes(size - done), space = WHERE(here == ' ') & inside;
-            Vector lead = BETWEEN(here, 0xC3, 0xDF);
-            Vector usual = lead | (BETWEEN(here, ' ', 0xBF) ^ WHERE(here == 0x7F));
-            spaces -= space;
-            doubled |= space & WHERE(next == ' ');
-            unusual |= inside & (~usual | (lead ^ BETWEEN(next, 0x80, 0xBF)));
+            Vector here = load(start + done, limit), inside = first_lanes(size - done);
+            spaces -= inside & WHERE(here == ' ');
+            odd |= inside & unusual(here, load(start + done + 1, limit));
         }
         line->spaces += sum(spaces);
     }
-    line->untidy = any(doubled) || (size && (start[0] == ' ' || start[size - 1] == ' '));
-    return !any(unusual) && !CONTINUES(start[0]);
+    line->untidy = size && (start[0] == ' ' || start[size - 1] == ' ');
+    return !any(odd) && !CONTINUES(start[0]);
 }
 
-static inline void examine(const Byte *at, const Byte *end, const Byte *kinds, Line *line) {
+static inline void examine(const Byte *at, const Byte *end, const Byte *limit, const Byte *kinds, Line *line) {
     while (at < end) {
-        if (*at >= ' ' && *at < 0x7F) { /* pass over printable ASCII, eight bytes at a time */
-            uint64_t eight, others = 1 << 8;
-            if (end - at >= 8) {
-                memcpy(&eight, at, 8);
-                others = ((eight - EACH(' ')) | (eight + EACH(1)) | eight) & EACH(0x80);
-            }
-            at += others ? __builtin_ctzll(others) / 8 : 8;
-            continue;
-        }
+        Size usual = usual_run(at, limit);
+        if (usual && ((at += usual) >= end || usual >= WIDTH - 1)) continue;
         int32_t code = decode(&at, end);
         if (code < 0) {
             line->invalid = true;
-            continue;
+        } else if (code >= 0x80) {
+            line->untidy |= (kinds[code] & (SPACE | REMOVED)) != 0;
+            line->sixths += kinds[code] & SIXTHS;
+        } else if (code == ' ') {
+            line->untidy |= *at == ' ';
+        } else if ((code < ' ' || code == 0x7F) && code != '\n') {
+            line->untidy |= (kinds[code] & SPACE) != 0;
+            if (line->control < 0) line->control = code;
         }
-        if (code <= 0x7F && code != '\n' && line->control < 0) line->control = code;
-        line->untidy |= (kinds[code] & (SPACE | REMOVED)) != 0;
-        line->sixths += kinds[code] & SIXTHS;
     }
 }
 
@@ -216,7 +230,7 @@ static PyObject *survey(PyObject *Py_UNUSED(module), PyObject *args) {
         if (end < start || end >= data.len) return misfit();
         Line line = {.control = -1};
         if (!skim(text + start, end - start, limit, &line))
-            examine(text + start, text + end, kinds.buf, &line);
+            examine(text + start, text + end, limit, kinds.buf, &line);
         ((int64_t *)words.buf)[row] = line.spaces + (end > start);
         ((double *)unspaced.buf)[row] = line.sixths / 6.0;
         ((int8_t *)controls.buf)[row] = line.control;
@@ -234,25 +248,28 @@ static PyObject *mend_spaces(PyObject *Py_UNUSED(module), PyObject *args) {
     BUFFER(data); BUFFER(table);
     if (!PyArg_ParseTuple(args, "y*y*", &data, &table)) return NULL;
     if (table.len != CODE_POINTS) return misfit();
-    PyObject *result = PyBytes_FromStringAndSize(NULL, data.len + 1);
+    PyObject *result = PyBytes_FromStringAndSize(NULL, data.len + WIDTH);
     if (!result) return NULL;
     const Byte *at = data.buf, *end = at + data.len, *kinds = table.buf;
     Byte *first = BYTES(result), *out = first;
-    bool after_word = false;
     while (at < end) {
+        Size usual = *at == ' ' ? 0 : usual_run(at, end);
+        if (usual) {
+            Vector bytes = load(at, end);
+            memcpy(out, &bytes, WIDTH);
+            at += usual, out += usual;
+            continue;
+        }
         const Byte *character = at;
         int32_t code = decode(&at, end);
-        Byte kind = code < 0 ? 0 : kinds[code];
+        Byte kind = code < 0 ? 0 : kinds[code], last = out > first ? out[-1] : '\n';
         if (code == '\n') {
-            out -= out > first && out[-1] == ' ';
+            out -= last == ' ';
             *out++ = '\n';
-            after_word = false;
-        } else if (!(kind & REMOVED)) { /* no branch on spaces, which cannot be predicted */
-            bool in_word = !(kind & SPACE);
-            *out = in_word ? *character : ' ';
-            out += in_word | after_word;
-            after_word = in_word;
-            while (++character < at && in_word) *out++ = *character;
+        } else if (kind & SPACE) {
+            if (last != ' ' && last != '\n') *out++ = ' ';
+        } else if (!(kind & REMOVED)) {
+            while (character < at) *out++ = *character++;
         }
     }
     return _PyBytes_Resize(&result, out - first) ? NULL : result;
@@ -280,9 +297,15 @@ static PyObject *drop_final_crs(PyObject *Py_UNUSED(module), PyObject *args) {
 typedef struct {
     Byte text[12], size;
     Byte first_class, last_class; /* of combining; out of order, normalising would move them */
-    Byte state;
+    Byte flags;
 } Fold;
-enum { UNSEEN, HARD, EASY };
+enum { EASY = 2, JOINS = 4, JOINABLE = 8 };
+
+/* Whether normalising would leave two neighbours as they are. */
+static inline bool stay_apart(const Fold *left, const Fold *right) {
+    bool in_order = (right->first_class == 0) | (right->first_class >= left->last_class);
+    return in_order & !(right->flags & JOINS && left->flags & JOINABLE);
+}
 
 /* The size of what follows an `&`, if that is surely no letter or digit; or else 0. */
 static Size after_ampersand(const Byte *at, const Byte *end) {
@@ -302,33 +325,43 @@ static PyObject *fold(PyObject *Py_UNUSED(module), PyObject *args) {
     const Fold *folds = table.buf;
     Size known = table.len / sizeof(Fold), skipped;
     if (known < 128) return misfit();
-    Byte ascii[128], counts[128];
+    Byte ascii[128], widths[128];
     for (int code = 0; code < 128; code++)
-        ascii[code] = folds[code].text[0], counts[code] = folds[code].size != 0;
+        ascii[code] = folds[code].text[0], widths[code] = folds[code].size ? 8 : 0;
     PyObject *result = PyBytes_FromStringAndSize(NULL, 2 * data.len + sizeof(Fold));
     if (!result) return NULL;
     const Byte *at = data.buf, *end = at + data.len;
-    Byte *first = BYTES(result), *out = first, last_class = 0;
+    Byte *first = BYTES(result), *out = first;
+    const Fold *const any_ascii = &folds['a'], *last = any_ascii;
     while (at < end) {
-        for (uint64_t eight; end - at >= 8 && *at < 0x80; at += 8, last_class = 0) {
+        if (end - at >= 8 && (at[0] | at[1]) < 0x80 && at[0] != '&') {
+            /* Up to eight of ASCII, with no branch on which of them count. */
+            uint64_t eight;
             memcpy(&eight, at, 8);
-            if ((eight | ((eight ^ EACH('&')) - EACH(1))) & EACH(0x80)) break;
-            for (int i = 0; i < 8; i++, eight >>= 8) *out = ascii[(Byte)eight], out += counts[(Byte)eight];
+            uint64_t stops = (eight | ((eight ^ EACH('&')) - EACH(1))) & EACH(0x80);
+            if (stops) {
+                int size = __builtin_ctzll(stops) / 8;
+                eight &= ((uint64_t)1 << 8 * size) - 1;
+                at += size;
+            } else {
+                at += 8;
+            }
+            uint64_t kept = 0, bits = 0;
+            for (int i = 0; i < 8; i++, eight >>= 8)
+                kept |= (uint64_t)ascii[(Byte)eight] << bits, bits += widths[(Byte)eight];
+            memcpy(out, &kept, 8);
+            out += bits / 8;
+            last = any_ascii;
+            continue;
         }
-        for (; at < end && *at < 0x80 && *at != '&'; at++, last_class = 0) {
-            Byte code = *at;
-            *out = ascii[code], out += counts[code];
-        }
-        if (at == end) break;
         const Byte *character = at;
         int32_t code = decode(&at, end);
-        const Fold *own = code >= 0 && code < known ? &folds[code] : NULL;
-        if (code == '&' && (skipped = after_ampersand(at, end))) {
-            at += skipped, last_class = 0;
-        } else if (own && own->state == EASY && own->size <= 2 * (at - character) &&
-                   (!own->first_class || own->first_class >= last_class)) {
+        const Fold *own = &folds[code >= 0 && code < known ? code : '&']; /* never easy */
+        if (own->flags & EASY && own->size <= 2 * (at - character) && stay_apart(last, own)) {
             memcpy(out, own, sizeof(Fold));
-            out += own->size, last_class = own->last_class;
+            out += own->size, last = own;
+        } else if (code == '&' && (skipped = after_ampersand(at, end))) {
+            at += skipped, last = any_ascii;
         } else {
             while (out > first && out[-1] != '\n') out--;
             while (at < end && *at != '\n') at++;

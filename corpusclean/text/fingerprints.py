@@ -19,8 +19,8 @@ _ESCAPED_PUNCTUATION = re.compile(r"&(?:amp|apos|quot|lt|gt|#39|#91|#93|#124);")
 _UNSEEN, _IGNORED, _COUNTED = range(3)
 
 # What the compiled scan makes of a character, as `Fold` in _scan.c.
-_FOLD = np.dtype([("text", "S12"), ("size", "u1"), ("classes", "u1", 2), ("state", "u1")])
-_HARD, _EASY = 1, 2
+_FOLD = np.dtype([("text", "S12"), ("size", "u1"), ("classes", "u1", 2), ("flags", "u1")])
+_HARD, _EASY, _JOINS, _JOINABLE = 1, 2, 4, 8
 _FOLDED_CODE_POINTS = 0x20000
 
 
@@ -105,7 +105,7 @@ class _Folding:
             hard = lines.take(left_over)
             fingerprints[left_over] = _hashed(self._folded(hard))
             codes = _code_points("".join(hard.texts))
-            unseen = codes[self._folds["state"].take(codes, mode="clip") == _UNSEEN]
+            unseen = codes[self._folds["flags"].take(codes, mode="clip") == _UNSEEN]
             for code in np.unique(unseen[unseen < _FOLDED_CODE_POINTS]).tolist():
                 self._folds[code] = self._fold(chr(code))
         return fingerprints
@@ -133,14 +133,19 @@ class _Folding:
         return folds
 
     def _fold(self, char: str) -> tuple[bytes, int, tuple[int, int], int]:
-        """A character is easy if it is folded alike wherever it stands, given marks in order."""
+        """An easy character is folded alike wherever it stands, unless a neighbour joins it."""
         normal = unicodedata.normalize("NFKC", char)
         text = "".join(filter(self._counts, normal.casefold())).encode()
         classes = unicodedata.combining(normal[0]), unicodedata.combining(normal[-1])
         several_marks = classes[0] and len(normal) > 1
-        if "&" in normal or len(text) > _FOLD["text"].itemsize or several_marks or _joins(normal):
+        if "&" in normal or len(text) > _FOLD["text"].itemsize or several_marks:
             return b"", 0, classes, _HARD
-        return text, len(text), classes, _EASY
+        return (
+            text,
+            len(text),
+            classes,
+            _EASY | _JOINS * _joins(normal) | _JOINABLE * _joinable(normal[-1]),
+        )
 
 
 def _joins(text: str) -> bool:
@@ -151,6 +156,14 @@ def _joins(text: str) -> bool:
     import regex
 
     return bool(regex.match(r"\p{NFC_Quick_Check=Maybe}|\p{Unassigned}", first))
+
+
+def _joinable(char: str) -> bool:
+    """Whether it may compose with the next. To know better pays only in the scripts of India."""
+    if unicodedata.combining(char) or not "\u0900" <= char < "\u1100":
+        return True
+    script = range(ord(char) & ~0xFF, (ord(char) | 0xFF) + 1)
+    return any(unicodedata.normalize("NFC", char + chr(code))[0] != char for code in script)
 
 
 _LOOSE, _NEAR = _Folding("LMN"), _Folding("LM")

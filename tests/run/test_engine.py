@@ -105,3 +105,11 @@ def test_every_python_space_is_a_space_and_nothing_else_is():
     assert [src for src, _ in kept] == [
         "ab" if char == "\ufeff" else "a b" if char.isspace() else f"a{char}b" for char in chars
     ]
+
+
+def test_a_side_of_invisible_characters_is_empty():
+    blank = ["\u200b", "\u2060 \xad\xad", "\u200e\xa0\ufe0f", "\u3164", "\U000e0001"]
+    seen = ["\u200ba", "\xad \u200d.", "\u2010"]
+    stream = Pipeline([]).stream((text, "b") for text in blank + seen)
+    assert [src for src, _ in stream] == seen
+    assert [(r.reason, r.src) for r in stream.rejections] == [("empty", text) for text in blank]

@@ -19,6 +19,7 @@ ODD = [*"\t\r\v\f\x1c\x1f\0\x1b\x7f\x85\xa0\u1680\u2003\u2028\u202f\u205f\u3000\
 ODD += [*"\xad\u034f\u061c\u200b\u2060\U000e0041«“ไ፡ሀの长㐀𠀀ꀀ😀\u07ff\u0800\ud7ff\U0010ffff"]
 ODD += [*"\u0301\u0316\u0323\u05b0\u05b8\u093c\u094d\u0958\u0bbe\u0bc6\u0e33\u0e38\u0e48\u0f73"]
 ODD += [*"\u1100\u1161\u11a8가ｶﾞ¨ẞİΣǅﬁ½㌀ﷺ＆；ａ&;<\u0338", "&amp;", "&#124;", "amp", "mp;", "& "]
+ODD += [*"\u0928\u0915\u0b95\u0bd7\u0dd9\u0dca\u0dcf\u0cc6\u0cc2\u0cd5\u1025\u102e"]
 ODD += ["www.", "http://", "@", "a.de"]
 BAD = [b"\x80", b"\xbf", b"\xc0\x80", b"\xc1\xbf", b"\xc2", b"\xc3", b"\xdf", b"\xe0\x9f\xbf"]
 BAD += [b"\xe2\x80", b"\xed\xa0\x80", b"\xf0\x8f\xbf\xbf", b"\xf0\x9f\x98", b"\xf4\x90\x80\x80"]

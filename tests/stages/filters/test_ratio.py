@@ -35,3 +35,8 @@ def test_ntrex_is_kept_in_every_language(shared_data):
     for other in others:
         report = Pipeline().run(english, other, output=Output(check=True))
         assert report.kept >= 0.99 * report.read, other.name
+
+
+def test_the_ethiopic_word_separator_is_a_space():
+    assert kept(("This house is very big and it has a garden too.", "ይህ፡ቤት፡በጣም፡ትልቅ፡ነው።"))
+    assert not kept(("Yes.", "ቤት፡" * 10))
