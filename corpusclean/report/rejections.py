@@ -41,8 +41,11 @@ class Rejection(NamedTuple):
     corpus: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        absent = [key for key in self._field_defaults if getattr(self, key) is None]
-        return {key: value for key, value in self._asdict().items() if key not in absent}
+        entries = self._asdict()
+        for key in self._field_defaults:
+            if entries[key] is None:
+                del entries[key]
+        return entries
 
 
 def rejections_of(ledger: Ledger) -> list[Rejection]:
@@ -69,9 +72,10 @@ def _each(findings: Findings) -> Iterator[tuple[int, Finding]]:
 
 def rejection_lines(ledger: Ledger) -> bytes:
     """`json_lines` of the ledger's rejections, made in columns: a crawl has millions."""
-    if np.count_nonzero(ledger.rejected()) <= _FEW:
+    if not (groups := list(ledger.findings())):
+        return b""
+    if sum(len(findings.rows) for findings in groups) <= _FEW:
         return json_lines(rejection.to_dict() for rejection in rejections_of(ledger))
-    groups = list(ledger.findings())
     rows = np.concatenate([findings.rows for findings in groups])
     order = rows.argsort(stable=True)
     rows = rows[order]

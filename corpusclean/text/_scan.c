@@ -17,12 +17,15 @@
 typedef uint8_t Byte;
 typedef Py_ssize_t Size;
 typedef Byte Vector __attribute__((vector_size(16)));
+typedef int8_t SignedVector __attribute__((vector_size(16)));
 
 #define WIDTH 16
 #define STRETCH (255 * WIDTH) /* so many bytes can be counted before a lane overflows */
 #define EACH(byte) (0x0101010101010101u * (byte))
 #define WHERE(comparison) ((Vector)(comparison)) /* 255 in the lanes where it holds */
-#define BETWEEN(bytes, low, high) WHERE((Vector)((bytes) - (low)) <= (high) - (low))
+/* By a signed comparison, as SSE2 has no other. */
+#define BETWEEN(bytes, low, high) \
+    WHERE((SignedVector)((bytes) + (Byte)(128 - (low))) < (int8_t)((high) - (low) - 127))
 
 /* A character's kind, as in characters.py. */
 enum { SIXTHS = 7, SPACE = 8, REMOVED = 16, INVISIBLE = 32 };
@@ -46,7 +49,7 @@ static inline Vector load(const Byte *at, const Byte *limit) {
 static inline Vector first_lanes(Size count) {
     static const uint64_t ramp[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
     Vector lanes;
-    memcpy(&lanes, (const Byte *)ramp + WIDTH - Py_MIN(count, WIDTH), WIDTH);
+    memcpy(&lanes, (const Byte *)ramp + WIDTH - count, WIDTH);
     return lanes;
 }
 
@@ -91,7 +94,7 @@ static inline int32_t decode(const Byte **at, const Byte *end) {
  * spaces. None of it needs looking up. `next` is the same bytes, from one further on. */
 static inline Vector unusual(Vector here, Vector next) {
     Vector lead = BETWEEN(here, 0xC3, 0xDF);
-    Vector known = lead | (BETWEEN(here, ' ', 0xBF) ^ WHERE(here == 0x7F));
+    Vector known = lead | BETWEEN(here, ' ', '~') | BETWEEN(here, 0x80, 0xBF);
     return ~known | (lead ^ BETWEEN(next, 0x80, 0xBF)) | (WHERE(here == ' ') & WHERE(next == ' '));
 }
 
@@ -172,19 +175,21 @@ typedef struct {
 } Line;
 
 /* Counts the spaces. True if all of the line is usual. */
-static inline bool skim(const Byte *start, Size size, const Byte *limit, Line *line) {
-    Vector odd = {0};
-    for (Size done = 0; done < size;) {
-        Vector spaces = {0};
-        for (Size stop = Py_MIN(size, done + STRETCH); done < stop; done += WIDTH) {
-            Vector here = load(start + done, limit), inside = first_lanes(size - done);
-            spaces -= inside & WHERE(here == ' ');
-            odd |= inside & unusual(here, load(start + done + 1, limit));
-        }
-        line->spaces += sum(spaces);
+static inline bool skim(const Byte *start, const Byte *end, const Byte *limit, Line *line) {
+    Vector odd = {0}, spaces = {0}, here, next;
+    const Byte *at = start;
+    /* The lanes' counts are added up before one can overflow. */
+    for (int steps = 0; end - at > WIDTH; at += WIDTH) {
+        memcpy(&here, at, WIDTH), memcpy(&next, at + 1, WIDTH);
+        spaces -= WHERE(here == ' ');
+        odd |= unusual(here, next);
+        if (++steps == 254) line->spaces += sum(spaces), spaces = (Vector){0}, steps = 0;
     }
-    line->untidy = size && (start[0] == ' ' || start[size - 1] == ' ');
-    return !any(odd) && !CONTINUES(start[0]);
+    Vector inside = first_lanes(end - at);
+    here = load(at, limit), next = load(at + 1, limit);
+    line->spaces += sum(spaces - (inside & WHERE(here == ' ')));
+    line->untidy = start < end && ((start[0] == ' ') | (end[-1] == ' '));
+    return !any(odd | (inside & unusual(here, next))) && !CONTINUES(start[0]);
 }
 
 static inline void examine(const Byte *at, const Byte *end, const Byte *limit, const Byte *kinds, Line *line) {
@@ -229,7 +234,7 @@ static PyObject *survey(PyObject *Py_UNUSED(module), PyObject *args) {
         int64_t end = ((const int64_t *)ends.buf)[row];
         if (end < start || end >= data.len) return misfit();
         Line line = {.control = -1};
-        if (!skim(text + start, end - start, limit, &line))
+        if (!skim(text + start, text + end, limit, &line))
             examine(text + start, text + end, limit, kinds.buf, &line);
         ((int64_t *)words.buf)[row] = line.spaces + (end > start);
         ((double *)unspaced.buf)[row] = line.sixths / 6.0;

@@ -172,10 +172,13 @@ class Lines:
     def __init__(self, blocks: tuple[Block, ...], index: Ints) -> None:
         self._blocks = blocks
         self.index = index  # into the blocks' lines, numbered end to end
+        self._is_whole = False  # known to be all of one block, in order
 
     @classmethod
     def of_block(cls, block: Block) -> Lines:
-        return cls((block,), np.arange(len(block)))
+        lines = cls((block,), np.arange(len(block)))
+        lines._is_whole = True
+        return lines
 
     @classmethod
     def of_texts(cls, texts: Sequence[str]) -> Lines:
@@ -213,6 +216,8 @@ class Lines:
             if scan not in block.memo:
                 block.memo[scan] = scan(block)
         values: list[Array] = [block.memo[scan] for block in self._blocks]
+        if self._is_whole:
+            return np.array(values[0])
         return (np.concatenate(values) if len(values) > 1 else values[0]).take(self.index, 0)
 
     def computed(self, compute: Callable[[list[str]], Iterable[T]]) -> list[T]:
@@ -246,8 +251,8 @@ class Lines:
 
     def tobytes(self) -> bytes:
         """The lines end to end, each with its LF."""
-        block, index = self._blocks[0], self.index
-        if 0 < len(index) == len(block) == index[-1] + 1 and (index[1:] > index[:-1]).all():
+        if self._is_whole and len(self):
+            block = self._blocks[0]
             return block.data[: block.ends[-1] + 1]  # no copy, if that is all of it
         return _gather(self._blocks, self.index, 1)
 
