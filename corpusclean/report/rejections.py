@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from itertools import repeat
-from operator import is_, itemgetter
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,15 +92,21 @@ def rejection_lines(ledger: Ledger) -> bytes:
 
 def _verdicts(findings: Findings) -> Lines:
     """All that stands between the line number and the source's text."""
-    openings = [
-        _members({"reason": findings.reason, "side": side}) + b', "value": \n'
-        for side in SIDE_CODES
-    ]
-    sides = Lines.of_block(Block(b"".join(openings))).take(findings.sides)
+    reason = findings.reason
+    openings = [_members({"reason": reason, "side": side}) + b', "value": ' for side in SIDE_CODES]
+    if findings.values is None and findings.limits is None:
+        rest = b'null, "limit": null, "src": "'
+        return _choice([opening + rest for opening in openings], findings.sides)
     value, limit = (
         b"null" if c is None else _numbers(c) for c in (findings.values, findings.limits)
     )
-    return join_columns(sides, value, b', "limit": ', limit, b', "src": "')
+    return join_columns(
+        _choice(openings, findings.sides), value, b', "limit": ', limit, b', "src": "'
+    )
+
+
+def _choice(texts: list[bytes], which: Array) -> Lines:
+    return Lines.of_block(Block(b"\n".join([*texts, b""]))).take(which)
 
 
 def _numbers(column: Array) -> Lines:
@@ -117,26 +122,28 @@ def _details(findings: Findings) -> Lines:
     details = findings.details
     if details is None:
         return repeated(b'"', len(findings.rows))
-    # The first key has no comma before it, so it has to be in every row.
-    if (
-        isinstance(details, Mapping)
-        and details
-        and not _is_none(next(iter(details.values()))).any()
-    ):
-        members: list[Lines] = []
-        for name, column in details.items():
-            opening = (b", " if members else b"") + _json(name) + b": "
-            members.append(_with(join_columns(opening, json_values(column)), _is_none(column), b""))
-        return join_columns(b'", "detail": {', *members, b"}")
+    if isinstance(details, Mapping):
+        absent = {name: _is_none(column) for name, column in details.items()}
+        names = [name for name in details if not absent[name].all()]
+        # The first key has no comma before it, so it has to be in every row.
+        if names and not absent[names[0]].any():
+            members: list[Lines | bytes] = []
+            for name in names:
+                own = (b", " if members else b"") + _json(name) + b": ", json_values(details[name])
+                lacking = absent[name]
+                members += [_with(join_columns(*own), lacking, b"")] if lacking.any() else own
+            return join_columns(b'", "detail": {', *members, b"}")
     each = [finding.detail for _, finding in _each(findings)]
     rendered = join_columns(b'", "detail": ', Lines.of_block(Block(json_lines(each))))
     return _with(rendered, np.array([detail is None for detail in each]), b'"')
 
 
 def _is_none(column: Array) -> Mask:
-    if column.dtype != object:
-        return np.zeros(len(column), np.bool_)
-    return np.fromiter(map(is_, column.tolist(), repeat(None)), np.bool_, len(column))
+    items = column.tolist() if column.dtype == object else []
+    nones = items.count(None)
+    if nones in (0, len(column)):
+        return np.full(len(column), bool(nones))
+    return np.array([item is None for item in items])
 
 
 def _with(lines: Lines, where: Mask, text: bytes) -> Lines:

@@ -57,7 +57,8 @@ static inline Vector first_lanes(Size count) {
 static inline Size clear_lanes(Vector lanes) {
     uint64_t half[2];
     memcpy(half, &lanes, WIDTH);
-    return half[0] ? __builtin_ctzll(half[0]) / 8 : half[1] ? 8 + __builtin_ctzll(half[1]) / 8 : WIDTH;
+    if (half[0]) return __builtin_ctzll(half[0]) / 8;
+    return half[1] ? 8 + __builtin_ctzll(half[1]) / 8 : WIDTH;
 }
 
 static inline bool any(Vector lanes) {
@@ -70,7 +71,8 @@ static inline Size sum(Vector lanes) {
     const uint64_t even = 0x00FF00FF00FF00FF;
     uint64_t half[2];
     memcpy(half, &lanes, WIDTH);
-    uint64_t pairs = (half[0] & even) + (half[0] >> 8 & even) + (half[1] & even) + (half[1] >> 8 & even);
+    uint64_t pairs = (half[0] & even) + (half[0] >> 8 & even);
+    pairs += (half[1] & even) + (half[1] >> 8 & even);
     return pairs * 0x0001000100010001 >> 48;
 }
 
@@ -145,8 +147,8 @@ static PyObject *size_of_lines(PyObject *Py_UNUSED(module), PyObject *args) {
     Size count, size = 0, found;
     if (!PyArg_ParseTuple(args, "y*n", &data, &count)) return NULL;
     const Byte *text = data.buf;
-    for (; data.len - size > STRETCH && (found = line_feeds(text + size, STRETCH)) < count; count -= found)
-        size += STRETCH;
+    while (data.len - size > STRETCH && (found = line_feeds(text + size, STRETCH)) < count)
+        size += STRETCH, count -= found;
     while (count > 0 && size < data.len) count -= text[size++] == '\n';
     return PyLong_FromSsize_t(size);
 }
@@ -192,7 +194,8 @@ static inline bool skim(const Byte *start, const Byte *end, const Byte *limit, L
     return !any(odd | (inside & unusual(here, next))) && !CONTINUES(start[0]);
 }
 
-static inline void examine(const Byte *at, const Byte *end, const Byte *limit, const Byte *kinds, Line *line) {
+static inline void examine(const Byte *at, const Byte *end, const Byte *limit, const Byte *kinds,
+                           Line *line) {
     while (at < end) {
         Size usual = usual_run(at, limit);
         if (usual && ((at += usual) >= end || usual >= WIDTH - 1)) continue;
@@ -382,28 +385,40 @@ typedef struct {
     int64_t first, count; /* of its lines, when those of all blocks are numbered end to end */
 } Block;
 
-/* The lines that `index` names, `width` of them to a row. With no `out`, only their size. */
-static Size copy_lines(const Block *blocks, Size block_count, const Py_buffer *index, Size width, Byte *out) {
+typedef struct {
+    const Byte *start;
+    Size size;
+} Span;
+
+/* The lines that `index` names, `width` of them to a row. `spans` has room for one for each. */
+static PyObject *copy_lines(const Block *blocks, Size block_count, const Py_buffer *index,
+                            Size width, Span *spans) {
     const int64_t *numbers = index->buf;
     Size count = index->len / 8, size = 0, column = 0;
+    Span *span = spans;
     for (Size i = 0; i < count; i++) {
         const Block *block = blocks;
         for (Size left = block_count; left > 1; left -= left / 2)
             if (block[left / 2].first <= numbers[i]) block += left / 2;
         int64_t line = numbers[i] - block->first, last = line;
-        if (line < 0 || line >= block->count) return -1;
+        if (line < 0 || line >= block->count) return misfit();
         /* Neighbours are copied as one. */
-        while (width == 1 && i + 1 < count && numbers[i + 1] == numbers[i] + 1 && last + 1 < block->count)
+        while (width == 1 && i + 1 < count && numbers[i + 1] == numbers[i] + 1 &&
+               last + 1 < block->count)
             i++, last++;
         const int64_t *ends = block->ends.buf;
         int64_t before = line ? ends[line - 1] : -1, end = ends[last];
-        if (before < -1 || end <= before || end >= block->data.len) return -1;
+        if (before < -1 || end <= before || end >= block->data.len) return misfit();
         if (++column == width) column = 0;
-        Size own = end - before - (column != 0);
-        if (out) memcpy(out + size, (const Byte *)block->data.buf + (before + 1), own);
-        size += own;
+        span->start = (const Byte *)block->data.buf + (before + 1);
+        span->size = end - before - (column != 0);
+        size += span++->size;
     }
-    return size;
+    PyObject *result = PyBytes_FromStringAndSize(NULL, size);
+    if (!result) return NULL;
+    for (Byte *out = BYTES(result); spans < span; out += spans++->size)
+        memcpy(out, spans->start, spans->size);
+    return result;
 }
 
 static PyObject *gather(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -413,20 +428,17 @@ static PyObject *gather(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "O!y*n", &PyList_Type, &list, &index, &width)) return NULL;
     Size count = PyList_GET_SIZE(list);
     Block *blocks = PyMem_Calloc(count + 1, sizeof(Block));
-    if (!blocks) return PyErr_NoMemory();
+    Span *spans = PyMem_New(Span, index.len / 8);
+    if (!blocks || !spans) return PyMem_Free(blocks), PyMem_Free(spans), PyErr_NoMemory();
     for (; held < count; held++) {
         Block *block = &blocks[held];
         if (!PyArg_Parse(PyList_GET_ITEM(list, held), "(y*y*)", &block->data, &block->ends)) break;
         block->count = block->ends.len / 8;
         block[1].first = block->first + block->count;
     }
-    if (held == count) {
-        Size size = copy_lines(blocks, count, &index, width, NULL);
-        result = size < 0 ? misfit() : PyBytes_FromStringAndSize(NULL, size);
-        if (result) copy_lines(blocks, count, &index, width, BYTES(result));
-    }
+    if (held == count) result = copy_lines(blocks, count, &index, width, spans);
     while (held--) release(&blocks[held].data), release(&blocks[held].ends);
-    PyMem_Free(blocks);
+    PyMem_Free(blocks), PyMem_Free(spans);
     return result;
 }
 

@@ -279,7 +279,13 @@ def repeated(line: bytes, count: int) -> Lines:
 def join_columns(*columns: Lines | bytes) -> Lines:
     """A line for each row, of its columns end to end. Bytes are the same in every row."""
     (count,) = {len(column) for column in columns if isinstance(column, Lines)}
-    parts = [own if isinstance(own, Lines) else repeated(own, count) for own in columns]
+    merged: list[Lines | bytes] = []
+    for column in columns:
+        if merged and isinstance(column, bytes) and isinstance(merged[-1], bytes):
+            merged[-1] += column
+        else:
+            merged.append(column)
+    parts = [own if isinstance(own, Lines) else repeated(own, count) for own in merged]
     cells = concatenate(parts)
     data = _gather(cells._blocks, cells.index.reshape(len(parts), count).T.ravel(), len(parts))
     row_sizes = sum(
@@ -296,14 +302,19 @@ def decimals(numbers: Array) -> Lines:
     if largest < 1 << 32:
         rest = rest.astype(np.uint32)
     # A column for each number: its sign, digits and LF, with NUL where it is shorter than others.
-    cells = np.empty((len(str(largest)) + 2, len(numbers)), np.uint8)
+    width = len(str(largest))
+    is_even = not negative.any() and len(str(rest.min(initial=largest))) == width
+    cells = np.empty((width + 2, len(numbers)), np.uint8)
     cells[0], cells[-1] = negative * ord("-"), LF
     for place, digits in enumerate(cells[-2:0:-1]):
         higher = rest // 10
         digits[:] = rest - 10 * higher + ord("0")
-        if place:
+        if place and not is_even:
             digits *= rest > 0
         rest = higher
+    if is_even:  # as a batch's line numbers mostly are
+        ends = np.arange(width, (width + 1) * len(numbers), width + 1)
+        return Lines.of_block(Block(cells[1:].T.tobytes(), ends))
     return Lines.of_block(Block(cells.T.tobytes().translate(None, b"\0")))
 
 

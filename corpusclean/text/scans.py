@@ -197,9 +197,10 @@ def unspaced_words(block: Block) -> Array:
         return block.survey.unspaced_words
     block = block.skeleton
     sixths = np.zeros(len(block), np.int64)
+    is_there = cache(block.data.__contains__)
     for first, last, per_word in UNSPACED:
         low, high = chr(first).encode(), chr(last).encode()
-        if any(lead in block.data for lead in range(low[0], high[0] + 1)):
+        if any(map(is_there, range(low[0], high[0] + 1))):
             sixths += 6 // per_word * block.count(_starts_between(low, high, block.bytes))
     return sixths / 6
 

@@ -41,7 +41,11 @@ def random_findings(rng, reason, rows):
         None,
         {},
         {"first_line": numbers(), "first_file": column(FILES, object)},
-        {"first_file": column(FILES, object), "char": column(["U+0000", "x"])},
+        {
+            "none": column([None]),
+            "first_file": column(FILES[rng.randrange(2) :], object),
+            "char": column(["U+0000", "x"]),
+        },
         column([None, {}, {"a": None, "b": "\u2028"}], object).tolist(),
     ]
     values, limits = (rng.choice([None, numbers(), numbers()]) for _ in range(2))

@@ -29,6 +29,7 @@ def test_decimals(dtype):
     numbers = [0, 9, 10, 100, 101, np.iinfo(dtype).min, np.iinfo(dtype).max]
     assert decimals(np.array(numbers, dtype)).texts == list(map(str, numbers))
     assert decimals(np.array([], dtype)).texts == []
+    assert decimals(np.array([10, 99, 20], dtype)).take(np.array([2, 1])).texts == ["20", "99"]
 
 
 def test_only_line_feeds_are_counted():
