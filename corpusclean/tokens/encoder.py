@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, repeat
+from pathlib import Path
 
 import numpy as np
 
@@ -11,13 +12,13 @@ from corpusclean.text.lines import Ints, Lines
 from corpusclean.tokens.ids import Ids, counts
 from corpusclean.tokens.model_config import ModelConfig
 from corpusclean.tokens.tokenizers.base import Subwords, Tokenizer, Words
-from corpusclean.tokens.vocab.vocabulary import Vocabulary
+from corpusclean.tokens.vocab.vocabulary import IdMap
 
 
 @dataclass(frozen=True)
 class Encoder:
     tokenizer: Tokenizer = field(default_factory=Words)
-    vocabulary: Vocabulary | None = None
+    vocabulary: IdMap | None = None
     size: int = 0
     """The rows of the embedding table. 0 if the side has no ids."""
     cuts: bool = False
@@ -26,6 +27,10 @@ class Encoder:
     is_split_by_trainer: bool = False
     """Whether the trainer runs the tokenizer itself, and so wants plain text."""
     config: ModelConfig = field(default_factory=ModelConfig)
+    special_tokens: int | None = None
+    """How many tokens transformers adds to each line, if the tokenizer's files say."""
+    folder: Path | None = None
+    """Where a stored tokenizer is. Only the process that loaded it may look there."""
 
     @property
     def unknown(self) -> int | None:

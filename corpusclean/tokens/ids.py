@@ -9,9 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusclean.text.lines import LF, Array, Block, Ints, Lines, Mask
-
-IdRow = list[int] | Array
+from corpusclean.text.lines import LF, Block, Ints, Lines, Mask
 
 NOT_AN_ID = -1
 _MOST_DIGITS = 18
@@ -34,10 +32,8 @@ class Ids(NamedTuple):
     lengths: Ints
 
     @classmethod
-    def of_rows(cls, rows: Sequence[IdRow]) -> Ids:
+    def of_rows(cls, rows: Sequence[list[int]]) -> Ids:
         lengths = counts(rows)
-        if rows and isinstance(rows[0], np.ndarray):
-            return cls(np.concatenate(rows, dtype=np.int64), lengths)
         return cls(np.fromiter(chain.from_iterable(rows), np.int64, lengths.sum()), lengths)
 
     @classmethod

@@ -26,7 +26,7 @@ class Limits(NamedTuple):
         if trainer.joins_sides and setting[0] != setting[1]:
             raise SettingsError(f"{trainer.name} has one max_len (--max-len) for both sides")
         configs = encoders[0].config, encoders[1].config
-        added = trainer.added or (configs[0].special_tokens, configs[1].special_tokens)
+        added = trainer.added or (_special_tokens(encoders[0]), _special_tokens(encoders[1]))
 
         def most(side: int) -> int:
             table = configs[side].positions if trainer.reads_config else None
@@ -66,3 +66,8 @@ class Limits(NamedTuple):
         elif trainer.default and trainer.default < max(self.setting):
             text += f" (its default is {trainer.default})"
         return text
+
+
+def _special_tokens(encoder: Encoder) -> int:
+    """What transformers adds to a line: at least </s>, unless the tokenizer says otherwise."""
+    return 1 if encoder.special_tokens is None else encoder.special_tokens

@@ -9,7 +9,7 @@ from typing import Literal
 
 from corpusclean.parameters import Parameters, PerSide, param, per_side
 from corpusclean.tokens.encoder import Encoder
-from corpusclean.tokens.model_config import CONFIG_NAMES, FOLDER_FILES
+from corpusclean.tokens.model_config import CONFIG_NAMES, FOLDER_FILES, TOKENIZER_SETTINGS
 from corpusclean.tokens.tokenizers.base import TOKENIZER_NAMES
 from corpusclean.tokens.trainers import NO_TRAINER, TRAINERS, Trainer, TrainerName
 
@@ -68,13 +68,14 @@ class Model(Parameters):
     ) -> None:
         """Get ready for one run. This is called on a copy, before any stage is prepared."""
         if self != Model():
-            from corpusclean.tokens.loading import Loader  # a plain run needs none of it
+            from corpusclean.tokens.loading import Loader, Wanted  # a plain run needs none of it
 
-            loader = Loader(trainer_of(self), self.vocab_format, self.ids, note)
             sizes = (None, None) if self.vocab_size is None else per_side(self.vocab_size)
-            self._encoders = loader.encoders(
-                tokenizer_names(self), vocab_names(self), sizes, languages
+            src, tgt = map(
+                Wanted, (0, 1), tokenizer_names(self), vocab_names(self), sizes, languages
             )
+            loader = Loader(trainer_of(self), self.vocab_format, self.ids, note)
+            self._encoders = loader.encoders(src, tgt)
 
     def files(self) -> list[str]:
         beside: list[Path] = []
@@ -83,7 +84,7 @@ class Model(Parameters):
             if path.is_dir():
                 beside += [path / name for name in FOLDER_FILES]
             elif path.is_file():
-                beside += [path.parent / name for name in CONFIG_NAMES]
+                beside += [path.parent / name for name in (*CONFIG_NAMES, *TOKENIZER_SETTINGS)]
         named = [name for name in super().files() if not Path(name).is_dir()]
         return list(dict.fromkeys([*named, *(str(path) for path in beside if path.is_file())]))
 

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from corpusclean.tokens.json_file import optional_json_object
 
 CONFIG_NAMES = ("config.json", "ernie_config.json", "bert_config.json")
+TOKENIZER_SETTINGS = ("tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja")
 FOLDER_FILES = (
     *CONFIG_NAMES,
+    *TOKENIZER_SETTINGS,
     "tokenizer.json",
-    "tokenizer_config.json",
     "added_tokens.json",
     "source.spm",
     "target.spm",
@@ -24,7 +25,24 @@ FOLDER_FILES = (
 
 _GROWS_POSITIONS = ("m2m_100", "nllb-moe", "seamless_m4t", "seamless_m4t_v2", "fsmt")
 _POSITIONS_FOLLOW_PADDING = ("roberta", "xlm-roberta", "xlm-roberta-xl", "camembert", "longformer")
-_ADDS_LANGUAGE_TOKEN = ("mbart", "m2m_100", "nllb-moe")
+# For a configuration that names no architecture, as one that was saved without its model.
+_DECODER_FAMILIES = (
+    *("bloom", "cohere", "deepseek", "falcon", "gemma", "gpt", "granite", "llama", "mistral"),
+    *("mixtral", "olmo", "opt", "phi", "qwen", "smollm", "xglm"),
+)
+# These tokenizers add a language token and </s> whatever their tokenizer.json says. By how the
+# model's type or the tokenizer's class starts: the special tokens of the source and the target.
+_WITH_LANGUAGE_TOKEN = {"mbart": (2, 2), "m2m": (2, 2), "nllb": (2, 2), "seamless": (2, 3)}
+
+
+def special_tokens_in(folder: Path, side: int) -> int | None:
+    """How many tokens transformers adds to a side, where the kind of model settles that."""
+    for name, key in ("tokenizer_config.json", "tokenizer_class"), ("config.json", "model_type"):
+        kind = str(optional_json_object(folder / name).get(key)).lower()
+        for start, added in _WITH_LANGUAGE_TOKEN.items():
+            if kind.startswith(start):
+                return added[side]
+    return None
 
 
 class ModelConfig(NamedTuple):
@@ -33,7 +51,7 @@ class ModelConfig(NamedTuple):
     file_name: str = ""
     vocab_size: int | None = None
     positions: int | None = None
-    special_tokens: int = 1
+    is_decoder_only: bool | None = None
 
     @classmethod
     def in_folder(cls, folder: Path, side: int) -> ModelConfig:
@@ -44,6 +62,7 @@ class ModelConfig(NamedTuple):
 
     @classmethod
     def _of(cls, path: Path, settings: dict[str, Any], side: int) -> ModelConfig:
+        is_decoder_only = _is_decoder_only(settings)
         for part in (("encoder", "decoder")[side], "text_config"):
             if isinstance(settings.get(part), dict):
                 settings = settings | settings[part]
@@ -64,5 +83,11 @@ class ModelConfig(NamedTuple):
             positions = None
         elif kind in _POSITIONS_FOLLOW_PADDING and positions:
             positions -= (first_number("pad_token_id") or 1) + 1
-        special_tokens = 2 if kind in _ADDS_LANGUAGE_TOKEN else 1
-        return cls(path.name, first_number(*size_keys), positions, special_tokens)
+        return cls(path.name, first_number(*size_keys), positions, is_decoder_only)
+
+
+def _is_decoder_only(settings: dict[str, Any]) -> bool | None:
+    if settings.get("is_encoder_decoder") or "encoder" in settings:
+        return False
+    is_causal = any(end in str(settings.get("architectures")) for end in ("CausalLM", "LMHead"))
+    return is_causal or str(settings.get("model_type")).startswith(_DECODER_FAMILIES) or None

@@ -21,6 +21,8 @@ class Trainer(NamedTuple):
     """Whether a pair is one sequence, under one limit."""
     reads_config: bool = False
     """Whether the model's config.json gives the size of the position table."""
+    takes_decoder_only: bool = False
+    """Whether it also trains decoder-only models, whose limit is on the whole example."""
     cuts_vocabulary: bool = False
     """Whether ids from the vocabulary size up become unknown, instead of crashing."""
     shares_size: bool = False
@@ -34,16 +36,26 @@ class Trainer(NamedTuple):
     tokenizer: str = "whitespace"
     text_format: str | None = None
     json_format: str | None = None
+    special_pieces: tuple[str, ...] = ("<unk>", "<s>", "</s>")
+    """What a vocabulary that is made for it starts with, in the order of their ids."""
 
 
 NO_TRAINER = Trainer()
 
+_FAIRSEQ = Trainer(
+    "fairseq",
+    "max positions of",
+    1024,
+    added=(1, 1),
+    text_format="fairseq",
+    special_pieces=("<s>", "<pad>", "</s>", "<unk>"),
+)
 _PROFILES = (
     # Positions start at 3 in a table of 1024 rows, and </s> takes one.
     Trainer("fairseq-lua", "a position table of", 1024, added=(3, 3), ceiling=(1021, 1021)),
-    Trainer("fairseq", "max positions of", 1024, added=(1, 1), text_format="fairseq"),
+    _FAIRSEQ,
     # Unlike the transformer's, this position table is not enlarged for the padding offset.
-    Trainer("fairseq-fconv", "max positions of", 1024, added=(3, 3), text_format="fairseq"),
+    _FAIRSEQ._replace(name="fairseq-fconv", added=(3, 3)),
     Trainer(
         "marian",
         "--max-length",
@@ -55,6 +67,7 @@ _PROFILES = (
         writes_yaml=True,
         text_format="marian",
         json_format="marian",
+        special_pieces=("</s>", "<unk>"),
     ),
     Trainer(
         "opennmt",
@@ -65,9 +78,24 @@ _PROFILES = (
         cuts_vocabulary=True,
         reserved=("\uffe8", ""),  # separates word features
         text_format="opennmt",
+        special_pieces=("<unk>", "<blank>", "<s>", "</s>"),
     ),
-    Trainer("sockeye", "--max-seq-len", 95, json_format="sockeye"),
-    Trainer("hf", "max_length", added=None, reads_config=True, json_format="json"),
+    Trainer(
+        "sockeye",
+        "--max-seq-len",
+        95,
+        json_format="sockeye",
+        special_pieces=("<pad>", "<unk>", "<s>", "</s>"),
+    ),
+    Trainer(
+        "hf",
+        "max_length",
+        added=None,
+        reads_config=True,
+        takes_decoder_only=True,
+        json_format="json",
+        special_pieces=("<pad>", "</s>", "<unk>"),  # as T5 has them
+    ),
     Trainer(
         "palm",
         "max_seq_len",

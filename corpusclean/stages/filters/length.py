@@ -1,8 +1,12 @@
-"""Limits on how many tokens a side has."""
+"""Limits on how many tokens a side, or a whole example, has.
+
+Tokenising is slow, so a tokenizer first gives bounds on each line's length. Only the pairs that
+those leave in doubt are tokenised, and a sample of the others for the report.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -12,14 +16,25 @@ from corpusclean.parameters import PerSide, param, per_side
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Context, Filter, Phase, Remarks, Verdict
 from corpusclean.stages.statistics.lengths import length_statistics, record_lengths
-from corpusclean.text.lines import Ints
+from corpusclean.text.lines import Ints, Mask
+from corpusclean.tokens.counting import Count
+from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.limits import Limits
 from corpusclean.tokens.model import encoders_of, trainer_of
 from corpusclean.tokens.sample import token_sample_weights
-from corpusclean.tokens.tokenizers.base import Tokenizer, Words
+from corpusclean.tokens.total import TotalLimit
+from corpusclean.tokens.trainers import NO_TRAINER, Trainer
 
 # The most that any trainer adds to a line.
 _MARGIN = 3
+
+
+class _Lengths(NamedTuple):
+    """Of each pair. For one that is sure to pass and is not sampled, they are lower bounds."""
+
+    src: Ints
+    tgt: Ints
+    total: Ints | None = None
 
 
 @dataclass(kw_only=True)
@@ -51,34 +66,38 @@ class Length(Filter):
         "too_short": "--min-len may be too high; an unspaced script such as Chinese needs a "
         "--tokenizer to count more than one token a line",
         "too_long": "--max-len may be too low, or the lines may be paragraphs, not sentences",
+        "too_long_total": "the limit is on both sides, the prompt and the chat template together; "
+        "--max-total-len may be too low",
     }
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._tokenizers: list[Tokenizer] = [Words(), Words()]
-        self._set_limits(Limits(per_side(self.max_len), per_side(self.max_len)))
+        self._count_as(NO_TRAINER, (Encoder(), Encoder()))  # refuses absurd limits at once
 
     def prepare(self, context: Context) -> None:
         trainer, encoders = trainer_of(context.model), encoders_of(context.model)
-        self._tokenizers = [encoder.tokenizer for encoder in encoders]
-        self._set_limits(Limits.of(per_side(self.max_len), trainer, encoders))
-        if trainer.name:
+        self._count_as(trainer, encoders)
+        if self._total:
+            context.note(self._total.describe(self._unit))
+        if trainer.name and not (self._total and self._total.is_max_len):
             context.note(self._limits.describe(self._unit))
-            return
         for encoder, most in zip(encoders, self._limits.most, strict=True):
-            if (positions := encoder.config.positions) and positions < most:
+            most = min(most, self.max_total_len or most)
+            if not trainer.name and (positions := encoder.config.positions) and positions < most:
                 context.warn(
                     f"the model has only {positions} positions, fewer than --max-len allows; "
                     "--trainer hf keeps pairs within them"
                 )
 
-    def _set_limits(self, limits: Limits) -> None:
-        for low, high in zip(per_side(self.min_len), limits.most, strict=True):
+    def _count_as(self, trainer: Trainer, encoders: tuple[Encoder, Encoder]) -> None:
+        self._tokenizers = [encoder.tokenizer for encoder in encoders]
+        self._limits = Limits.of(per_side(self.max_len), trainer, encoders)
+        for low, high in zip(per_side(self.min_len), self._limits.most, strict=True):
             if high < 1:
                 raise SettingsError("max_len (--max-len) leaves room for only special tokens")
             if low > high:
                 raise SettingsError(f"min_len (--min-len) is {low}, above the maximum of {high}")
-        self._limits = limits
+        self._total = TotalLimit.of(self.max_total_len, self._limits, encoders)
 
     @property
     def _unit(self) -> str:
@@ -86,45 +105,49 @@ class Length(Filter):
         return src if src == tgt else "tokens"
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
-        limits = self._limits
-        if all(tokenizer.bounds_are_exact for tokenizer in self._tokenizers):
-            src, tgt = self._counted(batch)
-            record_lengths(batch, src, tgt, limits.needed(src, tgt))
-        else:
-            src, tgt = self._counted_where_in_doubt(batch)
-            yield Verdict("empty", src == 0, "src")
-            yield Verdict("empty", tgt == 0, "tgt")
-        if (near := limits.exceeded(src, tgt, _MARGIN)).any():
-            batch.take(near).record("near_limit", np.zeros(np.count_nonzero(near), np.int64))
-        for side, length, limit in zip(SIDES, (src, tgt), per_side(self.min_len), strict=True):
+        src, tgt, total = self._measure(batch)
+        sides, limits = list(zip(SIDES, (src, tgt), strict=True)), self._limits
+        for side, length in sides:
+            yield Verdict("empty", length == 0, side)  # a tokenizer may delete all of a line
+        for (side, length), limit in zip(sides, per_side(self.min_len), strict=True):
             yield Verdict("too_short", length < limit, side, length, limit)
         if limits.trainer.joins_sides:
             yield Verdict("too_long", limits.exceeded(src, tgt), "both", src + tgt, limits.most[0])
-            return
-        for side, length, limit in zip(SIDES, (src, tgt), limits.most, strict=True):
-            yield Verdict("too_long", length > limit, side, length, limit)
-        if self.max_total_len:
-            total = np.add(*self._counted(batch))
-            over = total > self.max_total_len
-            yield Verdict("too_long_total", over, "both", total, self.max_total_len)
+        else:
+            for (side, length), limit in zip(sides, limits.most, strict=True):
+                yield Verdict("too_long", length > limit, side, length, limit)
+        if self._total and total is not None:
+            limit = self._total.most
+            yield Verdict("too_long_total", total > limit, "both", total, limit)
 
-    def _counted(self, batch: Batch) -> tuple[Ints, Ints]:
-        return self._tokenizers[0].lengths(batch.src), self._tokenizers[1].lengths(batch.tgt)
+    def _measure(self, batch: Batch) -> _Lengths:
+        """Count the tokens, and record them for the report."""
+        counts = [Count([side]) for side in zip(self._tokenizers, batch.sides, strict=True)]
+        if self._total:
+            counts.append(self._total.count(batch))
+        if all(count.is_exact for count in counts):
+            weights, lengths = None, _Lengths(*(count.fewest for count in counts))
+        else:
+            # A pair in doubt stands for itself alone, so the statistics are exact near the limits.
+            weights = np.where(self._in_doubt(*counts), 1, token_sample_weights(batch))
+            lengths = _Lengths(*(count.exact_at(np.flatnonzero(weights)) for count in counts))
+        src, tgt, total = lengths
+        needed = self._limits.needed(src, tgt)
+        if self._total and self._total.is_max_len and total is not None:
+            needed = total
+        record_lengths(batch, src, tgt, needed, weights)
+        if (near := self._limits.exceeded(src, tgt, _MARGIN)).any():
+            batch.take(near).record("near_limit", np.zeros(np.count_nonzero(near), np.int64))
+        return lengths
 
-    def _counted_where_in_doubt(self, batch: Batch) -> tuple[Ints, Ints]:
-        """The lengths, but for a pair that is sure to pass and is not sampled, a lower bound."""
-        src, src_most = self._tokenizers[0].bounds(batch.src)
-        tgt, tgt_most = self._tokenizers[1].bounds(batch.tgt)
-        in_doubt = self._limits.exceeded(src_most, tgt_most, _MARGIN)
-        for fewest, limit in zip((src, tgt), per_side(self.min_len), strict=True):
-            in_doubt |= fewest < max(limit, 1)
-        # A pair in doubt stands for itself alone, which makes the statistics exact near the limits.
-        weights = np.where(in_doubt, 1, token_sample_weights(batch))
-        rows = np.flatnonzero(weights)
-        src, tgt = src.copy(), tgt.copy()
-        src[rows], tgt[rows] = self._counted(batch.take(rows))
-        record_lengths(batch, src, tgt, self._limits.needed(src, tgt), weights)
-        return src, tgt
+    def _in_doubt(self, src: Count, tgt: Count, total: Count | None = None) -> Mask:
+        """Which pairs may fail or be near the limit, for all that their bounds tell."""
+        in_doubt = self._limits.exceeded(src.most, tgt.most, _MARGIN)
+        for count, limit in zip((src, tgt), per_side(self.min_len), strict=True):
+            in_doubt |= count.fewest < max(limit, 1)
+        if self._total and total:
+            in_doubt |= total.most > self._total.most
+        return in_doubt
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         near = int(tally.histogram("near_limit").kept.sum())
@@ -135,4 +158,6 @@ class Length(Filter):
                 "--trainer allows for them"
             )
         statistics = length_statistics(tally, self._unit, per_side(self.min_len), self._limits)
+        if self._total:
+            statistics["max_total_len"] = self._total.most
         return {"lengths": statistics | {"near_limit": near}}

@@ -16,10 +16,11 @@ from corpusclean.stages.statistics.coverage import (
     record_ids,
     record_sampling,
     record_unknown,
+    record_unspelled,
 )
 from corpusclean.text.lines import Ints, Lines
 from corpusclean.tokens.encoder import Encoder
-from corpusclean.tokens.ids import Ids, written_id
+from corpusclean.tokens.ids import Ids, counts, written_id
 from corpusclean.tokens.model import encoders_of
 from corpusclean.tokens.sample import token_sample_weights
 
@@ -54,6 +55,11 @@ class TokenIds(Filter):
             )
         if len(self._sides) == 1:
             context.note(f"only the {self._sides[0].side} side has ids to check")
+        if any(side.encoder.tokenizer.if_unknown == "stops" for side in self._sides):
+            context.note(
+                "the tokenizer has no unknown token and fails on text that it cannot spell, "
+                "so a pair with any is rejected"
+            )
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
         weights = token_sample_weights(batch)
@@ -85,20 +91,29 @@ class _SideCheck:
 
     @property
     def needs_all_lines(self) -> bool:
-        limits_unknown = self.max_unk_rate < 1 and self.encoder.unknown is not None
-        return self.encoder.can_overflow or limits_unknown
+        if_unknown = self.encoder.tokenizer.if_unknown
+        has_unknown = self.encoder.unknown is not None or if_unknown is not None
+        limits_unknown = self.max_unk_rate < 1 and has_unknown
+        return self.encoder.can_overflow or limits_unknown or if_unknown == "stops"
 
     def check(self, batch: Batch, weights: Ints) -> Iterator[Verdict]:
         side, encoder, lines = self.side, self.encoder, batch.sides[SIDES.index(self.side)]
         if not self.needs_all_lines:
             lines, weights = lines.take(weights > 0), weights[weights > 0]
-        ids = encoder.ids(lines)
+        ids, unspelled = encoder.ids(lines), encoder.tokenizer.unspelled(lines)
         record_ids(batch, side, ids, None if self.needs_all_lines else weights, encoder.size)
         record_unknown(batch, side, encoder, lines, ids, weights)
+        record_unspelled(batch, side, unspelled, weights, self.needs_all_lines)
         if self.needs_all_lines:
             yield self._in_range(lines, ids)
-            rate = ids.per_line(ids.values == encoder.unknown) / ids.lengths.clip(1)
-            yield Verdict("unknown_tokens", rate > self.max_unk_rate, side, rate, self.max_unk_rate)
+            yield self._known_enough(ids, counts(unspelled))
+
+    def _known_enough(self, ids: Ids, unspelled: Ints) -> Verdict:
+        unknown = ids.per_line(ids.values == self.encoder.unknown) + unspelled
+        rate = unknown / (ids.lengths + unspelled).clip(1)
+        would_stop = (unspelled > 0) & (self.encoder.tokenizer.if_unknown == "stops")
+        limit = np.where(would_stop, 0, self.max_unk_rate)
+        return Verdict("unknown_tokens", rate > limit, self.side, rate, limit)
 
     def _in_range(self, lines: Lines, ids: Ids) -> Verdict:
         encoder, starts = self.encoder, ids.starts

@@ -1,6 +1,7 @@
 """How well a vocabulary fits the corpus, to help with choosing its size."""
 
 from collections import Counter
+from collections.abc import Iterable
 from itertools import compress, islice
 from typing import Any
 
@@ -36,11 +37,31 @@ def record_unknown(
     """Count the unknown tokens of those lines that have a weight."""
     is_unknown, starts = ids.values == encoder.unknown, ids.starts
     rows = np.flatnonzero(ids.per_line(is_unknown) * weights)
+    spellings = encoder.tokenizer.spellings(lines.take(rows))
+    found = (
+        compress(tokens, is_unknown[starts[row] : starts[row + 1]].tolist())
+        for row, tokens in zip(rows, spellings, strict=True)
+    )
+    _count_spellings(batch, side, found, weights[rows])
+
+
+def record_unspelled(
+    batch: Batch, side: Side, unspelled: list[list[str]], weights: Ints, has_all_lines: bool
+) -> None:
+    """Count the text that has no id at all, as the tokenizer has no unknown token."""
+    if any(unspelled):
+        found = np.multiply(list(map(len, unspelled)), 1 if has_all_lines else weights)
+        batch.count("unspelled", {side: int(found.sum())})
+        _count_spellings(batch, side, unspelled, weights)
+
+
+def _count_spellings(
+    batch: Batch, side: Side, unknown_by_line: Iterable[Iterable[str]], weights: Ints
+) -> None:
     unknown: Counter[str] = Counter()
-    for row, tokens in zip(rows, encoder.tokenizer.spellings(lines.take(rows)), strict=True):
-        found = compress(tokens, is_unknown[starts[row] : starts[row + 1]].tolist())
-        for token in islice(found, _UNKNOWN_PER_LINE):
-            unknown[token[:_UNKNOWN_CHARS]] += int(weights[row])
+    for tokens, weight in zip(unknown_by_line, weights.tolist(), strict=True):
+        for token in islice(tokens, _UNKNOWN_PER_LINE if weight else 0):
+            unknown[token[:_UNKNOWN_CHARS]] += weight
     batch.count(f"{side}_unknown", unknown)
 
 
@@ -52,7 +73,7 @@ def coverage_statistics(
     tally: Tally, side: Side, encoder: Encoder, has_all_ids: bool
 ) -> dict[str, Any]:
     known = tally.histogram(f"{side}_ids").measured.copy()
-    tokens = int(known.sum())
+    tokens = int(known.sum()) + tally.counter("unspelled")[side]
     if encoder.unknown is not None and encoder.unknown < len(known):
         known[encoder.unknown] = 0
     spelt = tally.counter(f"{side}_unknown")

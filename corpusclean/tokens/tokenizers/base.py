@@ -1,24 +1,46 @@
 """What a tokenizer is, and the simple ones. Tokenizers are pickled, so none holds a library."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain, compress, pairwise
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
 
 from corpusclean.text.lines import Array, Ints, Lines
-from corpusclean.tokens.ids import IdRow, Ids, counts
-from corpusclean.tokens.vocab.vocabulary import Vocabulary
+from corpusclean.tokens.ids import Ids, counts
+from corpusclean.tokens.spacing import word_counts
+from corpusclean.tokens.vocab.vocabulary import IdMap
 
 TOKENIZER_NAMES = ("whitespace", "chars", "moses", "wordpiece", "wordpiece-cased")
 SPACE_MARK = "▁"
 UNBOUNDED = 1 << 40
 
+T = TypeVar("T")
+
+
+def computed(lines: Lines, compute: Callable[[list[str]], Iterable[T]]) -> list[T]:
+    """`lines.computed`, on the text as the model reads it."""
+    return lines.computed(_WithLineBreaks(compute))
+
+
+@dataclass(frozen=True)
+class _WithLineBreaks(Generic[T]):
+    """A class and not a closure, as `Lines` remembers results by what computed them."""
+
+    compute: Callable[[list[str]], Iterable[T]]
+
+    def __call__(self, texts: list[str]) -> Iterable[T]:
+        return self.compute([text.replace("\r", "\n") for text in texts])
+
 
 class Tokenizer:
-    """Splits lines that have passed the engine's guards: not empty, and tidy in white space."""
+    """Splits lines as they will be written.
+
+    The engine has tidied their white space, but a prompt may have added any, and CR for a line
+    break. `split` and `encode` take the text as the model reads it, with LF there.
+    """
 
     unit: ClassVar[str] = "tokens"
     bounds_are_exact: ClassVar[bool] = False
@@ -28,15 +50,24 @@ class Tokenizer:
         """How many tokens transformers adds to each line, if the tokenizer says."""
         return None
 
+    @property
+    def if_unknown(self) -> Literal["drops", "stops"] | None:
+        """What becomes of text that it cannot spell, if it has no unknown token for that."""
+        return None
+
     def split(self, texts: list[str]) -> list[list[str]]:
         raise NotImplementedError
 
     def tokens(self, lines: Lines) -> list[list[str]]:
-        return lines.computed(self.split)
+        return computed(lines, self.split)
 
     def spellings(self, lines: Lines) -> list[list[str]]:
         """The tokens, with each unknown one as the text that it stands for."""
         return self.tokens(lines)
+
+    def unspelled(self, lines: Lines) -> list[list[str]]:
+        """The bits of each line that it drops or stops at."""
+        return [[]] * len(lines)
 
     def lengths(self, lines: Lines) -> Ints:
         return self.bounds(lines)[0] if self.bounds_are_exact else counts(self.tokens(lines))
@@ -52,17 +83,17 @@ class Subwords(Tokenizer):
     unit = "pieces"
 
     @property
-    def vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> IdMap:
         raise NotImplementedError
 
-    def encode(self, texts: list[str]) -> Sequence[IdRow]:
+    def encode(self, texts: list[str]) -> list[list[int]]:
         raise NotImplementedError
 
     def ids(self, lines: Lines) -> Ids:
-        return Ids.of_rows(lines.computed(self.encode))
+        return Ids.of_rows(computed(lines, self.encode))
 
     def lengths(self, lines: Lines) -> Ints:
-        return counts(lines.computed(self.encode))
+        return counts(computed(lines, self.encode))
 
     def tokens(self, lines: Lines) -> list[list[str]]:
         ids = self.ids(lines)
@@ -76,7 +107,7 @@ class Subwords(Tokenizer):
         """Where the unknown id occurs, and the pieces that it stands for there."""
         is_unknown = ids.values == self.vocabulary.unknown
         has_unknown = ids.per_line(is_unknown) > 0
-        pieces = chain.from_iterable(lines.take(has_unknown).computed(self.split))
+        pieces = chain.from_iterable(computed(lines.take(has_unknown), self.split))
         wanted = is_unknown[has_unknown.repeat(ids.lengths)].tolist()
         return np.flatnonzero(is_unknown), list(compress(pieces, wanted))
 
@@ -93,10 +124,11 @@ class Words(Tokenizer):
     bounds_are_exact = True
 
     def tokens(self, lines: Lines) -> list[list[str]]:
-        return [text.split(" ") for text in lines.texts]
+        return [text.split() for text in lines.texts]
 
     def bounds(self, lines: Lines) -> tuple[Ints, Ints]:
-        return lines.words, lines.words
+        words = word_counts(lines)
+        return words, words
 
 
 class Chars(Tokenizer):
@@ -104,7 +136,7 @@ class Chars(Tokenizer):
     bounds_are_exact = True
 
     def tokens(self, lines: Lines) -> list[list[str]]:
-        return [list(text.replace(" ", SPACE_MARK)) for text in lines.texts]
+        return [list(text.replace("\r", " ").replace(" ", SPACE_MARK)) for text in lines.texts]
 
     def bounds(self, lines: Lines) -> tuple[Ints, Ints]:
         return lines.chars, lines.chars
@@ -121,7 +153,7 @@ class Moses(Tokenizer):
 
     def bounds(self, lines: Lines) -> tuple[Ints, Ints]:
         # Moses only inserts spaces.
-        return lines.words, lines.chars - (lines.words - 1)
+        return word_counts(lines), lines.chars - (lines.words - 1)
 
 
 @cache

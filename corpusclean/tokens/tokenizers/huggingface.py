@@ -2,21 +2,20 @@
 
 import os
 import re
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from corpusclean.errors import InputError, SettingsError, import_extra
+from corpusclean.errors import InputError, import_extra
 from corpusclean.text.lines import Block, Ints, Lines, Mask
-from corpusclean.tokens.json_file import json_object, optional_json_object
+from corpusclean.tokens.json_file import optional_json_object
 from corpusclean.tokens.model_config import FOLDER_FILES
-from corpusclean.tokens.tokenizers.base import UNBOUNDED, Subwords, Tokenizer
+from corpusclean.tokens.tokenizers.base import UNBOUNDED, Tokenizer
 from corpusclean.tokens.tokenizers.sentencepiece_model import SentencePiece
+from corpusclean.tokens.tokenizers.tokenizer_json import TokenizerJson
 from corpusclean.tokens.vocab.readers import read_json
-from corpusclean.tokens.vocab.vocabulary import ModelFile, Vocabulary
+from corpusclean.tokens.vocab.vocabulary import IdMap, ModelFile
 
 
 def model_folder(name: str) -> Path:
@@ -38,7 +37,7 @@ def model_folder(name: str) -> Path:
             bars.enable_progress_bars()
 
 
-def tokenizer_in(folder: Path, side: int) -> tuple[Tokenizer, Vocabulary]:
+def tokenizer_in(folder: Path, side: int) -> tuple[Tokenizer, IdMap]:
     if (folder / "tokenizer.json").is_file():
         stored = TokenizerJson.of(ModelFile.read(folder / "tokenizer.json"))
         return stored, stored.vocabulary
@@ -60,7 +59,7 @@ def tokenizer_in(folder: Path, side: int) -> tuple[Tokenizer, Vocabulary]:
     added |= _added_tokens(folder, settings)
     specials = {"<unk>", "</s>", "<pad>"} | (set() if is_marian else {"<s>"} & ids.keys())
     ids = {**ids, **added}
-    vocabulary = Vocabulary(ids, ids["<unk>"], max(ids.values()) + 1, "json")
+    vocabulary = IdMap(ids, ids["<unk>"], max(ids.values()) + 1, "json")
     return GuardedPieces(model, specials | added.keys(), paths[0].name), vocabulary
 
 
@@ -95,73 +94,6 @@ def _added_tokens(folder: Path, settings: dict[str, Any]) -> dict[str, int]:
         return {str(token): int(id_) for token, id_ in listed if token}
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{folder}: the list of added tokens is damaged") from error
-
-
-@dataclass(frozen=True)
-class TokenizerJson(Subwords):
-    """Its normalisers may be any regular expression, so it has no bounds to offer."""
-
-    definition: bytes
-
-    @staticmethod
-    def of(file: ModelFile) -> "TokenizerJson":
-        version = import_extra("tokenizers", "hf").__version__
-        if not version.startswith("0."):
-            raise SettingsError(
-                f"tokenizers {version} is installed, but counting as transformers does needs an "
-                "earlier one: run pip install 'tokenizers<1'"
-            )
-        try:
-            return _checked(file.data)
-        except Exception as error:  # the library raises nothing narrower
-            json_object(file)  # names the line, if the fault is in the JSON
-            raise file.error(f"this is not a tokenizer.json: {error}") from error
-
-    # Line by line, as a batch would start a pool of threads in each worker.
-    def encode(self, texts: list[str]) -> list[list[int]]:
-        encode = _loaded(self.definition).encode
-        return [encode(text, add_special_tokens=False).ids for text in texts]
-
-    def split(self, texts: list[str]) -> list[list[str]]:
-        encode = _loaded(self.definition).encode
-        return [encode(text, add_special_tokens=False).tokens for text in texts]
-
-    def spellings(self, lines: Lines) -> list[list[str]]:
-        encode = _loaded(self.definition).encode
-        return [
-            [text[start:stop] for start, stop in encode(text, add_special_tokens=False).offsets]
-            for text in lines.texts
-        ]
-
-    @property
-    def special_tokens(self) -> int:
-        return int(_loaded(self.definition).num_special_tokens_to_add(False))
-
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
-        tokenizer = _loaded(self.definition)
-        ids = tokenizer.get_vocab(with_added_tokens=True)
-        model = json_object(ModelFile(Path("tokenizer.json"), self.definition))["model"]
-        unknown = model.get("unk_id", ids.get(model.get("unk_token")))
-        return Vocabulary(ids, unknown, max(ids.values()) + 1, "tokenizer.json")
-
-
-@lru_cache(maxsize=4)
-def _checked(definition: bytes) -> TokenizerJson:
-    tokenizer = TokenizerJson(definition)
-    _ = tokenizer.vocabulary
-    return tokenizer
-
-
-@lru_cache(maxsize=4)
-def _loaded(definition: bytes) -> Any:
-    tokenizer = import_extra("tokenizers", "hf").Tokenizer.from_str(definition.decode())
-    # These are left over from the last call before saving, and would falsify every length.
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    if getattr(tokenizer.model, "dropout", None):
-        tokenizer.model.dropout = None
-    return tokenizer
 
 
 class GuardedPieces(Tokenizer):

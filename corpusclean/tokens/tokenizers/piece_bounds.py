@@ -11,7 +11,8 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from corpusclean.text.lines import Array, Block, Ints, Lines, Mask
-from corpusclean.tokens.tokenizers.base import SPACE_MARK
+from corpusclean.tokens.spacing import has_untidy_spaces
+from corpusclean.tokens.tokenizers.base import SPACE_MARK, UNBOUNDED
 
 # Field numbers in sentencepiece_model.proto.
 _TRAINER_SPEC, _NORMALIZER_SPEC = 2, 3
@@ -54,7 +55,11 @@ class PieceBounds:
         growth, vanishing = lines.measure(self._growth_of), lines.measure(self._vanishing_in)
         most = (lines.sizes if self._in_bytes else lines.chars) + self._space + growth
         lasting_words = lines.words - vanishing if self._keeps_words_apart else 0
-        return np.maximum(lines.measure(self._opens_lasting), lasting_words), most
+        fewest = np.maximum(lines.measure(self._opens_lasting), lasting_words)
+        # A prompt's spaces may not all part words, and its CR reaches the model as LF.
+        if (untidy := has_untidy_spaces(lines)).any():
+            fewest[untidy], most[untidy] = 0, UNBOUNDED
+        return fewest, most
 
     def _units(self, text: str) -> int:
         if not self._in_bytes:

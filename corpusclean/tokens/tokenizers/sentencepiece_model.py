@@ -7,10 +7,9 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from corpusclean.text.lines import Ints, Lines
-from corpusclean.tokens.ids import IdRow
 from corpusclean.tokens.tokenizers.base import Subwords
 from corpusclean.tokens.tokenizers.piece_bounds import PieceBounds
-from corpusclean.tokens.vocab.vocabulary import ModelFile, Vocabulary
+from corpusclean.tokens.vocab.vocabulary import IdMap, ModelFile
 
 
 def is_sentencepiece_model(file: ModelFile) -> bool:
@@ -32,10 +31,8 @@ class SentencePiece(Subwords):
             file.text("replace")  # names the commonest causes
             raise file.error("this is not a SentencePiece model, or is damaged") from error
 
-    def encode(self, texts: list[str]) -> list[IdRow]:
-        processor = _processor(self.proto)
-        # Arrays spare making an object for each id, but only recent releases offer them.
-        ids: list[IdRow] = getattr(processor, "EncodeAsNumpy", processor.encode)(texts)
+    def encode(self, texts: list[str]) -> list[list[int]]:
+        ids: list[list[int]] = _processor(self.proto).encode(texts)
         return ids
 
     def split(self, texts: list[str]) -> list[list[str]]:
@@ -46,11 +43,11 @@ class SentencePiece(Subwords):
         return self.piece_bounds.of(lines)
 
     @cached_property
-    def vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> IdMap:
         processor = _processor(self.proto)
         pieces = processor.id_to_piece(list(range(len(processor))))
         ids = {piece: id_ for id_, piece in enumerate(pieces)}
-        return Vocabulary(ids, processor.unk_id(), len(pieces), "sentencepiece")
+        return IdMap(ids, processor.unk_id(), len(pieces), "sentencepiece")
 
     @cached_property
     def piece_bounds(self) -> PieceBounds:

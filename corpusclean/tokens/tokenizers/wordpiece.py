@@ -10,7 +10,7 @@ import numpy as np
 
 from corpusclean.text.lines import Block, Ints, Lines, Mask
 from corpusclean.text.unicode_forms import normalized
-from corpusclean.tokens.tokenizers.base import Tokenizer
+from corpusclean.tokens.tokenizers.base import Tokenizer, computed
 
 _SPECIALS = frozenset(("[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]"))
 _LONGEST_WORD = 100
@@ -42,10 +42,10 @@ class WordPiece(Tokenizer):
         return 2
 
     def split(self, texts: list[str]) -> list[list[str]]:
-        return [list(chain.from_iterable(map(self._of_word, text.split(" ")))) for text in texts]
+        return [list(chain.from_iterable(map(self._of_word, text.split()))) for text in texts]
 
     def spellings(self, lines: Lines) -> list[list[str]]:
-        return lines.computed(self.split)
+        return computed(lines, self.split)
 
     def tokens(self, lines: Lines) -> list[list[str]]:
         known = self._pieces

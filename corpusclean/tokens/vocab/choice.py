@@ -7,10 +7,10 @@ from corpusclean.errors import InputError, SettingsError
 from corpusclean.tokens.tokenizers.sentencepiece_model import is_sentencepiece_model
 from corpusclean.tokens.trainers import Trainer
 from corpusclean.tokens.vocab.readers import READERS
-from corpusclean.tokens.vocab.vocabulary import ModelFile, Vocabulary, shown
+from corpusclean.tokens.vocab.vocabulary import IdMap, ModelFile, shown
 
 
-def read_vocabulary(file: ModelFile, format: str | None, trainer: Trainer) -> Vocabulary:
+def read_vocabulary(file: ModelFile, format: str | None, trainer: Trainer) -> IdMap:
     if format:
         return READERS[format](file)
     likeliest, *others = _candidates(file, trainer)
@@ -67,7 +67,7 @@ def _candidates_by_content(file: ModelFile) -> list[str]:
     return ["opennmt"]
 
 
-def _require_agreement(file: ModelFile, one: Vocabulary, other: Vocabulary) -> None:
+def _require_agreement(file: ModelFile, one: IdMap, other: IdMap) -> None:
     for token in one.ids:
         ids = one.ids[token], other.ids.get(token, other.unknown)
         # A token with white space in it is never looked up.

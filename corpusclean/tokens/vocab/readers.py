@@ -7,7 +7,7 @@ from collections.abc import Callable
 from corpusclean.tokens.json_file import json_object, line_of_key
 from corpusclean.tokens.tokenizers.sentencepiece_model import SentencePiece, is_sentencepiece_model
 from corpusclean.tokens.vocab import marian_yaml
-from corpusclean.tokens.vocab.vocabulary import ID_PATTERN, ModelFile, Vocabulary, shown
+from corpusclean.tokens.vocab.vocabulary import ID_PATTERN, IdMap, ModelFile, shown
 
 MAP_SUFFIXES = (".yml", ".yaml", ".json")
 
@@ -15,7 +15,7 @@ _OPENNMT_DEFAULT_SIZE = 32768
 _OPENNMT_SIZE_MULTIPLE = 8
 
 
-def read_fairseq(file: ModelFile) -> Vocabulary:
+def read_fairseq(file: ModelFile) -> IdMap:
     ids = {"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3}
     size = len(ids)
     for number, line in _universal_lines(file):
@@ -27,10 +27,10 @@ def read_fairseq(file: ModelFile) -> Vocabulary:
             raise file.error(f"fairseq already has the token {shown(token)}", number)
         ids[token] = size
         size += 1
-    return Vocabulary(ids, ids["<unk>"], size, "fairseq")
+    return IdMap(ids, ids["<unk>"], size, "fairseq")
 
 
-def read_marian(file: ModelFile) -> Vocabulary:
+def read_marian(file: ModelFile) -> IdMap:
     ids: dict[str, int] = {}
     if file.path.suffix in MAP_SUFFIXES:
         for token, id_ in marian_yaml.entries(file):
@@ -48,10 +48,10 @@ def read_marian(file: ModelFile) -> Vocabulary:
                 raise file.error(f"Marian stops at {problem}", number)
             ids[token] = len(ids)
     file.require(ids, "</s>", "<unk>")
-    return Vocabulary(ids, ids["<unk>"], max(ids.values()) + 1, "marian")
+    return IdMap(ids, ids["<unk>"], max(ids.values()) + 1, "marian")
 
 
-def read_opennmt(file: ModelFile) -> Vocabulary:
+def read_opennmt(file: ModelFile) -> IdMap:
     *lines, unfinished = file.unmarked_text().split("\n")
     if not lines:
         raise file.error("no line ends in LF, so OpenNMT finds no token", 1)
@@ -75,7 +75,7 @@ def read_opennmt(file: ModelFile) -> Vocabulary:
             f"in {file.path}; its src_vocab_size and tgt_vocab_size should match --vocab-size"
         )
     size = len(ids) + -len(ids) % _OPENNMT_SIZE_MULTIPLE
-    return Vocabulary(ids, ids["<unk>"], size, "opennmt", tuple(notes))
+    return IdMap(ids, ids["<unk>"], size, "opennmt", tuple(notes))
 
 
 def _counted_token(file: ModelFile, number: int, line: str) -> str:
@@ -85,12 +85,12 @@ def _counted_token(file: ModelFile, number: int, line: str) -> str:
     return fields[0]
 
 
-def read_json(file: ModelFile) -> Vocabulary:
+def read_json(file: ModelFile) -> IdMap:
     ids = _json_ids(file)
-    return Vocabulary(ids, file.unknown_id(ids), max(ids.values()) + 1, "json")
+    return IdMap(ids, file.unknown_id(ids), max(ids.values()) + 1, "json")
 
 
-def read_sockeye(file: ModelFile) -> Vocabulary:
+def read_sockeye(file: ModelFile) -> IdMap:
     ids = _json_ids(file)
     specials = ("<pad>", "<unk>", "<s>", "</s>")
     file.require(ids, *specials)
@@ -101,7 +101,7 @@ def read_sockeye(file: ModelFile) -> Vocabulary:
         if ids[token] != expected:
             problem = f"{shown(token)} has id {ids[token]}, but Sockeye allows no gap or repeat"
             raise file.error(problem, line_of_key(file, token))
-    return Vocabulary(ids, ids["<unk>"], len(ids), "sockeye")
+    return IdMap(ids, ids["<unk>"], len(ids), "sockeye")
 
 
 def _json_ids(file: ModelFile) -> dict[str, int]:
@@ -113,7 +113,7 @@ def _json_ids(file: ModelFile) -> dict[str, int]:
     return ids
 
 
-def read_sentencepiece(file: ModelFile) -> Vocabulary:
+def read_sentencepiece(file: ModelFile) -> IdMap:
     if is_sentencepiece_model(file):
         return SentencePiece.of(file).vocabulary
     ids: dict[str, int] = {}
@@ -124,16 +124,16 @@ def read_sentencepiece(file: ModelFile) -> Vocabulary:
         if piece in ids:
             raise file.error(f"the piece {shown(piece)} is repeated", number)
         ids[piece] = len(ids)
-    return Vocabulary(ids, file.unknown_id(ids), len(ids), "sentencepiece")
+    return IdMap(ids, file.unknown_id(ids), len(ids), "sentencepiece")
 
 
-def read_bert(file: ModelFile) -> Vocabulary:
+def read_bert(file: ModelFile) -> IdMap:
     ids = {line: number - 1 for number, line in _universal_lines(file)}
     file.require(ids, "[UNK]")
-    return Vocabulary(ids, ids["[UNK]"], max(ids.values()) + 1, "bert")
+    return IdMap(ids, ids["[UNK]"], max(ids.values()) + 1, "bert")
 
 
-def read_ernie(file: ModelFile) -> Vocabulary:
+def read_ernie(file: ModelFile) -> IdMap:
     ids: dict[str, int] = {}
     for number, line in _universal_lines(file):
         token, *rest = line.strip().split("\t")
@@ -143,7 +143,7 @@ def read_ernie(file: ModelFile) -> Vocabulary:
             raise file.error(f"expected a token, a tab and an id, not {shown(line)}", number)
         ids[token.strip()] = int(rest[0][-9:]) if rest else number - 1
     file.require(ids, "[PAD]", "[CLS]", "[SEP]", "[MASK]", "[UNK]")
-    return Vocabulary(ids, ids["[UNK]"], max(ids.values()) + 1, "ernie")
+    return IdMap(ids, ids["[UNK]"], max(ids.values()) + 1, "ernie")
 
 
 def _lines(text: str) -> list[tuple[int, str]]:
@@ -161,7 +161,7 @@ def _integer(text: str) -> int | None:
         return None
 
 
-READERS: dict[str, Callable[[ModelFile], Vocabulary]] = {
+READERS: dict[str, Callable[[ModelFile], IdMap]] = {
     "fairseq": read_fairseq,
     "marian": read_marian,
     "opennmt": read_opennmt,

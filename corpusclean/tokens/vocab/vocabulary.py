@@ -12,7 +12,7 @@ UNKNOWN_TOKENS = ("<unk>", "[UNK]", "UNK")
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class IdMap:
     ids: Mapping[str, int]
     unknown: int | None
     """The id of every other token. None only for a tokenizer that can spell any text."""

@@ -1,0 +1,189 @@
+"""A tokenizer.json, run by the `tokenizers` library as transformers runs it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from corpusclean.errors import SettingsError, import_extra
+from corpusclean.text.lines import Ints, Lines
+from corpusclean.tokens.json_file import json_object
+from corpusclean.tokens.tokenizers.base import Subwords, computed
+from corpusclean.tokens.vocab.vocabulary import IdMap, ModelFile
+
+_STAND_IN = "\0unknown\0"
+_ONLY_CUT = ("Digits", "Punctuation", "Split")  # pre-tokenizers that add nothing to the text
+
+
+@dataclass(frozen=True)
+class TokenizerJson(Subwords):
+    definition: bytes
+
+    @staticmethod
+    def of(file: ModelFile) -> TokenizerJson:
+        version = import_extra("tokenizers", "hf").__version__
+        if not version.startswith("0."):
+            raise SettingsError(
+                f"tokenizers {version} is installed, but counting as transformers does needs an "
+                "earlier one: run pip install 'tokenizers<1'"
+            )
+        try:
+            return _checked(file.data)
+        except Exception as error:  # the library raises nothing narrower
+            json_object(file)  # names the line, if the fault is in the JSON
+            raise file.error(f"this is not a tokenizer.json: {error}") from error
+
+    @property
+    def vocabulary(self) -> IdMap:
+        return self._traits.vocabulary
+
+    @property
+    def special_tokens(self) -> int:
+        return int(_loaded(self.definition).num_special_tokens_to_add(False))
+
+    @property
+    def if_unknown(self) -> Literal["drops", "stops"] | None:
+        return self._traits.if_unknown
+
+    def encode(self, texts: list[str]) -> list[list[int]]:
+        return [self._encoded(text).ids for text in texts]
+
+    def split(self, texts: list[str]) -> list[list[str]]:
+        return [self._encoded(text).tokens for text in texts]
+
+    def spellings(self, lines: Lines) -> list[list[str]]:
+        return computed(lines, self._spellings)
+
+    def unspelled(self, lines: Lines) -> list[list[str]]:
+        return computed(lines, self._unspelled) if self.if_unknown else super().unspelled(lines)
+
+    def bounds(self, lines: Lines) -> tuple[Ints, Ints]:
+        # A normaliser may be any regular expression, so most of these tokenizers offer no bounds.
+        if not self._traits.cuts_bytes:
+            return super().bounds(lines)
+        return np.minimum(lines.sizes, 0 if self.if_unknown else 1), lines.sizes
+
+    def _encoded(self, text: str) -> Any:
+        # Line by line, as a batch would start a pool of threads in each worker.
+        try:
+            return _loaded(self.definition).encode(text, add_special_tokens=False)
+        except Exception:
+            if self.if_unknown != "stops":
+                raise
+        # The pair will be rejected for its unknown text. Till then, its other tokens do.
+        tokens = _with_stand_in(self.definition).encode(text, add_special_tokens=False).tokens
+        known = [token for token in tokens if token in self.vocabulary.ids] or [self.pieces[0]]
+        return _Partial(known, [self.vocabulary.ids[token] for token in known])
+
+    def _spellings(self, texts: list[str]) -> list[list[str]]:
+        return [
+            encoded.tokens
+            if isinstance(encoded := self._encoded(text), _Partial)
+            else [text[start:stop] for start, stop in encoded.offsets]
+            for text in texts
+        ]
+
+    def _unspelled(self, texts: list[str]) -> list[list[str]]:
+        if self.if_unknown == "drops":
+            return list(map(self._unknown_in, texts))
+        # The library also stops at some text that it would have found another way to spell.
+        stopped = (isinstance(self._encoded(text), _Partial) for text in texts)
+        return [
+            self._unknown_in(text) or [text] if stops else []
+            for text, stops in zip(texts, stopped, strict=True)
+        ]
+
+    def _unknown_in(self, text: str) -> list[str]:
+        tokenizer = _with_stand_in(self.definition)
+        encoded = tokenizer.encode(text, add_special_tokens=False)
+        unknown = tokenizer.token_to_id(_STAND_IN)
+        spans = zip(encoded.ids, encoded.offsets, strict=True)
+        return [text[start:stop] for id_, (start, stop) in spans if id_ == unknown]
+
+    @cached_property
+    def _traits(self) -> _Traits:
+        ids = _loaded(self.definition).get_vocab(with_added_tokens=True)
+        settings = json_object(ModelFile(Path("tokenizer.json"), self.definition))
+        model = settings["model"]
+        unknown = model.get("unk_id", ids.get(model.get("unk_token")))
+        vocabulary = IdMap(ids, unknown, max(ids.values()) + 1, "tokenizer.json")
+        cutting = settings.get("pre_tokenizer") or {}
+        steps = cutting.get("pretokenizers", [cutting])
+        cuts_bytes = not settings.get("normalizer") and _only_cuts_bytes(steps)
+        return _Traits(vocabulary, _if_unknown(model, steps), cuts_bytes)
+
+
+class _Traits(NamedTuple):
+    vocabulary: IdMap
+    if_unknown: Literal["drops", "stops"] | None
+    cuts_bytes: bool
+    """Whether each token is one or more of the text's own bytes, as in GPT-2 and Llama 3."""
+
+
+class _Partial(NamedTuple):
+    tokens: list[str]
+    ids: list[int]
+
+
+def _only_cuts_bytes(steps: list[dict[str, Any]]) -> bool:
+    others = [s for s in steps if s.get("type") not in _ONLY_CUT or s.get("behavior") == "Removed"]
+    return [(s.get("type"), s.get("add_prefix_space")) for s in others] == [("ByteLevel", False)]
+
+
+def _if_unknown(
+    model: dict[str, Any], steps: list[dict[str, Any]]
+) -> Literal["drops", "stops"] | None:
+    vocab = model["vocab"]
+    if isinstance(vocab, list):  # Unigram
+        return "stops" if model.get("unk_id") is None else None
+    if model.get("unk_token") in vocab:
+        return None
+    if "merges" not in model:
+        return "stops"
+    alphabet: list[str] = []
+    if model.get("byte_fallback"):
+        alphabet = [f"<0x{byte:02X}>" for byte in range(256)]
+    elif any(step.get("type") == "ByteLevel" for step in steps) and not (
+        model.get("continuing_subword_prefix") or model.get("end_of_word_suffix")
+    ):
+        alphabet = import_extra("tokenizers", "hf").pre_tokenizers.ByteLevel.alphabet()
+    if alphabet and all(token in vocab for token in alphabet):
+        return None  # it can spell any text
+    return "drops" if model.get("unk_token") is None else "stops"
+
+
+@lru_cache(maxsize=4)
+def _checked(definition: bytes) -> TokenizerJson:
+    tokenizer = TokenizerJson(definition)
+    _ = tokenizer.vocabulary
+    return tokenizer
+
+
+@lru_cache(maxsize=4)
+def _loaded(definition: bytes) -> Any:
+    tokenizer = import_extra("tokenizers", "hf").Tokenizer.from_str(definition.decode())
+    # These are left over from the last call before saving, and would falsify every length.
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    if getattr(tokenizer.model, "dropout", None):
+        tokenizer.model.dropout = None
+    return tokenizer
+
+
+@lru_cache(maxsize=2)
+def _with_stand_in(definition: bytes) -> Any:
+    """The tokenizer, given the unknown token that it lacks, to show where that is needed."""
+    settings = json.loads(definition)
+    model = settings["model"]
+    if isinstance(model["vocab"], list):
+        model["unk_id"] = len(model["vocab"])
+        model["vocab"].append([_STAND_IN, 0.0])
+    else:
+        model["unk_token"], model["fuse_unk"] = _STAND_IN, False
+        model["vocab"][_STAND_IN] = 1 << 30  # clear of the ids that added tokens are given
+    return _loaded(json.dumps(settings).encode())

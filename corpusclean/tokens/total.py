@@ -1,0 +1,96 @@
+"""The limit on a whole example, as a decoder-only model has one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from corpusclean.batch import Batch
+from corpusclean.errors import SettingsError
+from corpusclean.text.lines import Lines
+from corpusclean.tokens.counting import Count
+from corpusclean.tokens.encoder import Encoder
+from corpusclean.tokens.limits import Limits
+from corpusclean.tokens.tokenizers.base import Tokenizer
+
+if TYPE_CHECKING:
+    from corpusclean.tokens.chat_template import ChatTemplate
+
+
+@dataclass(frozen=True)
+class TotalLimit:
+    most: int
+    is_max_len: bool
+    """Whether it is what `max_len` means for this trainer."""
+    tokenizers: tuple[Tokenizer, Tokenizer]
+    template: ChatTemplate | None = None
+    special_tokens: int = 0
+    """Those of an example without a template. A template writes its own."""
+
+    @classmethod
+    def of(
+        cls, max_total_len: int | None, limits: Limits, encoders: tuple[Encoder, Encoder]
+    ) -> TotalLimit | None:
+        """The limit that is given, or that the trainer has for a decoder-only model."""
+        trainer, config = limits.trainer, encoders[0].config
+        may_be_decoder = trainer.takes_decoder_only and config.is_decoder_only is not False
+        if not (max_total_len or may_be_decoder):
+            return None
+        template = _chat_template(encoders)
+        most, is_max_len = max_total_len, False
+        if may_be_decoder and (config.is_decoder_only or template):
+            # Two different numbers can only be limits on the sides.
+            if is_max_len := not most and limits.setting[0] == limits.setting[1]:
+                most = limits.setting[0]
+            most = min(filter(None, (most, config.positions)), default=None)
+        if not most:
+            return None
+        added = limits.added if trainer.name else [e.special_tokens or 0 for e in encoders]
+        tokenizers = encoders[0].tokenizer, encoders[1].tokenizer
+        total = cls(most, is_max_len, tokenizers, template, sum(added))
+        total._require_room()
+        return total
+
+    def _require_room(self) -> None:
+        smallest = Batch.of_pairs([("a", "a")])
+        if (needed := self.count(smallest).exact_at(smallest.rows)[0]) > self.most:
+            raise SettingsError(
+                f"the limit on a whole example (--max-total-len) is {self.most}, but one with a "
+                f"letter on each side takes {needed}, {self._extras}"
+            )
+
+    def count(self, batch: Batch) -> Count:
+        system = batch.field("system")
+        if not self.template:
+            texts = [*zip(self.tokenizers, batch.sides, strict=True)]
+            if system is not None:
+                texts.append((self.tokenizers[0], system))
+            return Count(texts, self.special_tokens)
+        turns = [[""] * len(batch) if system is None else _as_read(system)]
+        turns += map(_as_read, batch.sides)
+        examples = Lines.of_texts(list(map(self.template.render, *turns)))
+        return Count([(self.tokenizers[0], examples)])
+
+    def describe(self, unit: str) -> str:
+        return f"a whole example may have {self.most} {unit}, {self._extras}"
+
+    @property
+    def _extras(self) -> str:
+        if self.template:
+            return f"counted with the chat template in {self.template.path.name}"
+        return f"counted as both sides and {self.special_tokens} special tokens"
+
+
+def _as_read(lines: Lines) -> list[str]:
+    return [text.replace("\r", "\n") for text in lines.texts]
+
+
+def _chat_template(encoders: tuple[Encoder, Encoder]) -> ChatTemplate | None:
+    # Only a tokenizer.json keeps a template's special tokens whole.
+    from corpusclean.tokens.chat_template import ChatTemplate
+    from corpusclean.tokens.tokenizers.tokenizer_json import TokenizerJson
+
+    src, tgt = encoders
+    if isinstance(src.tokenizer, TokenizerJson) and src.tokenizer == tgt.tokenizer and src.folder:
+        return ChatTemplate.in_folder(src.folder)
+    return None
