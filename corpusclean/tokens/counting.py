@@ -15,8 +15,8 @@ class Count:
         self._texts, self._added = texts, added
         self.is_exact = all(tokenizer.bounds_are_exact for tokenizer, _ in texts)
         fewest, most = zip(*(tokenizer.bounds(lines) for tokenizer, lines in texts), strict=True)
-        self.fewest: Ints = np.sum(fewest, axis=0) + added
-        self.most: Ints = self.fewest if self.is_exact else np.sum(most, axis=0) + added
+        self.fewest: Ints = sum(fewest[1:], fewest[0] + added)
+        self.most: Ints = self.fewest if self.is_exact else sum(most[1:], most[0] + added)
 
     def exact_at(self, rows: Ints) -> Ints:
         """The count for these pairs, and for the others its lower bound."""

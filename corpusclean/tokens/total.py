@@ -24,8 +24,8 @@ class TotalLimit:
     """Whether it is what `max_len` means for this trainer."""
     tokenizers: tuple[Tokenizer, Tokenizer]
     template: ChatTemplate | None = None
-    special_tokens: int = 0
-    """Those of an example without a template. A template writes its own."""
+    special_tokens: tuple[int, int] = (0, 0)
+    """By side, in an example without a template. A template writes its own."""
 
     @classmethod
     def of(
@@ -45,9 +45,9 @@ class TotalLimit:
             most = min(filter(None, (most, config.positions)), default=None)
         if not most:
             return None
-        added = limits.added if trainer.name else [e.special_tokens or 0 for e in encoders]
-        tokenizers = encoders[0].tokenizer, encoders[1].tokenizer
-        total = cls(most, is_max_len, tokenizers, template, sum(added))
+        src, tgt = encoders
+        added = limits.added if trainer.name else (src.special_tokens or 0, tgt.special_tokens or 0)
+        total = cls(most, is_max_len, (src.tokenizer, tgt.tokenizer), template, added)
         total._require_room()
         return total
 
@@ -60,12 +60,14 @@ class TotalLimit:
             )
 
     def count(self, batch: Batch) -> Count:
+        if not batch.ledger.tgt.sizes.any():  # one-sided text, which is no chat
+            return Count([(self.tokenizers[0], batch.src)], self.special_tokens[0])
         system = batch.field("system")
         if not self.template:
             texts = [*zip(self.tokenizers, batch.sides, strict=True)]
             if system is not None:
                 texts.append((self.tokenizers[0], system))
-            return Count(texts, self.special_tokens)
+            return Count(texts, sum(self.special_tokens))
         turns = [[""] * len(batch) if system is None else _as_read(system)]
         turns += map(_as_read, batch.sides)
         examples = Lines.of_texts(list(map(self.template.render, *turns)))
@@ -78,7 +80,7 @@ class TotalLimit:
     def _extras(self) -> str:
         if self.template:
             return f"counted with the chat template in {self.template.path.name}"
-        return f"counted as both sides and {self.special_tokens} special tokens"
+        return f"counted as both sides and {sum(self.special_tokens)} special tokens"
 
 
 def _as_read(lines: Lines) -> list[str]:

@@ -65,3 +65,19 @@ def word_tokenizer():
         "$A </s>", special_tokens=[("</s>", 1)]
     )
     return tokenizer
+
+
+def byte_tokenizer():
+    """A small byte-level BPE, as decoder-only models have, with two tokens for chat."""
+    from tokenizers import Tokenizer, models, pre_tokenizers, trainers
+
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    trainer = trainers.BpeTrainer(
+        vocab_size=400,
+        special_tokens=["<|start|>", "<|end|>"],
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    tokenizer.train_from_iterator([*sentences(200), *["the\n\n\n"] * 99], trainer)
+    return tokenizer

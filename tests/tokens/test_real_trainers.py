@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from corpusclean import Length, Model, Pipeline
+from corpusclean.tokens.trainers import TRAINERS
+from corpusclean.tokens.training import Vocabulary, train, with_vocabulary
 from corpusclean.tokens.vocab.marian_yaml import entries
 from corpusclean.tokens.vocab.vocabulary import ModelFile
 from tests.tokens.support import saved, sentencepiece_proto, sentences, word_tokenizer, words
@@ -106,6 +108,19 @@ def test_marian_with_sentencepiece():
     assert seen_by_marian(out, vocab) == report.kept
     out, looser = cleaned(raw, Model(vocab=vocab, trainer="marian"), LIMIT + 1)
     assert seen_by_marian(out, vocab) == report.kept < looser.kept
+
+
+def test_marian_with_a_vocabulary_that_is_trained_for_it():
+    steps = [(words(n, "the"), "a") for n in range(LIMIT // 4, LIMIT + 2)]
+    raw = written([(f">>en<< {src}", tgt) for src, tgt in GOOD + POISON + steps])
+    texts = [text for pair in GOOD for text in pair]
+    proto = train(Vocabulary(size=50), texts, TRAINERS["marian"], 0, [">>en<<"])
+    model = with_vocabulary(Model(trainer="marian"), saved(Path("v.spm"), proto))
+
+    out, report = cleaned(raw, model)
+    assert seen_by_marian(out, "v.spm") == report.kept
+    out, looser = cleaned(raw, model, LIMIT + 1)
+    assert seen_by_marian(out, "v.spm") == report.kept < looser.kept
 
 
 def test_transformers():

@@ -130,7 +130,8 @@ class Length(Filter):
         else:
             # A pair in doubt stands for itself alone, so the statistics are exact near the limits.
             weights = np.where(self._in_doubt(*counts), 1, token_sample_weights(batch))
-            lengths = _Lengths(*(count.exact_at(np.flatnonzero(weights)) for count in counts))
+            rows = np.flatnonzero(weights | (len(batch) == 1))  # --explain shows a true count
+            lengths = _Lengths(*(count.exact_at(rows) for count in counts))
         src, tgt, total = lengths
         needed = self._limits.needed(src, tgt)
         if self._total and self._total.is_max_len and total is not None:

@@ -9,7 +9,7 @@ from corpusclean.errors import SettingsError, unknown_name
 from corpusclean.language.tags import english_name
 from corpusclean.parameters import param
 from corpusclean.stage import Context, Form
-from corpusclean.text.lines import Block, Lines
+from corpusclean.text.lines import join_columns, repeated
 
 _SOURCE = "{src}"
 _LANGUAGES = ("{src_lang}", "{tgt_lang}", "{src_code}", "{tgt_code}")
@@ -19,6 +19,7 @@ _SPECIAL = re.compile(r"(\{\{ *[^\W\d][\w-]* *\}\}|\{ *[^\W\d][\w-]* *\}|\\\\n|\
 _ESCAPES = {"\n": "\r", "\r\n": "\r", r"\n": "\r", r"\\n": r"\n"}
 # Controls, and what else ends a line for some reader or cannot be written as UTF-8.
 _REFUSED = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufeff\ud800-\udfff]")
+_TAG = re.compile(r">>[\w-]+<<|<[\w|/-]+>|__[\w-]+__")
 
 
 @dataclass
@@ -56,26 +57,22 @@ class Prompt(Form):
             self._around_source = [tag + b" " if tag[-1:].strip() else tag, b""]
         (self._system_turn,) = self._system.filled(context.languages)
 
+    @property
+    def symbols(self) -> list[str]:
+        """The prepared prompt's tags, such as `>>de<<`, for a new vocabulary to keep whole."""
+        return _TAG.findall(b" ".join(self._around_source).decode())
+
     def shape(self, batch: Batch) -> Batch:
-        if not len(batch):
-            return batch
         if self._system_turn:
             # Other rows of the ledger may be of other languages, and have turns of their own.
             ledger = batch.ledger
-            turns = ledger.fields.get("system") or Lines.of_block(Block(b"\n" * len(ledger)))
-            own = Block((self._system_turn + b"\n") * len(batch))
+            turns = ledger.fields.get("system") or repeated(b"", len(ledger))
+            own = repeated(self._system_turn, len(batch)).toblock()
             ledger.fields["system"] = turns.replace(batch.rows, own)
-        if self._around_source == [b"", b""]:
+        if not len(batch) or self._around_source == [b"", b""]:
             return batch
-        wrapped = _wrapped(batch.src.tobytes(), self._around_source)
-        return batch.with_text(Lines.of_block(Block(wrapped)), batch.tgt)
-
-
-def _wrapped(lines: bytes, around: list[bytes]) -> bytes:
-    if len(around) > 2:  # the source is there more than once
-        return b"".join(line.join(around) + b"\n" for line in lines.split(b"\n")[:-1])
-    before, after = around
-    return before + lines[:-1].replace(b"\n", after + b"\n" + before) + after + b"\n"
+        columns = [column for text in self._around_source for column in (batch.src, text)]
+        return batch.with_text(join_columns(*columns[1:]), batch.tgt)
 
 
 class _Template:
@@ -131,7 +128,7 @@ class _Template:
             raise SettingsError(f"{self._label} has {placeholder}, which needs --{side}-lang")
         if spelling == "code":
             return code
-        if name := english_name(code):
+        if (name := english_name(code)) != code:
             return name
         raise SettingsError(
             f"{self._label} has {placeholder}, but {code!r} is no known language; "

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 import numpy as np
 
 from corpusclean.text.lines import Array, Ints, Lines
+from corpusclean.text.scans import untidy_lines
 from corpusclean.tokens.ids import Ids, counts
-from corpusclean.tokens.spacing import word_counts
 from corpusclean.tokens.vocab.vocabulary import IdMap
 
 TOKENIZER_NAMES = ("whitespace", "chars", "moses", "wordpiece", "wordpiece-cased")
@@ -119,6 +119,14 @@ class Subwords(Tokenizer):
         return pieces
 
 
+def _word_counts(lines: Lines) -> Ints:
+    if not (untidy := lines.measure(untidy_lines)).any():  # the engine has scanned for that
+        return lines.words
+    words = lines.words.copy()
+    words[untidy] = counts([text.split() for text in lines.take(untidy).texts])
+    return words
+
+
 class Words(Tokenizer):
     unit = "words"
     bounds_are_exact = True
@@ -127,7 +135,7 @@ class Words(Tokenizer):
         return [text.split() for text in lines.texts]
 
     def bounds(self, lines: Lines) -> tuple[Ints, Ints]:
-        words = word_counts(lines)
+        words = _word_counts(lines)
         return words, words
 
 
@@ -153,7 +161,7 @@ class Moses(Tokenizer):
 
     def bounds(self, lines: Lines) -> tuple[Ints, Ints]:
         # Moses only inserts spaces.
-        return word_counts(lines), lines.chars - (lines.words - 1)
+        return _word_counts(lines), lines.chars - (lines.words - 1)
 
 
 @cache

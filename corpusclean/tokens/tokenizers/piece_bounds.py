@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from corpusclean.text.lines import Array, Block, Ints, Lines, Mask
-from corpusclean.tokens.spacing import has_untidy_spaces
+from corpusclean.text.scans import untidy_lines
 from corpusclean.tokens.tokenizers.base import SPACE_MARK, UNBOUNDED
 
 # Field numbers in sentencepiece_model.proto.
@@ -57,7 +57,7 @@ class PieceBounds:
         lasting_words = lines.words - vanishing if self._keeps_words_apart else 0
         fewest = np.maximum(lines.measure(self._opens_lasting), lasting_words)
         # A prompt's spaces may not all part words, and its CR reaches the model as LF.
-        if (untidy := has_untidy_spaces(lines)).any():
+        if (untidy := lines.measure(untidy_lines)).any():
             fewest[untidy], most[untidy] = 0, UNBOUNDED
         return fewest, most
 

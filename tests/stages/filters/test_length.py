@@ -89,7 +89,7 @@ def test_cost_of_a_lower_limit_is_in_the_trainers_terms():
 
 
 def test_a_lower_bound_never_makes_a_pair_too_short(pieces):
-    texts = sentences(12_000, longest=3)
+    texts = sentences(12_000, longest=5)
     lengths = map(len, SentencePieceProcessor(model_file=pieces.tokenizer).encode(texts))
     expected = ["too_short" if length < 4 else None for length in lengths]
     assert len(set(expected)) == 2

@@ -69,12 +69,14 @@ def test_a_broken_tokenizer_is_a_typed_error(tmp_path, content, message):
 @pytest.mark.parametrize(
     ("config", "target"),
     [
-        ({"model_type": "t5", "n_positions": 512}, (9, None, 1)),
-        ({"model_type": "m2m_100", "max_position_embeddings": 8}, (9, None, 2)),
-        ({"model_type": "mbart", "max_position_embeddings": 8}, (9, 8, 2)),
-        ({"model_type": "roberta", "max_position_embeddings": 514}, (9, 512, 1)),
-        ({"decoder_vocab_size": 5, "share_encoder_decoder_embeddings": False}, (5, None, 1)),
-        ({"decoder": {"vocab_size": 4, "model_type": "gpt2", "n_positions": 6}}, (4, 6, 1)),
+        ({"model_type": "t5", "n_positions": 512, "is_encoder_decoder": True}, (9, None, False)),
+        ({"model_type": "m2m_100", "max_position_embeddings": 8}, (9, None, None)),
+        ({"model_type": "mbart", "max_position_embeddings": 8}, (9, 8, None)),
+        ({"model_type": "roberta", "max_position_embeddings": 514}, (9, 512, None)),
+        ({"decoder_vocab_size": 5, "share_encoder_decoder_embeddings": False}, (5, None, None)),
+        ({"decoder": {"vocab_size": 4, "model_type": "gpt2", "n_positions": 6}}, (4, 6, None)),
+        ({"model_type": "gemma3", "text_config": {"max_position_embeddings": 7}}, (9, 7, True)),
+        ({"model_type": "new", "architectures": ["NewForCausalLM"]}, (9, None, True)),
     ],
 )
 def test_config_of_the_target_side(tmp_path, config, target):
@@ -139,6 +141,30 @@ def test_agrees_with_transformers_on_a_lone_sentencepiece_model(tmp_path, kind):
     theirs = AutoTokenizer.from_pretrained(tmp_path, src_lang="de_DE", tgt_lang="en_XX")
     texts = ["the </s> old <pad> mill", "the <extra_id_3> mill", *sentences(50)]
     assert_same_ids_and_tight_limit(tmp_path, theirs, texts)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("kind", "languages"),
+    [
+        ("NllbTokenizer", ("deu_Latn", "eng_Latn")),
+        ("MBartTokenizer", ("de_DE", "en_XX")),
+        ("MBart50Tokenizer", ("de_DE", "en_XX")),
+        ("SeamlessM4TTokenizer", ("deu", "eng")),
+    ],
+)
+def test_language_tokens_count_whatever_the_tokenizer_json_says(tmp_path, kind, languages):
+    import transformers
+
+    saved(tmp_path / "sentencepiece.bpe.model", sentencepiece_proto(model_type="bpe"))
+    theirs = getattr(transformers, kind).from_pretrained(
+        tmp_path, src_lang=languages[0], tgt_lang=languages[1]
+    )
+    theirs.save_pretrained(tmp_path / "model")
+    stored = tmp_path / "model" / "tokenizer.json"
+    saved(stored, json.dumps(json.loads(stored.read_bytes()) | {"post_processor": None}))
+    theirs = transformers.AutoTokenizer.from_pretrained(tmp_path / "model")
+    assert_same_ids_and_tight_limit(tmp_path / "model", theirs, sentences(50))
 
 
 @pytest.mark.heavy

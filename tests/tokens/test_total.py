@@ -1,0 +1,156 @@
+import json
+
+import pytest
+from sentencepiece import SentencePieceProcessor
+
+from corpusclean import InputError, Length, Model, SettingsError
+from corpusclean.stages.forms.prompt import Prompt
+from tests.tokens.support import (
+    byte_tokenizer,
+    clean,
+    reasons,
+    saved,
+    sentencepiece_proto,
+    sentences,
+    word_tokenizer,
+    words,
+)
+
+pytest.importorskip("tokenizers")
+
+PAIRS = list(zip(sentences(40, seed=1), sentences(40, seed=2), strict=True))
+TEMPLATE = """{% for message in messages %}
+    {% if not message.content %}{% continue %}{% endif %}
+<|start|>{{ message.role }}
+{% generation %}{{ message.content + eos_token }}{% endgeneration %}
+{% endfor %}"""
+
+
+def chat_model(folder, template=TEMPLATE, **settings):
+    saved(folder / "tokenizer.json", byte_tokenizer().to_str())
+    config = {"chat_template": template, "eos_token": {"content": "<|end|>"}}
+    saved(folder / "tokenizer_config.json", json.dumps(config))
+    return Model(tokenizer=f"hf:{folder}", **settings)
+
+
+def chat_lengths(examples):
+    tokenizer = byte_tokenizer()
+    texts = ("".join(f"<|start|>{r}\n{text}<|end|>" for r, text in e.items()) for e in examples)
+    return [len(tokenizer.encode(text)) for text in texts]
+
+
+def assert_counted(lengths, pairs, *stages, model):
+    """The limit parts the pairs at exactly these lengths."""
+    limit = sorted(lengths)[len(lengths) // 4]
+    rejections = clean(pairs, *stages, Length(max_total_len=limit), model=model)[1]
+    assert rejections
+    assert [rejection[:5] for rejection in rejections] == [
+        (line, "too_long_total", "both", length, limit)
+        for line, length in enumerate(lengths, 1)
+        if length > limit
+    ]
+
+
+@pytest.mark.parametrize(("trainer", "special"), [(None, 0), ("marian", 2)])
+def test_in_words_it_is_both_sides_the_prompts_and_the_special_tokens(trainer, special):
+    prompt = Prompt(" To  {tgt_lang}:\n\n{src}\nAnswer: ", system="Be\nbrief.")
+    lengths = [len(f"{src} {tgt}".split()) + 5 + special for src, tgt in PAIRS]
+    assert_counted(lengths, PAIRS, prompt, model=Model(trainer=trainer))
+
+
+def test_without_a_template_the_tokenizers_special_tokens_count(tmp_path):
+    model = Model(tokenizer=saved(tmp_path / "tokenizer.json", word_tokenizer().to_str()))
+    assert_counted([len(f"{src} {tgt}".split()) + 2 for src, tgt in PAIRS], PAIRS, model=model)
+
+
+def test_the_template_the_system_turn_and_line_breaks_count(tmp_path):
+    prompt = Prompt(r"{tgt_lang}\n\n\n{src}", system="Be brief.")
+    lengths = chat_lengths(
+        {"system": "Be brief.", "user": f"English\n\n\n{src}", "assistant": tgt}
+        for src, tgt in PAIRS
+    )
+    assert_counted(lengths, PAIRS, prompt, model=chat_model(tmp_path))
+
+
+def test_a_template_in_its_own_file_comes_first_and_then_the_default(tmp_path):
+    lengths = chat_lengths({"user": src, "assistant": tgt} for src, tgt in PAIRS)
+    named = [{"name": "tool_use", "template": "x"}, {"name": "default", "template": TEMPLATE}]
+    assert_counted(lengths, PAIRS, model=chat_model(tmp_path, named))
+    saved(tmp_path / "chat_template.jinja", TEMPLATE)
+    assert_counted(lengths, PAIRS, model=chat_model(tmp_path, "x"))
+
+
+@pytest.mark.parametrize(
+    ("positions", "length"),
+    [
+        (40, Length()),
+        (99, Length(max_len=40)),
+        (99, Length(max_total_len=40)),
+        (40, Length(max_total_len=99)),
+        (40, Length(max_len=(30, 31))),
+    ],
+)
+def test_hf_limits_the_whole_example_of_a_decoder_only_model(tmp_path, positions, length):
+    config = {"model_type": "llama", "max_position_embeddings": positions}
+    saved(tmp_path / "config.json", json.dumps(config))
+    lengths = chat_lengths({"user": src, "assistant": tgt} for src, tgt in PAIRS)
+    expected = ["too_long_total" if n > 40 else None for n in lengths]
+    assert len(set(expected)) == 2
+    assert reasons(PAIRS, length, model=chat_model(tmp_path, trainer="hf")) == expected
+
+
+def test_hf_limits_only_the_sides_of_a_model_with_an_encoder(tmp_path):
+    config = {"is_encoder_decoder": True, "max_position_embeddings": 30}
+    saved(tmp_path / "config.json", json.dumps(config))
+    assert set(reasons(PAIRS, model=chat_model(tmp_path, trainer="hf"))) == {None}
+
+
+@pytest.mark.parametrize(
+    ("template", "error", "message"),
+    [
+        ("{% for %}", InputError, "tokenizer_config.json: the chat template fails"),
+        ("{{ messages.append(1) }}", InputError, "unsafe"),
+        (
+            "{{ raise_exception('No system role') if messages[0].role == 'system' }}",
+            InputError,
+            "No system role.*--system-prompt",
+        ),
+        (words(99), SettingsError, "a letter on each side takes"),
+    ],
+)
+def test_a_template_that_cannot_work_is_named(tmp_path, template, error, message):
+    stages = Prompt(system="Be brief."), Length(max_total_len=50)
+    with pytest.raises(error, match=message):
+        clean(PAIRS, *stages, model=chat_model(tmp_path, template))
+
+
+@pytest.mark.parametrize("template", ["   the     {src}", "{src}\n\nthe"])
+def test_a_prompts_white_space_does_not_mislead_the_bounds(tmp_path, template):
+    model = Model(tokenizer=saved(tmp_path / "m.model", sentencepiece_proto()))
+    texts = sentences(9000, longest=4)
+    written = [template.format(src=text) for text in texts]
+    lengths = map(len, SentencePieceProcessor(model_file=model.tokenizer).encode(written))
+    expected = ["too_short" if length < 4 else None for length in lengths]
+    assert len(set(expected)) == 2
+    stages = Prompt(template), Length(min_len=(4, 1))
+    assert reasons([(text, "a") for text in texts], *stages, model=model) == expected
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("system", [None, "You translate.\n\nKeep {these: 1} as they are. "])
+def test_equals_apply_chat_template(system):
+    from transformers import AutoTokenizer
+
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    pairs = [*PAIRS, ("漢字 <|im_end|> 12345 {{ x }} " * 9, "ﷺ 🙂 3.14"), ("2024 " * 30, "'s")]
+    theirs, lengths = AutoTokenizer.from_pretrained(name), []
+    for src, tgt in pairs:
+        turns = {"system": system, "user": f"Into English:\n\n{src}\n", "assistant": tgt}
+        messages = [{"role": role, "content": text} for role, text in turns.items() if text]
+        lengths.append(len(theirs.apply_chat_template(messages)["input_ids"]))
+    prompt = Prompt(r"Into {tgt_lang}:\n\n{src}\n", system)
+    assert_counted(lengths, pairs, prompt, model=Model(tokenizer=f"hf:{name}"))
+    found = reasons(
+        pairs, prompt, Length(max_len=60), model=Model(tokenizer=f"hf:{name}", trainer="hf")
+    )
+    assert [reason is None for reason in found] == [length <= 60 for length in lengths]
