@@ -1,0 +1,31 @@
+import os
+
+import pytest
+
+from tests.helpers import lines, read_pairs, shell, write
+
+
+@pytest.mark.parametrize(
+    "writer",
+    [
+        """awk -F'\\t' '{print $2 > "a.en"; print NR > "a.ids"; print $1 > "a.de"}' in""",
+        "(cut -f2 in > a.en; seq 30000 > a.ids; cut -f1 in > a.de)",
+    ],
+    ids=["in turn", "one after another"],
+)
+def test_pipes_with_one_writer(folder, writer):
+    pairs = [(f"kurz {n}", f"{'long' * 100} {n}") for n in range(30_000)]
+    write("in", "".join(f"{src}\t{tgt}\n" for src, tgt in pairs))
+    for name in ("a.de", "a.en", "a.ids"):
+        os.mkfifo(name)
+    run = "timeout 100 corpusclean a.de a.en --side-file a.ids -o a.clean --without long_word,ratio"
+    result = shell(f"{writer} 2>/dev/null >/dev/null & {run}")
+    assert result.returncode == 0, result.stderr
+    assert read_pairs() == pairs
+    assert lines("a.clean.ids")[-1] == "30000"
+
+
+def test_compression_is_seen_in_a_pipe_that_trickles(folder):
+    trickle = "(head -c1 a.gz; sleep 0.5; tail -c+2 a.gz)"
+    result = shell(f"printf 'ja\\tyes\\n' | gzip > a.gz; {trickle} | corpusclean -")
+    assert result.stdout == b"ja\tyes\n"
