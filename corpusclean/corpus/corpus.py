@@ -27,9 +27,17 @@ from corpusclean.files.streams import (
     open_input,
     reading,
     shown,
+    split_compression,
 )
 from corpusclean.formats.base import Languages, Reader
-from corpusclean.formats.catalog import FORMATS, extension, format_of, open_reader
+from corpusclean.formats.catalog import (
+    FORMATS,
+    extension,
+    format_of,
+    has_seg_lines,
+    markup_in,
+    open_reader,
+)
 from corpusclean.formats.chunk import Chunk
 from corpusclean.formats.input import Format, Input
 from corpusclean.language.tags import is_well_known, same_language
@@ -52,15 +60,19 @@ class Corpus:
         files = [path for paths in (*self.groups, *side_files) for path in paths]
         self.paths = list(dict.fromkeys(split_member(path)[0] for path in files))
         """The files on disk and the pipes that are read."""
+        self._pipes = open_pipes(files)
         self.names = tuple(map(_name_for_outputs, self.groups[0]))
         """What the outputs are named after."""
-        self._pipes = _open_pipes(files)
 
-        self.readers = list(self._opened(side_files, languages))
+        # These look at the start of a pipe, which a reader may use up.
+        formats = [_format(group, options) for group in self.groups]
+        self._check_encodings()
+
+        self.readers = list(self._opened(formats, side_files, languages))
         first = self.readers[0]
-        self.format = first.format or _format(self.groups[0], options)
+        self.format = first.format or formats[0]
         self.layout, self.languages = first.layout, first.languages
-        if self.format in ("jsonl", "parquet", "tmx") and not (any(languages) or options.src_col):
+        if self.format in ("jsonl", "parquet") and not (any(languages) or options.src_col):
             names = (".".join(key) for key in (self.layout.src, self.layout.tgt))
             self.notes.append("the source is {!r} and the target {!r}".format(*names))
         self._remark_on_files(sides)
@@ -81,17 +93,19 @@ class Corpus:
                 yield replace(chunk, start=start, file=self.label(reader), share_read=share)
                 start += chunk.size
 
-    def _opened(self, side_files: list[tuple[str, ...]], given: Languages) -> Iterator[Reader]:
+    def _opened(
+        self, formats: list[Format], side_files: list[tuple[str, ...]], given: Languages
+    ) -> Iterator[Reader]:
         """A reader for each part. The first one settles the direction for all."""
         firsts: dict[Format, Reader] = {}
-        for group, own in zip(self.groups, side_files, strict=True):
-            kind, languages = _format(group, self.options), given
+        for group, kind, own in zip(self.groups, formats, side_files, strict=True):
+            languages = given
             if firsts:
                 first_kind, first = next(iter(firsts.items()))
                 # Tables of one format choose their columns alike, or else are refused below.
                 if kind != first_kind or not FORMATS[kind].is_table:
                     languages = first.languages
-            if kind == "text":
+            if kind == "text" or len(group) == 2:
                 languages = self._languages_of_text(group, languages)
             reader = open_reader(kind, group, replace(self.options, side_files=own), languages)
             like = firsts.setdefault(reader.format or kind, reader)
@@ -128,6 +142,8 @@ class Corpus:
         originals = {path.replace(".clean.", "."): path for path in firsts if ".clean." in path}
         for path in sorted(originals.keys() & firsts):
             self.warnings.append(f"both {path} and its cleaned copy {originals[path]} were read")
+
+    def _check_encodings(self) -> None:
         for group in self.groups:
             for path, encoding in zip(group, self.options.encodings, strict=False):
                 if encoding not in ("utf-8", "utf-8-sig") and _is_utf8_beyond_ascii(path):
@@ -150,10 +166,14 @@ def _name_for_outputs(path: str) -> str:
     archive, member = split_member(path)
     if member:
         path = os.path.join(os.path.dirname(archive), re.split(r"[/\\]", member)[-1])
+    # What comes of `test.de.sgm` is plain text, and `test.de` tells its side.
+    base, compression = split_compression(path)
+    if extension(path).lower() in (".sgm", ".sgml", ".xml") and language_in_name(path):
+        return os.path.splitext(base)[0] + compression
     return path
 
 
-def _open_pipes(paths: list[str]) -> list[Pipe]:
+def open_pipes(paths: list[str]) -> list[Pipe]:
     """Open all the pipes before any is read, and make sure that the other files can be read."""
     pipes = []
     if paths.count(STANDARD_STREAM) > 1:
@@ -170,15 +190,22 @@ def _open_pipes(paths: list[str]) -> list[Pipe]:
 def _format(files: Group, options: Input) -> Format:
     stated = options.format
     if options.mono:
-        if (kind := stated or format_of(files[0]) or "text") != "text":
+        if (kind := stated or format_of(files[0]) or markup_in(files[0]) or "text") != "text":
             raise SettingsError(f"--mono takes plain text, but {shown(files[0])} is {kind}")
         return "text"
     if len(files) == 2:
-        if stated not in (None, "text"):
+        if stated not in (None, "text", "wmt"):
             raise SettingsError(f"--format {stated} takes one file with both sides, not two files")
+        if stated or any(map(has_seg_lines, files)):
+            return stated or "wmt"
+        if held := markup_in(files[0]):
+            raise SettingsError(
+                f"{shown(files[0])} is {held}, with both sides in it: "
+                f"to read the two files as one corpus, pass --format {held}"
+            )
         return "text"
     if stated == "text":
         raise SettingsError("--format text takes two files, the source and the target, or --mono")
     if not stated and extension(files[0]).lower() in (".xls", ".ods", ".numbers"):
         raise InputError(f"{files[0]} is a spreadsheet: save it as XLSX, or as CSV in UTF-8")
-    return stated or format_of(files[0]) or "tsv"
+    return stated or format_of(files[0]) or markup_in(files[0]) or "tsv"

@@ -18,7 +18,9 @@ Paths = StrPath | Sequence[StrPath]
 Group = tuple[str, ...]
 """One file with both sides, or a file for each."""
 
-_ABOUT_THE_CORPUS = re.compile(r"(?i)(readme|licen[cs]e|copying|citation|info)\b|.*\.(md|pdf)$")
+_ABOUT_THE_CORPUS = re.compile(
+    r"(?i)(readme|licen[cs]e|copying|citation|info)(\.(txt|rst|html|cff))?$|.*\.(md|pdf)$"
+)
 _BESIDE_THE_TEXT = (".xml", ".ids", ".scores")  # as OPUS serves them
 
 
@@ -119,7 +121,8 @@ def _unzipped(path: str, languages: Sequence[str | None]) -> Group:
     if len(data) == 1:
         return (data[0],)
     texts = [member for member in data if not format_of(member)]
-    tags = [language_in_name(member) or "" for member in texts]
+    # Here `de.txt` says as much as `x.de.txt`.
+    tags = [language_in_name(re.sub("/(?=[^/]*$)", "/x.", member)) or "" for member in texts]
     named = [best_matches(tag, tags) if tag else [] for tag in languages]
     if all(len(matches) == 1 for matches in named) and named[:1] != named[1:]:
         return tuple(texts[matches[0]] for matches in named)

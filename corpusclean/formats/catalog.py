@@ -1,15 +1,18 @@
 """Every format: the module that reads it, its extensions, and what it can hold.
 
 A format's module has `open_reader(files, options, languages)` and, if the format can be written,
-`open_writer(reader)`. It is imported on use, for lxml and pyarrow are slow to load.
+`open_writer(reader)`. One for markup also has `every_segment(path)`, for test sets. A module is
+imported on use, for lxml and pyarrow are slow to load.
 """
 
 import os
+import re
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import Literal, NamedTuple
 
-from corpusclean.files.streams import split_compression
+from corpusclean.files.streams import first_bytes, split_compression
 from corpusclean.formats.base import Languages, Reader, Writer
 from corpusclean.formats.input import Format, Input
 
@@ -36,10 +39,16 @@ FORMATS: dict[Format, Entry] = {
     "parquet": Entry("tables.parquet", (".parquet",), holds_line_breaks=True),
     "xlsx": Entry("tables.xlsx", (".xlsx",)),
     "tmx": Entry("markup.tmx", (".tmx",), holds_line_breaks=True),
-    "xliff": Entry("markup.xliff", (".xlf", ".xliff")),
-    "po": Entry("markup.po", (".po",)),
+    "xliff": Entry("markup.xliff", (".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff")),
+    "po": Entry("markup.po", (".po", ".pot")),
     "wmt": Entry("markup.wmt"),
 }
+
+
+_FIRST_TAG = re.compile(rb"(?s)(?:\s|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<(?:\w+:)?(\w+)[\s>]")
+_ROOTS: dict[bytes, Format] = {b"tmx": "tmx", b"xliff": "xliff", b"dataset": "wmt"}
+_AROUND_SEGS = (b"mteval", b"srcset", b"refset", b"tstset", b"doc", b"p", b"seg")
+_HEAD_BYTES = 1 << 14
 
 
 def extension(path: str) -> str:
@@ -53,14 +62,36 @@ def format_of(path: str) -> Format | None:
     return next((kind for kind, entry in FORMATS.items() if own in entry.extensions), None)
 
 
+def _first_tag(path: str) -> tuple[bytes, bytes]:
+    """The name of the element that a file starts with, and its head, as ASCII even from UTF-16."""
+    head = first_bytes(path, _HEAD_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
+    found = _FIRST_TAG.match(head)
+    return found[1].lower() if found else b"", head
+
+
+def markup_in(path: str) -> Format | None:
+    """The format of a file whose name doesn't say, such as `.xml`, if its content does."""
+    return "wmt" if has_seg_lines(path) else _ROOTS.get(_first_tag(path)[0])
+
+
+def has_seg_lines(path: str) -> bool:
+    """Whether a file is one side of a test set of WMT or IWSLT."""
+    name, head = _first_tag(path)
+    # A table may have segments in its cells.
+    is_table = re.search(rb"</seg>\t+[^\s]", head)
+    return name in _AROUND_SEGS and bool(re.search(rb"(?i)<seg[\s>]", head)) and not is_table
+
+
+def module_of(kind: Format) -> ModuleType:
+    return import_module(f"corpusclean.formats.{FORMATS[kind].module}")
+
+
 def open_reader(kind: Format, files: Sequence[str], options: Input, languages: Languages) -> Reader:
-    module = import_module(f"corpusclean.formats.{FORMATS[kind].module}")
-    reader: Reader = module.open_reader(files, options, languages)
+    reader: Reader = module_of(kind).open_reader(files, options, languages)
     return reader
 
 
 def open_writer(kind: OutputFormat, reader: Reader) -> Writer:
     """A writer of this format, for the rows that `reader` gives."""
-    module = import_module(f"corpusclean.formats.{FORMATS[kind].module}")
-    writer: Writer = module.open_writer(reader)
+    writer: Writer = module_of(kind).open_writer(reader)
     return writer

@@ -1,203 +1,281 @@
-"""TMX translation memories, read in constant memory and without external entities or DTDs."""
+"""TMX translation memories. From TMX to TMX, a unit keeps all that it has besides the two texts."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
-from itertools import chain, islice
-from typing import Any, Self
-from xml.sax.saxutils import escape, quoteattr
+from functools import lru_cache
+from html import escape
+from typing import Any, NamedTuple, Self
 
+import numpy as np
 from lxml import etree
 
-from corpusclean.batch import Batch, Finding
+from corpusclean.batch import Batch
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.files import line_reader
-from corpusclean.files.streams import Source, is_stream, shown
+from corpusclean.files.streams import shown
 from corpusclean.formats.base import HEAD_ROWS, Languages, Reader, RowWriter
-from corpusclean.formats.chunk import Chunk, Layout, batch_of, in_groups
+from corpusclean.formats.chunk import Chunk, changed_rows, in_groups
 from corpusclean.formats.input import Input
+from corpusclean.formats.markup.inline import set_text, text_of
+from corpusclean.formats.markup.segments import Segment, SegmentLayout, roles_in
+from corpusclean.formats.markup.xml_units import (
+    MAX_UNIT_BYTES,
+    UNKNOWN_ENTITY,
+    Unit,
+    Units,
+    restored,
+    writable,
+)
 from corpusclean.formats.tables.columns import keys_for
 from corpusclean.formats.tables.records import column_names, flat_rows
-from corpusclean.language.tags import best_matches
-from corpusclean.text.lines import Lines
+from corpusclean.language.tags import best_matches, standard_tag
 from corpusclean.version import __version__
 
+CODES_DROPPED = "tmx_codes_dropped"
+"""The report's name for the change to a segment whose inline codes have no place in its fix."""
+
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-# These hold the original document's markup. Any other element, such as `hi`, holds text.
-_INLINE_CODES = {"bpt", "ept", "it", "ph", "ut"}
-_NOT_XML = re.compile("[\0-\x08\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-Unit = dict[str, str | None]
-"""A translation unit's text by language tag: None if it uses an entity that is not defined."""
+_LANGUAGE_ATTRIBUTE = re.compile(rb"""[\s:]lang\s*=\s*["']([^"'<]{0,80})""")
+_INDENTATION = re.compile(r">\s+(?=<(?:/?tuv?|seg|prop|note|/header)[\s>/])")
+_ANY_LANGUAGE = "*all*"
 
 
-def _text(element: Any) -> str | None:
-    parts = [element.text or ""]
-    for child in element:
-        if child.tag is etree.Entity:
-            return None
-        if isinstance(child.tag, str) and child.tag.rpartition("}")[2] not in _INLINE_CODES:
-            if (inner := _text(child)) is None:
-                return None
-            parts.append(inner)
-        parts.append(child.tail or "")
-    return "".join(parts)
+def _segments_by_language(unit: Any) -> dict[str, Any]:
+    segments: dict[str, Any] = {}
+    for variant in unit:
+        if variant.tag.endswith("tuv"):
+            tag = (variant.get(_XML_LANG) or variant.get("lang") or "").strip().lower()
+            for child in variant:
+                if child.tag.endswith("seg"):
+                    segments.setdefault(tag, child)
+    return segments
 
 
-def _unit(element: Any) -> Unit:
-    unit: Unit = {}
-    for variant in element.iterchildren("{*}tuv"):
-        tag = (variant.get(_XML_LANG) or variant.get("lang") or "").strip().lower()
-        for segment in variant.iterchildren("{*}seg"):
-            unit.setdefault(tag, _text(segment))
-    return unit
+def _fields(unit: Any) -> dict[str, str]:
+    """A unit's attributes, and its own properties and those of its variants."""
+    properties = {prop.get("type", ""): prop.text or "" for prop in unit.iter("{*}prop")}
+    return {name: restored(text) or "" for name, text in (properties | dict(unit.attrib)).items()}
 
 
-class TmxLayout(Layout):
-    def parse(self, rows: list[tuple[str | None, str | None]]) -> Batch:
-        src, tgt = (Lines.of_texts([row[side] or "" for row in rows]) for side in (0, 1))
-        batch = batch_of(src, tgt)
-        finding = Finding("malformed_row", detail={"problem": "an entity that is not resolved"})
-        batch.ledger.reject_each({at: finding for at, row in enumerate(rows) if None in row})
+@lru_cache(maxsize=1024)
+def _chosen(wanted: tuple[str, str], tags: tuple[str, ...]) -> tuple[str | None, ...]:
+    found = [tags[at[0]] if (at := best_matches(tag, tags)) else None for tag in wanted]
+    # `en` alone is neither side of en-US to en-GB.
+    return (None, None) if found[0] == found[1] else tuple(found)
+
+
+class _Units(NamedTuple):
+    path: str
+    units: list[Unit]
+
+
+@dataclass(frozen=True)
+class TmxLayout(SegmentLayout):
+    languages: tuple[str, str] = ("", "")
+
+    def parse(self, rows: _Units) -> Batch:
+        batch = super().parse([self._segment(unit, rows.path) for unit in rows.units])
+        batch.ledger.raw_rows = rows
         return batch
+
+    def sides(self, element: Any) -> list[Any]:
+        """The `<seg>` of the source and that of the target, or None for one that is missing."""
+        segments = _segments_by_language(element)
+        tags = _chosen(self.languages, tuple(segments))
+        return [None if tag is None else segments[tag] for tag in tags]
+
+    def _segment(self, unit: Unit, path: str) -> Segment:
+        if unit.too_big:
+            return Segment(unit.excerpt, "", finding=unit.too_big)
+        element = unit.parse(path)
+        src, tgt = ["" if side is None else text_of(side) for side in self.sides(element)]
+        finding = UNKNOWN_ENTITY if src is None or tgt is None else None
+        fields = _fields(element) if self.roles else {}
+        return Segment(src or "", tgt or "", finding=finding, fields=fields)
 
 
 class TmxReader(Reader):
+    layout: TmxLayout
+    header: Unit | None = None
+
     def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
         super().__init__(files, options, languages)
-        self._declared_source = ""
-        units = self._units()
-        head = list(islice(units, HEAD_ROWS))
-        self._unread = chain(head, units) if is_stream(files[0]) else None
-        self.languages = self._wanted = self._choose_languages(head)
-        self.layout = TmxLayout(*keys_for(self.languages))
+        self._path = path = files[0]
+        head, sources = [], Counter[str]()
+        fields: dict[str, str] = {}
+        for unit in next(self._groups(HEAD_ROWS, 8 * line_reader.BLOCK_BYTES, peeking=True), []):
+            if not unit.too_big:
+                element = unit.parse(path)
+                head.append(list(_segments_by_language(element)))
+                sources[element.get("srclang", _ANY_LANGUAGE)] += 1
+                fields |= _fields(element)
+        if not head and not all(languages):
+            raise self._no_units()
+        declared = [self.header.parse(path).get("srclang", "")] if self.header else []
+        declared += [tag for tag, _ in sources.most_common(2)]
+        self.languages = wanted = self._choose_languages(head, declared)
+        roles = roles_in(path, options, list(fields))
+        self.layout = TmxLayout(*keys_for(wanted), roles=roles, languages=wanted)
+        if not any(languages):
+            self.notes.append("the source is {!r} and the target {!r}".format(*wanted))
 
-    def _units(self) -> Iterator[Unit]:
-        path = shown(self.files[0])
-        # The bytes go to lxml as they are: XML declares its own encoding.
-        with closing(Source(self.files[0])) as source:
-            elements = etree.iterparse(
-                source,
-                tag=("{*}header", "{*}tu"),
-                resolve_entities=False,
-                load_dtd=False,
-                no_network=True,
-                remove_comments=True,
-                remove_pis=True,
-            )
-            count = 0
-            try:
-                for _, element in elements:
-                    if element.tag.endswith("header"):
-                        self._declared_source = element.get("srclang", "").lower()
-                        continue
-                    self._share_read = source.share_read
-                    count += 1
-                    yield _unit(element)
-                    element.clear()
-                    while element.getprevious() is not None:
-                        del element.getparent()[0]
-            except etree.XMLSyntaxError as error:
-                raise InputError(
-                    f"{path} is broken or cut off after {count} translation units: {error.msg}"
-                ) from error
-            if not count:
-                raise InputError(f"{path} holds no translation units (<tu>)")
+    def _groups(self, most_units: int, most_bytes: int, peeking: bool) -> Iterator[list[Unit]]:
+        def sized() -> Iterator[tuple[Unit, int]]:
+            units = Units(self._path, "tu|header", self.options.encodings[0], peeking)
+            for unit in units:
+                self._share_read = units.share_read
+                if unit.name == "tu":
+                    yield unit, len(unit.data)
+                elif not unit.too_big:
+                    self.header = unit
 
-    def _choose_languages(self, head: list[Unit]) -> tuple[str, str]:
+        return in_groups(sized(), most_units, most_bytes)
+
+    def _choose_languages(self, head: list[list[str]], declared: list[str]) -> tuple[str, str]:
         held = Counter(tag for unit in head for tag in unit)
         tags = list(held)
         src, tgt = self.languages
         if not src and not tgt:
-            declared = best_matches(self._declared_source, tags)
-            src = tags[declared[0]] if len(declared) == 1 else tags[0] if len(tags) == 2 else None
+            named = [at[0] for tag in declared if len(at := best_matches(tag, tags)) == 1]
+            src = tags[named[0]] if named else tags[0] if len(tags) == 2 else None
         given = src or tgt
         if given and not (src and tgt):
-            others = [tag for at, tag in enumerate(tags) if at not in best_matches(given, tags)]
+            matches = best_matches(given, tags)
+            others = [tag for at, tag in enumerate(tags) if at not in matches]
             if len(others) == 1:
                 src, tgt = src or others[0], tgt or others[0]
         if not (src and tgt):
             raise self._refusal("choose two languages with --src-lang and --tgt-lang", held)
-        for unit in head:
-            matches = [best_matches(wanted, list(unit)) for wanted in (src, tgt)]
-            if (
-                len(matches[0]) > 1
-                or len(matches[1]) > 1
-                or (matches[0] and matches[0] == matches[1] and len(unit) > 1)
-            ):
+        for unit in set(map(tuple, head)):
+            sources, targets = best_matches(src, unit), best_matches(tgt, unit)
+            if len(sources) > 1 or len(targets) > 1 or (sources == targets != [] and unit[1:]):
                 raise self._refusal(f"{src} and {tgt} are ambiguous, so give whole tags", held)
         return src, tgt
 
     def _refusal(self, problem: str, held: Counter[str]) -> InputError:
         listed = ", ".join(f"{tag or 'no language'} ({n} units)" for tag, n in held.most_common(30))
-        return InputError(f"{shown(self.files[0])}: {problem}. It has: {listed or 'no text'}")
+        return InputError(f"{shown(self._path)}: {problem}. It has: {listed or 'no text'}")
+
+    def _no_units(self) -> InputError:
+        limit = f"within the limit of {MAX_UNIT_BYTES >> 20} MiB each"
+        return InputError(f"{shown(self._path)} holds no translation units (<tu>) {limit}")
 
     def _chunks(self) -> Iterator[Chunk]:
         held: Counter[str] = Counter()
+        unseen, is_empty = list(self.layout.languages), True
+        for units in self._groups(line_reader.BLOCK_LINES, line_reader.BLOCK_BYTES, peeking=False):
+            is_empty = False
+            if unseen:
+                found = _LANGUAGE_ATTRIBUTE.findall(b"".join(unit.data for unit in units))
+                tags = Counter(tag.decode(errors="replace").strip().lower() for tag in found)
+                unseen = [tag for tag in unseen if not best_matches(tag, list(tags))]
+                held = Counter(dict((held + tags).most_common(100)))
+            rows = _Units(self._path, units)
+            yield Chunk(self.layout, rows, len(units), share_read=self._share_read)
+        if is_empty:
+            raise self._no_units()
+        if unseen:
+            raise self._refusal(f"no unit has the language {unseen[0]}", held)
 
-        @cache
-        def chosen(tags: tuple[str, ...]) -> list[str | None]:
-            matches = [best_matches(wanted, tags) for wanted in self._wanted]
-            found = [tags[match[0]] if match else None for match in matches]
-            if found[0] == found[1]:  # `en` alone is neither side of en-US to en-GB
-                return [None, None]
-            return found
 
-        def pairs() -> Iterator[tuple[tuple[str | None, str | None], int]]:
-            for unit in self._unread or self._units():
-                held.update(unit.keys())
-                src, tgt = ("" if tag is None else unit[tag] for tag in chosen(tuple(unit)))
-                yield (src, tgt), len(src or "") + len(tgt or "")
+def every_segment(path: str) -> Iterator[tuple[int, Segment]]:
+    """Each unit with its text in every language, for a test set."""
+    for number, unit in enumerate(Units(path, "tu", "utf-8"), 1):
+        segments = {} if unit.too_big else _segments_by_language(unit.parse(path))
+        texts = list(map(text_of, segments.values()))
+        finding = unit.too_big or (UNKNOWN_ENTITY if None in texts else None)
+        yield number, Segment("", "", finding=finding, other_texts=tuple(filter(None, texts)))
 
-        for rows in in_groups(pairs(), line_reader.BLOCK_LINES, line_reader.BLOCK_BYTES):
-            yield Chunk(self.layout, rows, len(rows), share_read=self._share_read)
-        for wanted in self._wanted:
-            if not best_matches(wanted, list(held)):
-                raise self._refusal(f"no unit has the language {wanted}", held)
+
+def _on_one_line(element: Any) -> str:
+    xml = _INDENTATION.sub(">", etree.tostring(element, encoding="unicode"))
+    return xml.replace("\n", "&#10;") + "\n"
+
+
+def _escaped(text: str) -> str:
+    return escape(text, quote=False).replace("\r", "&#10;").replace("\n", "&#10;")
 
 
 @dataclass(frozen=True)
 class TmxWriter(RowWriter):
-    """Writes a unit on each line. A row's other fields become the unit's properties."""
+    """Writes a unit on each line. A table's other fields become the unit's properties."""
 
-    languages: tuple[str, str]
+    languages: tuple[str, str] | None  # None if each row has its own
+    header_as_read: Unit | None = None
 
     @classmethod
     def for_reader(cls, reader: Reader) -> Self:
         src, tgt = reader.languages
+        if reader.has_many_languages:
+            return cls(reader.layout, None)
         if not (src and tgt):
             raise SettingsError("writing TMX needs --src-lang and --tgt-lang")
-        return cls(reader.layout, (src, tgt))
+        return cls(reader.layout, (src, tgt), getattr(reader, "header", None))
 
     def header(self) -> bytes:
-        return (
-            '<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n'
-            f'<header creationtool="corpusclean" creationtoolversion="{__version__}" '
-            'segtype="sentence" o-tmf="corpusclean" adminlang="en" '
-            f'srclang={quoteattr(self.languages[0])} datatype="plaintext"/>\n<body>\n'
-        ).encode()
+        as_read = self.header_as_read
+        header = as_read.parse("") if as_read else etree.Element("header")
+        source = standard_tag(self.languages[0]) if self.languages else _ANY_LANGUAGE
+        declared = header.get("srclang", "")
+        if declared == _ANY_LANGUAGE or best_matches(source, [declared]):
+            source = declared
+        header.attrib.update({"creationtool": "corpusclean", "creationtoolversion": __version__})
+        required = {"segtype": "sentence", "o-tmf": "corpusclean", "adminlang": "en"}
+        required |= {"srclang": source, "datatype": "plaintext"}
+        header.attrib.update(required | dict(header.attrib) | {"srclang": source})
+        start = '<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n'
+        return writable(f"{start}{_on_one_line(header)}<body>\n")
 
     def footer(self) -> bytes:
         return b"</body>\n</tmx>\n"
 
     def render(self, kept: Batch) -> bytes:
-        src_tag, tgt_tag = map(quoteattr, self.languages)
-        kinds = [quoteattr(f"x-{name}") for name in column_names(self.layout)[2:]]
-        units = []
-        for src, tgt, *others in flat_rows(self.layout, kept):
+        if isinstance(self.layout, TmxLayout) and isinstance(kept.ledger.raw_rows, _Units):
+            return writable("".join(_patched_units(self.layout, kept)))
+        return writable("".join(self._new_units(kept)))
+
+    def _new_units(self, kept: Batch) -> Iterator[str]:
+        kinds = [
+            escape(f"x-{name}").replace("\n", "&#10;") for name in column_names(self.layout)[2:]
+        ]
+        tags = zip(*(self._tags(kept, side) for side in (0, 1)), strict=True)
+        for (src, tgt, *others), own in zip(flat_rows(self.layout, kept), tags, strict=True):
             properties = "".join(
-                f"<prop type={kind}>{escape(value, {chr(10): '&#10;'})}</prop>"
+                f'<prop type="{kind}">{_escaped(value)}</prop>'
                 for kind, value in zip(kinds, others, strict=True)
                 if value
             )
-            units.append(
-                f"<tu>{properties}<tuv xml:lang={src_tag}><seg>{escape(src)}</seg></tuv>"
-                f"<tuv xml:lang={tgt_tag}><seg>{escape(tgt)}</seg></tuv></tu>\n"
+            start = "<tu>" if self.languages else f'<tu srclang="{own[0]}">'
+            yield (
+                f'{start}{properties}<tuv xml:lang="{own[0]}"><seg>{_escaped(src)}</seg></tuv>'
+                f'<tuv xml:lang="{own[1]}"><seg>{_escaped(tgt)}</seg></tuv></tu>\n'
             )
-        return _NOT_XML.sub("\ufffd", "".join(units)).encode()
+
+    def _tags(self, kept: Batch, side: int) -> list[str]:
+        if (own := kept.field(("src_lang", "tgt_lang")[side])) is not None:
+            return list(map(standard_tag, own.texts))
+        return [standard_tag(self.languages[side]) if self.languages else "und"] * len(kept)
+
+
+def _patched_units(layout: TmxLayout, kept: Batch) -> Iterator[str]:
+    path, units = kept.ledger.raw_rows
+    without_codes = []
+    for row, changed, texts in zip(kept.rows.tolist(), changed_rows(kept), kept, strict=True):
+        element = units[row].parse(path)
+        if changed:
+            for segment, text in zip(layout.sides(element), texts, strict=True):
+                text = text.replace("\r", "\n")
+                if segment is not None and text != text_of(segment) and not set_text(segment, text):
+                    without_codes.append(row)
+        for variant in element:
+            if "lang" in variant.attrib:  # as TMX 1.1 called it
+                variant.set(_XML_LANG, variant.get(_XML_LANG) or variant.get("lang"))
+                del variant.attrib["lang"]
+        yield _on_one_line(element)
+    if without_codes:
+        kept.ledger.mark_fixed(CODES_DROPPED, np.array(without_codes))
 
 
 open_reader, open_writer = TmxReader, TmxWriter.for_reader

@@ -1,12 +1,20 @@
+import html
 import os
+import tracemalloc
 
 import pytest
+from lxml import etree
 
-from corpusclean import InputError, Output, Pipeline
-from tests.helpers import cli, lines, reasons, write
+from corpusclean import Input, InputError, Output, Pipeline
+from corpusclean.corpus.corpus import Corpus
+from corpusclean.formats.catalog import open_writer
+from corpusclean.formats.markup.inline import set_text
+from corpusclean.formats.markup.xml_units import MAX_UNIT_BYTES, Units
+from tests.helpers import cli, lines, read_rejections, reasons, shell, write
 
 pytestmark = pytest.mark.usefixtures("folder")
 TO_TEXT = ("--out-src", "src", "--out-tgt", "tgt", "--rejected", "a.clean.rejected.jsonl")
+GOOD = {"en": "good", "de": "gut"}
 
 
 def tmx(*units, prolog="", attribute="xml:lang"):
@@ -50,10 +58,22 @@ def test_more_languages_and_missing_sides():
         (tmx({"en": "a", "fr": "b", "de": "c"}), "", "en (1 units), fr (1 units), de"),
         (tmx({"en": "a", "fr": "b"}), "--src-lang en --tgt-lang de", "no unit has the language de"),
         (tmx({"en-US": "a", "en-GB": "b", "de": "c"}), "--src-lang en --tgt-lang de", "ambiguous"),
-        (tmx({"en": "a", "de": "b"}, {"en": "c", "de": "d"})[:-30], "", "cut off after 1"),
+        (
+            tmx({"en": "a", "de": "b"}, {"en": "c", "de": "d"})[:-30],
+            "",
+            "line 3: the XML is broken or cut off after 1",
+        ),
         ("<html/>", "", "no translation units"),
+        (tmx({"en": "a\n", "de": "&#xB;\n<b>"}), "", "a.tmx, line 4: the XML is broken"),
+        (tmx(GOOD, GOOD).replace("</tu>", "", 1), "", "line 3: the XML is broken"),
+        (tmx(GOOD, GOOD).replace("<tu>", "", 1), "", "line 2: the XML is broken"),
+        (tmx(GOOD, GOOD).replace("</body>", "</bod>"), "", "line 4: the XML is broken"),
+        (tmx(GOOD) + tmx(GOOD), "", "line 3: the XML is broken"),
+        ("<a>" * 300, "", "the nesting is over the limit of 256"),
+        (f'<tmx a="{"x" * 2 * MAX_UNIT_BYTES}"/>', "", "a tag is over the limit of 4 MiB"),
+        (tmx(GOOD, prolog='<?xml version="1.0" encoding="x"?>'), "", "--encoding"),
     ],
-    ids=range(5),
+    ids=range(13),
 )
 def test_refusals(content, options, message):
     result = cli(write("a.tmx", content), *options.split())
@@ -78,3 +98,134 @@ def test_real_memories_are_read_or_refused_for_their_languages(shared_data):
             refused[path.stem.removeprefix("ImportTest")] = str(error)
     assert set(refused) == {"1C", "1J_many", "1K", "1L", "2C", "un_short"}
     assert all("choose two languages" in message for message in refused.values())
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        '<ph type="lb">&lt;br/&gt;</ph>',
+        '<ph type="pb"/>',
+        '<ph type="cb">x</ph>',
+        "<ut>\t</ut>",
+        "<ut>{\\tab}</ut>",
+        "<ph>&lt;BR></ph>",
+        '<ept i="1">&lt;/li></ept><bpt i="2">&lt;li></bpt>',
+        ' <ph type="lb"/> ',
+    ],
+)
+def test_a_break_is_a_space(code):
+    unit = {"en": f"{code}Press Enter{code}then <ph>&lt;pre></ph>wait", "de": "Eingabe"}
+    assert pairs(tmx(unit)) == [("Press Enter then wait", "Eingabe")]
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [
+        (b"a&#xB;b", "a b"),
+        (b"a\x0cb", "a b"),
+        (b"a&nbsp;b &eacute;&LT; <![CDATA[&nbsp;</tu>]]>", "a b é< &nbsp;</tu>"),
+        (b"&#xD83D;&#56832;", "😀"),
+        (b"a&#1;", "control_char"),
+        (b"a\0", "control_char"),
+        (b"Gr\xf6\xdfe", "invalid_utf8"),
+        (b"&#xD800;", "invalid_utf8"),
+        (b"&unheard;", "malformed_row"),
+        (b"x" * 2 * MAX_UNIT_BYTES, "line_too_big"),
+    ],
+    ids=range(10),
+)
+def test_a_fault_costs_its_own_unit_at_most(text, result):
+    content = tmx(GOOD, {"en": "TEXT", "de": "b"}, GOOD).encode().replace(b"TEXT", text)
+    kept = [src for src, _ in pairs(content)]
+    assert (kept[0], kept[-1]) == ("good", "good")
+    assert kept[1:-1] + [reason for _, reason in reasons()] == [result]
+
+
+@pytest.mark.parametrize("block_bytes", [1, 7, 64])
+def test_units_are_found_across_any_border(monkeypatch, block_bytes):
+    monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_BYTES", block_bytes)
+    first = '<tu a=">">\nä<!-- </tu> --><![CDATA[<tu>]]></tu\n>'
+    write("a.tmx", f"<?xml version='1.0'?><r>ö<!-- <tu>\n -->{first}<tuv/>\n<tu/></r>\n")
+    found = [(unit.data.decode(), unit.line) for unit in Units("a.tmx", "tu", "utf-8")]
+    assert found == [(first, 2), ("<tu/>", 5)]
+
+
+def test_memory_is_flat_in_a_file_without_units(monkeypatch):
+    monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_BYTES", 1 << 15)
+    write("a.tmx", f"<html>{('<p>' + 'text ' * 200 + '</p>') * 3000}<!--{'-x' * 10**6}--></html>")
+    tracemalloc.start()
+    try:
+        assert list(Units("a.tmx", "tu", "utf-8")) == []
+        assert tracemalloc.get_traced_memory()[1] < 1 << 20
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_unit_names_the_source_where_the_header_does_not():
+    content = tmx({"de": "gut", "en-US": "good"}).replace("EN-us", "*all*")
+    assert pairs(content) == [("gut", "good")]
+    assert pairs(content.replace("<tu>", '<tu srclang="en-US">')) == [("good", "gut")]
+
+
+def test_xml_is_known_by_its_content_even_in_a_pipe():
+    write("a.xml", tmx(GOOD, prolog='<?xml version="1.0"?>\n<!-- c -->').encode("utf-16"))
+    for command in ("corpusclean a.xml", "cat a.xml | corpusclean -"):
+        assert shell(f"{command} -o - --out-format tsv").stdout == b"good\tgut\n"
+
+
+def test_tmx_to_tmx_keeps_all_of_a_unit():
+    unit = (
+        '<tu tuid="7" x:mark="1"><note>one&#10;two</note><prop type="x-domain">law</prop>'
+        '<tuv xml:lang="en-US" changeid="me"><seg>Press <bpt i="1">&lt;b&gt;</bpt>OK<ept i="1"/>'
+        '<ph type="lb"/>now</seg></tuv><tuv xml:lang="fr"><seg>un  autre</seg></tuv>'
+        '<tuv xml:lang="de"><seg>Jetzt <hi>OK</hi></seg></tuv></tu>'
+    )
+    untidy = unit.replace("Press ", " Press \n ").replace("<tuv", "\n  <tuv")
+    header = '<header srclang="en-US" datatype="html"><prop type="x-client">A</prop></header>'
+    write("a.tmx", f'<tmx xmlns:x="urn:x">{header}<body>{untidy}<tu/></body></tmx>')
+    assert cli("a.tmx", "--src-lang", "en", "--tgt-lang", "de").exit_code == 0
+    *_, new_header, _, written, _, _ = lines("a.clean.tmx")
+    assert written == unit.replace("<tu ", '<tu xmlns:x="urn:x" ')
+    assert all(part in new_header for part in ('srclang="en-US"', '"html"', "x-client"))
+    assert [rejection["line"] for rejection in read_rejections()] == [2]
+
+
+@pytest.mark.parametrize(
+    ("before", "text", "after"),
+    [
+        ("A  <ph/> B<ph/>C ", "a bc", "a <ph/>b<ph/>c"),
+        ("A<ph/>  B", "A B", "A<ph/> B"),
+        ('A<ph type="lb"/><hi>B</hi>', "a b", 'a<ph type="lb"/><hi>b</hi>'),
+        ("Gr&amp;ouml;ße <hi>zwei…</hi>!", "Größe zwei...!", "Größe <hi>zwei...</hi>!"),
+        ("<ph/>Ã¼ber<ph/>", "über", "<ph/>über<ph/>"),
+        ("so &amp;ou<ph/>ml; ja", "so ö ja", None),
+    ],
+)
+def test_a_fix_is_laid_over_the_codes(before, text, after):
+    segment = etree.fromstring(f"<seg>{before}</seg>")
+    assert set_text(segment, text) == bool(after)
+    written = etree.tostring(segment, encoding="unicode")
+    assert written == f"<seg>{after or text}</seg>"
+
+
+def test_codes_without_a_place_are_counted():
+    write("a.tmx", tmx(GOOD, {"en": "caf&amp;eac<ph/>ute;", "de": "Café"}))
+    corpus = Corpus("a.tmx", None, Input(), (None, None))
+    batch = next(corpus.chunks()).parse()
+    fixed = batch.with_text(batch.src.rewrite(html.unescape), batch.tgt)
+    assert "<seg>café</seg>" in open_writer("tmx", corpus.readers[0]).render(fixed).decode()
+    assert batch.ledger.fixed["tmx_codes_dropped"].tolist() == [False, True]
+
+
+def test_a_property_can_be_the_score():
+    write("a.tmx", tmx(GOOD).replace("<tu>", '<tu><prop type="bicleaner">0.7</prop>'))
+    corpus = Corpus("a.tmx", None, Input(score_col="bicleaner"), (None, None))
+    assert next(corpus.chunks()).parse().field("score").texts == ["0.7"]
+    with pytest.raises(InputError, match=r"no field 'laser'\. It has: 'bicleaner'"):
+        Corpus("a.tmx", None, Input(score_col="laser"), (None, None))
+
+
+def test_language_tags_are_written_as_xml_has_them():
+    write("a.tsv", "gut\tgood\n")
+    cli("a.tsv", "--src-lang", "deu_Latn", "--tgt-lang", "en_gb", "-o", "b.tmx")
+    assert [variant.values() for variant in etree.parse("b.tmx").iter("tuv")] == [["de"], ["en-GB"]]

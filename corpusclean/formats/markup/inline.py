@@ -1,0 +1,116 @@
+"""The text of a TMX or XLIFF segment, among the codes that stand for the document's own markup."""
+
+import re
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+from typing import Any, NamedTuple
+
+from corpusclean.formats.markup.xml_units import restored, smuggled
+
+# Any other element, such as `hi`, `g` or `pc`, holds text.
+_CODES = frozenset(("bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec", "cp"))
+_BREAK_TYPE = re.compile(r"(?i)(x-|\w+:)*(lb|pb|cb|br|tab|line-?break|newline)")
+_NATIVE_BREAK = re.compile(
+    r"(?i)\A\s+\Z|</?(\w+:)?(br|hr|tab|line-break|p|div|li|t[dhr]|h[1-6])(?![\w-])"
+    r"|\\(par|line|tab|page|column|[nrt])(?![a-z])"
+)
+_LONGEST_COMPARED = 1000  # in characters, as comparing takes more than linear time
+
+
+class _Piece(NamedTuple):
+    """A run of text: that of an element, or the one after it."""
+
+    element: Any
+    slot: str
+    after_break: bool = False
+
+    @property
+    def text(self) -> str:
+        return getattr(self.element, self.slot) or ""
+
+
+def _pieces(element: Any, native: Mapping[str, str]) -> Iterator[_Piece]:
+    yield _Piece(element, "text")
+    for child in element:
+        is_code = child.tag.rpartition("}")[2] in _CODES
+        if not is_code and child.get("mtype") != "x-sdl-deleted":
+            yield from _pieces(child, native)
+        yield _Piece(child, "tail", is_code and _is_break(child, native))
+
+
+def _is_break(code: Any, native: Mapping[str, str]) -> bool:
+    if any(_BREAK_TYPE.fullmatch(code.get(name, "")) for name in ("type", "ctype", "subType")):
+        return True
+    forms = [code.text, code.get("equiv-text"), code.get("equiv"), native.get(code.get("dataRef"))]
+    forms.append(" " if code.get("hex", "").lstrip("0").upper() in ("B", "C") else "")
+    return any(_NATIVE_BREAK.search(form) for form in forms if form)
+
+
+def text_of(segment: Any, native: Mapping[str, str] = {}) -> str | None:
+    """The text alone, with a space for a break. None if it has an entity that is not known.
+
+    `native` has the content of the codes that only refer to it.
+    """
+    if not len(segment):
+        return restored(segment.text or "")
+    parts: list[str] = []
+    broken = False
+    for piece in _pieces(segment, native):
+        broken |= piece.after_break
+        if text := piece.text:
+            needs_space = broken and parts and not (parts[-1][-1].isspace() or text[0].isspace())
+            parts.append(f" {text}" if needs_space else text)
+            broken = False
+    return restored("".join(parts))
+
+
+def set_text(segment: Any, text: str) -> bool:
+    """Give a segment its fixed text. False if its codes found no place there, and were dropped."""
+    text = smuggled(text)
+    if len(segment) and _lay_over_codes(segment, text):
+        return True
+    had_codes = bool(len(segment))
+    segment[:], segment.text = [], text
+    return not had_codes
+
+
+def _lay_over_codes(segment: Any, text: str) -> bool:
+    """Keep each code between the same visible characters, and on its side of a space."""
+    pieces = list(_pieces(segment, {}))
+    olds = [restored(piece.text) or "" for piece in pieces]
+    visible = [at for at, char in enumerate(text) if not char.isspace()]
+    places = _places("".join("".join(olds).split()), "".join(text.split()))
+    start = seen = 0
+    after_space = broken = False
+    for number, (piece, old) in enumerate(zip(pieces, olds, strict=True)):
+        seen += len("".join(old.split()))
+        after_space = old[-1].isspace() if old else after_space
+        place = len(visible) if number == len(pieces) - 1 else places.get(seen)
+        if place is None:
+            return False
+        if after_space or place == len(visible):
+            stop = visible[place] if place < len(visible) else len(text)
+        else:
+            stop = visible[place - 1] + 1 if place else 0
+        own = text[start:stop]
+        broken |= piece.after_break
+        if broken and not old[:1].isspace():
+            own = own.lstrip(" ")  # the break is the space
+        broken &= not old
+        setattr(piece.element, piece.slot, own)
+        start = max(start, stop)
+    return (text_of(segment) or "").split() == text.split()
+
+
+def _places(old: str, new: str) -> dict[int, int]:
+    """Where the gaps between the old characters are among the new ones, if they still exist."""
+    if old.lower() == new.lower() and len(old) == len(new):
+        return {at: at for at in range(len(old) + 1)}
+    places: dict[int, int] = {}
+    if max(len(old), len(new)) <= _LONGEST_COMPARED:
+        matcher = SequenceMatcher(None, list(map(str.lower, old)), list(map(str.lower, new)), False)
+        for _, start, stop, new_start, new_stop in matcher.get_opcodes():
+            if stop - start == new_stop - new_start:
+                places.update(zip(range(start, stop), range(new_start, new_stop), strict=True))
+            places[start], places[stop] = new_start, new_stop
+    return places | {0: 0, len(old): len(new)}

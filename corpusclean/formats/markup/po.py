@@ -1,0 +1,145 @@
+"""gettext's PO files, read an entry at a time."""
+
+import gettext
+import re
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from corpusclean.batch import Finding
+from corpusclean.errors import InputError
+from corpusclean.files.line_reader import KEPT_OF_BIG_LINE, MAX_LINE_BYTES
+from corpusclean.files.streams import shown
+from corpusclean.formats.base import Languages
+from corpusclean.formats.input import Input
+from corpusclean.formats.markup.decoding import encoding_of, numbered_lines
+from corpusclean.formats.markup.segments import FUZZY, Segment, SegmentReader
+
+_KEYWORD = re.compile(rb"(msgctxt|msgid_plural|msgid|msgstr(?:\[[0-9]\])?)?\s*")
+_STRING = re.compile(rb'"([^"\\]*(?:\\.[^"\\]*)*)"\s*')
+_ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))")
+_ESCAPED = dict(zip(b"abfnrtv\\\"'?", b"\a\b\f\n\r\t\v\\\"'?", strict=True))
+_CHARSET = re.compile(rb"Content-Type: *text/plain; *charset=(?!CHARSET)([\w.:-]+)")
+_A_FEW = 3  # a count that takes the plain plural, also where there is a dual
+
+
+@dataclass
+class _Entry:
+    strings: dict[bytes, bytearray] = field(default_factory=dict)
+    is_fuzzy: bool = False
+    too_big: int = 0  # the size of its longest string, if that was cut short
+
+    @property
+    def has_translation(self) -> bool:
+        return any(keyword.startswith(b"msgstr") for keyword in self.strings)
+
+    def text(self, keyword: str) -> str:
+        return self.strings.get(keyword.encode(), b"").decode(errors="surrogateescape")
+
+
+class PoReader(SegmentReader):
+    def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
+        self._encoding = encoding_of(files[0], options.encodings[0], _CHARSET)
+        super().__init__(files, options, languages)
+
+    def _completed(self, stated: Languages) -> Languages:
+        src, tgt = super()._completed(stated)
+        if stated[1] and not (src and tgt):
+            self.notes.append(f"each msgid in {shown(self.files[0])} is taken to be English")
+            return src or "en", tgt or "en"
+        return src, tgt
+
+    def segments(self, peeking: bool = False) -> Generator[Segment]:
+        languages: Languages = (None, None)
+        singular, plural = 0, 1
+        for entry in self._entries(peeking):
+            if not entry.text("msgid") and b"msgctxt" not in entry.strings:
+                header = entry.text("msgstr")
+                languages = (
+                    _header_field(header, "X-Source-Language"),
+                    _header_field(header, "Language"),
+                )
+                singular, plural = _plural_forms(header)
+                continue
+            pairs = [("msgid", "msgstr" if b"msgstr" in entry.strings else f"msgstr[{singular}]")]
+            if b"msgid_plural" in entry.strings and plural != singular:
+                pairs.append(("msgid_plural", f"msgstr[{plural}]"))
+            for keywords in pairs:
+                src, tgt = map(entry.text, keywords)
+                if entry.too_big:
+                    finding = Finding("line_too_big", "both", entry.too_big, MAX_LINE_BYTES)
+                    yield Segment(
+                        src[:KEPT_OF_BIG_LINE], tgt[:KEPT_OF_BIG_LINE], languages, finding
+                    )
+                else:
+                    yield Segment(src, tgt, languages, FUZZY if entry.is_fuzzy and tgt else None)
+
+    def _entries(self, peeking: bool) -> Iterator[_Entry]:
+        entry, keyword, size, number = _Entry(), b"", 0, 0
+        for number, line, true_size in numbered_lines(self.files[0], self._encoding, peeking):
+            if not (line := line.strip()):
+                continue
+            if line.startswith((b"#", b"msgctxt", b"msgid")) and entry.has_translation:
+                yield entry
+                entry, keyword = _Entry(), b""
+            if line.startswith(b"#"):
+                # The flags above an obsolete entry are its own.
+                entry.is_fuzzy &= not line.startswith(b"#~")
+                entry.is_fuzzy |= line.startswith(b"#,") and b"fuzzy" in re.split(rb"[,\s]", line)
+                continue
+            found = _KEYWORD.match(line)
+            assert found
+            if found[1]:
+                keyword, size = found[1], 0
+                if keyword in entry.strings or (keyword[3] == ord("s") and not entry.strings):
+                    raise self._broken(number, f"this {keyword.decode()} is out of place")
+            text = line[found.end() + 1 :] if true_size else _unquoted(line, found.end())
+            if text is None or not keyword:
+                raise self._broken(number, "expected a comment, or a keyword and a quoted string")
+            size += true_size or len(text)
+            held = entry.strings.setdefault(keyword, bytearray())
+            if len(held) <= MAX_LINE_BYTES:
+                held += text
+            if size > MAX_LINE_BYTES:
+                entry.too_big = max(entry.too_big, size)
+        if entry.has_translation:
+            yield entry
+        elif entry.strings:
+            raise self._broken(number, "the last entry has no msgstr")
+
+    def _broken(self, line: int, cause: str) -> InputError:
+        return InputError(
+            f"{shown(self.files[0])}, line {line}: the PO is broken or cut off: {cause}"
+        )
+
+
+def _unquoted(line: bytes, at: int) -> bytes | None:
+    """The strings from here to the end of the line, joined. None if there is anything else."""
+    parts = []
+    while found := _STRING.match(line, at):
+        parts.append(_ESCAPE.sub(_unescaped, found[1]))
+        at = found.end()
+    return b"".join(parts) if parts and at == len(line) else None
+
+
+def _unescaped(found: re.Match[bytes]) -> bytes:
+    if found[3]:
+        return bytes([_ESCAPED[found[3][0]]]) if found[3][0] in _ESCAPED else found[0]
+    return bytes([(int(found[1], 8) if found[1] else int(found[2], 16)) & 0xFF])
+
+
+def _header_field(header: str, name: str) -> str | None:
+    found = re.search(rf"(?m)^{name}:[ \t]*([\w@.-]+)", header)
+    return found[1] if found else None
+
+
+def _plural_forms(header: str) -> tuple[int, int]:
+    """Which msgstr translates the msgid, and which the msgid_plural."""
+    if rule := re.search(r"(?m)^Plural-Forms:.*?\bplural\s*=([^;\n]+)", header):
+        with suppress(ValueError, ArithmeticError, SyntaxError):
+            form_for = gettext.c2py(rule[1])
+            return form_for(1), form_for(_A_FEW)
+    return 0, 1
+
+
+open_reader, every_segment = PoReader, PoReader.every_segment

@@ -1,0 +1,134 @@
+"""What XLIFF, PO and WMT's files have in common: segments whose languages the file states."""
+
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from corpusclean.batch import Batch, Finding
+from corpusclean.errors import InputError
+from corpusclean.files import line_reader
+from corpusclean.files.streams import shown
+from corpusclean.formats.base import Languages, Reader
+from corpusclean.formats.chunk import Chunk, Layout, batch_of, in_groups
+from corpusclean.formats.input import Input
+from corpusclean.formats.tables.columns import keys_for
+from corpusclean.language.tags import best_matches
+from corpusclean.text.lines import Lines
+
+FUZZY = Finding("fuzzy", "tgt")
+"""The file itself marks the translation as a draft."""
+
+
+class Segment(NamedTuple):
+    src: str
+    tgt: str
+    languages: Languages = (None, None)
+    finding: Finding | None = None
+    fields: Mapping[str, str] = {}  # such as `docid`, for --documents or --score-col to name
+    other_texts: tuple[str, ...] = ()  # more references or languages, for a test set
+
+
+@dataclass(frozen=True)
+class SegmentLayout(Layout):
+    roles: tuple[tuple[str, str], ...] = ()  # each with the name of its field
+
+    def parse(self, rows: Any) -> Batch:
+        segments: list[Segment] = rows
+        sources, targets = [row.src for row in segments], [row.tgt for row in segments]
+        batch = batch_of(Lines.of_texts(sources), Lines.of_texts(targets))
+        batch.ledger.reject_each({at: s.finding for at, s in enumerate(segments) if s.finding})
+        for role, name in self.roles:
+            batch.ledger.fields[role] = Lines.of_texts([s.fields.get(name, "") for s in segments])
+        return batch
+
+
+def roles_in(path: str, options: Input, held: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    """The fields that the options name for a purpose, which must be among those held."""
+    wanted = {"score": options.score_col, "document": options.documents}
+    for name in wanted.values():
+        if name not in (None, "blank", *held) and not options.side_files:
+            names = ", ".join(map(repr, held[:30])) or "none"
+            raise InputError(f"{shown(path)} has no field {name!r}. It has: {names}")
+    return tuple((role, str(name)) for role, name in wanted.items() if name in held)
+
+
+class SegmentReader(Reader):
+    """Gives the segments of one language pair, in the direction that the user asks for."""
+
+    share_read: float | None = None
+
+    def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
+        super().__init__(files, options, languages)
+        self._chosen = all(languages)
+        first = self._first_that_fits()
+        self.languages = self._completed(first.languages)
+        roles = roles_in(files[0], options, list(first.fields))
+        self.layout = SegmentLayout(*keys_for(self.languages), roles=roles)
+
+    def segments(self, peeking: bool = False) -> Generator[Segment]:
+        """All the file's segments, as it has them."""
+        raise NotImplementedError
+
+    @classmethod
+    def every_segment(cls, path: str) -> Iterator[tuple[int, Segment]]:
+        return enumerate(cls([path], Input(), (None, None)).segments(), 1)
+
+    def _completed(self, stated: Languages) -> Languages:
+        src, tgt = stated[::-1] if self._is_reversed(stated) else stated
+        return self.languages[0] or src, self.languages[1] or tgt
+
+    def _is_reversed(self, stated: Languages) -> bool | None:
+        """None if these are other languages than the corpus's, either way round."""
+        fits = {}
+        for reverse, tags in ((False, stated), (True, stated[::-1])):
+            known = [(a, b) for a, b in zip(self.languages, tags, strict=True) if a and b]
+            if all(best_matches(wanted, [tag]) for wanted, tag in known):
+                fits[reverse] = sum(1 + (wanted.lower() == tag.lower()) for wanted, tag in known)
+        return max(fits, key=fits.__getitem__, default=None)
+
+    def _first_that_fits(self) -> Segment:
+        held: dict[Languages, Segment] = {}
+        with closing(self.segments(peeking=True)) as segments:
+            for segment in segments:
+                if segment.languages not in held:
+                    held[segment.languages] = segment
+                    if segment.languages[1] and self._is_reversed(segment.languages) is not None:
+                        return segment
+                if not any(segment.languages):
+                    return segment
+        for languages, segment in held.items():
+            if self._is_reversed(languages) is not None:
+                return segment
+        if not held:
+            raise InputError(f"{shown(self.files[0])} holds no segments")
+        wanted = " and ".join(filter(None, self.languages))
+        raise self._refusal(f"no segment is in {wanted}", list(held))
+
+    def _refusal(self, problem: str, held: list[Languages]) -> InputError:
+        pairs = ", ".join(f"{src or '?'} to {tgt or '?'}" for src, tgt in held[:30])
+        return InputError(f"{shown(self.files[0])}: {problem}. It has: {pairs}")
+
+    def _chunks(self) -> Iterator[Chunk]:
+        sized = ((segment, len(segment.src) + len(segment.tgt)) for segment in self._turned())
+        for rows in in_groups(sized, line_reader.BLOCK_LINES, line_reader.BLOCK_BYTES):
+            yield Chunk(self.layout, rows, len(rows), share_read=self.share_read)
+
+    def _turned(self) -> Iterator[Segment]:
+        languages, is_reversed = None, None
+        for segment in self.segments():
+            if segment.languages != languages:
+                languages, is_reversed = segment.languages, self._is_reversed(segment.languages)
+            if is_reversed is None:
+                if not self._chosen:
+                    problem = "choose two languages with --src-lang and --tgt-lang"
+                    raise self._refusal(problem, [self.languages, segment.languages])
+                detail = {"languages": list(segment.languages)}
+                yield segment._replace(finding=Finding("wrong_language", detail=detail))
+            elif is_reversed:
+                finding = (
+                    FUZZY._replace(side="src") if segment.finding is FUZZY else segment.finding
+                )
+                yield segment._replace(src=segment.tgt, tgt=segment.src, finding=finding)
+            else:
+                yield segment

@@ -1,0 +1,168 @@
+"""The test sets of WMT and IWSLT: one XML file of documents, or two files of `<seg>` lines."""
+
+import html
+import re
+from collections.abc import Generator, Iterator, Sequence
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from corpusclean.batch import Finding
+from corpusclean.errors import InputError
+from corpusclean.files.line_reader import MAX_LINE_BYTES
+from corpusclean.files.streams import shown
+from corpusclean.formats.base import Languages
+from corpusclean.formats.catalog import has_seg_lines
+from corpusclean.formats.input import Input
+from corpusclean.formats.markup.decoding import encoding_of, numbered_lines
+from corpusclean.formats.markup.inline import text_of
+from corpusclean.formats.markup.segments import Segment, SegmentReader
+from corpusclean.formats.markup.xml_units import MAX_UNIT_BYTES, UNKNOWN_ENTITY, Units
+
+_SEG_TAG = re.compile(r"(?i)(<seg(?:\s[^<>]*)?/?>|</seg\s*>)")
+_ID = re.compile(r"""(?i)\sid\s*=\s*["']?([^\s"'>/]+)""")
+_DOCID = re.compile(r"""(?i)\sdocid\s*=\s*(?:"([^"]*)|'([^']*)|([^\s>]+))""")
+_ENTITY = re.compile(r"&(?:\w{2,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
+
+
+class XmlReader(SegmentReader):
+    """Pairs each source segment with the first reference in each language."""
+
+    def segments(self, peeking: bool = False) -> Generator[Segment]:
+        path = self.files[0]
+        units = Units(path, "doc", self.options.encodings[0], peeking)
+        for unit in units:
+            self.share_read = units.share_read
+            if unit.too_big:  # which would hide any number of pairs
+                raise InputError(
+                    f"{shown(path)}, line {unit.line}: a document is over the limit of "
+                    f"{MAX_UNIT_BYTES >> 20} MiB"
+                )
+            yield from _segments_of(unit.parse(path))
+
+
+def _segments_of(document: Any) -> Iterator[Segment]:
+    source, fields = document.find("src"), {"docid": document.get("id", "")}
+    if source is None:
+        return
+    references: dict[str | None, list[dict[object, str | None]]] = {}
+    for reference in document.iterchildren("ref"):
+        references.setdefault(reference.get("lang"), []).append(_by_id(reference))
+    sources = _by_id(source)
+    for language, translations in (references or {None: [{}]}).items():
+        languages = source.get("lang"), language
+        for key in sources | translations[0]:
+            src, texts = sources.get(key, ""), [own.get(key, "") for own in translations]
+            tgt, *others = [text for text in texts if text != ""] or [""]
+            finding = UNKNOWN_ENTITY if src is None or tgt is None else None
+            yield Segment(
+                src or "", tgt or "", languages, finding, fields, (*filter(None, others),)
+            )
+
+
+def _by_id(side: Any) -> dict[object, str | None]:
+    """An id that comes again, as when each paragraph counts from 1, is told apart by its turn."""
+    turns: dict[str, int] = {}
+    texts: dict[object, str | None] = {}
+    for segment in side.iter("seg"):
+        key = segment.get("id", "")
+        turns[key] = turns.get(key, 0) + 1
+        texts[key, turns[key]] = text_of(segment)
+    return texts
+
+
+class Seg(NamedTuple):
+    text: str
+    line: int
+    id: str | None = None
+    document: str = ""
+    size: int = 0  # if it is too big, and so cut short
+
+
+def _segs_in(path: str, encoding: str = "utf-8", peeking: bool = False) -> Iterator[Seg]:
+    """The segments of WMT's SGML, which is not XML: `&` and `<` may stand for themselves."""
+    opened: Seg | None = None
+    parts: list[str] = []
+    document, size, after_segment = "", 0, False
+    for number, raw, true_size in numbered_lines(path, encoding_of(path, encoding), peeking):
+        pieces = _SEG_TAG.split(raw.decode(errors="surrogateescape"))
+        if true_size and (opened or len(pieces) > 1):
+            pieces += [] if len(pieces) > 1 and pieces[-2][1] == "/" else ["</seg>", ""]
+        for at, piece in enumerate(pieces):
+            if at % 2:
+                if (piece[1] == "/") != bool(opened):
+                    raise InputError(f"{shown(path)}, line {number}: a <seg> or </seg> is missing")
+                if not opened:
+                    found = _ID.search(piece)
+                    opened, parts, size = Seg("", number, found and found[1], document), [], 0
+                if piece[1] == "/" or piece.endswith("/>"):
+                    text = _ENTITY.sub(lambda found: html.unescape(found[0]), " ".join(parts))
+                    size = max(size, true_size)
+                    yield opened._replace(
+                        text=text.strip(), size=size if size > MAX_LINE_BYTES else 0
+                    )
+                    opened, after_segment = None, True
+            elif opened:
+                size += len(piece) + 1
+                parts += [piece] if size <= MAX_LINE_BYTES else []
+            elif piece.strip():
+                if after_segment and not piece.lstrip().startswith("<"):
+                    raise InputError(f"{shown(path)}, line {number}: this text is in no <seg>")
+                after_segment = False
+                document = (
+                    found[found.lastindex or 0] if (found := _DOCID.search(piece)) else document
+                )
+    if opened:
+        raise InputError(f"{shown(path)}, line {opened.line}: this <seg> has no end")
+
+
+class SgmlReader(SegmentReader):
+    """Two files, of which one may be plain text, as a system's output is."""
+
+    format = "text"
+
+    def segments(self, peeking: bool = False) -> Generator[Segment]:
+        sides = [self._side(number, peeking) for number in (0, 1)]
+        for count, (src, tgt) in enumerate(zip_longest(*sides)):
+            if not (src and tgt):
+                more = count + 1 + sum(1 for side in sides for _ in side)
+                raise InputError(
+                    "the numbers of segments differ, so the pairs cannot be trusted: "
+                    f"{shown(self.files[0])} has {more if src else count}, "
+                    f"{shown(self.files[1])} has {more if tgt else count}"
+                )
+            if src.id and tgt.id and src.id != tgt.id:
+                raise InputError(
+                    f"the segments are out of step: {shown(self.files[0])} has id {src.id} on line "
+                    f"{src.line}, but {shown(self.files[1])} has id {tgt.id} on line {tgt.line}"
+                )
+            finding = _too_big(max(src.size, tgt.size))
+            fields = {"docid": src.document or tgt.document}
+            yield Segment(src.text, tgt.text, finding=finding, fields=fields)
+
+    def _side(self, number: int, peeking: bool) -> Iterator[Seg]:
+        path, encoding = self.files[number], self.options.encodings[number]
+        if has_seg_lines(path):
+            return _segs_in(path, encoding, peeking)
+        lines = numbered_lines(path, encoding, peeking)
+        return (Seg(raw.decode(errors="surrogateescape"), n, size=size) for n, raw, size in lines)
+
+
+def every_segment(path: str) -> Iterator[tuple[int, Segment]]:
+    if not has_seg_lines(path):
+        return XmlReader.every_segment(path)
+    return ((seg.line, Segment(seg.text, "", finding=_too_big(seg.size))) for seg in _segs_in(path))
+
+
+def _too_big(size: int) -> Finding | None:
+    return Finding("line_too_big", "both", size, MAX_LINE_BYTES) if size else None
+
+
+def open_reader(files: Sequence[str], options: Input, languages: Languages) -> SegmentReader:
+    if len(files) == 2:
+        return SgmlReader(files, options, languages)
+    if has_seg_lines(files[0]):
+        raise InputError(
+            f"{shown(files[0])} holds the segments of one side: "
+            "give the other side's file too, and no --format"
+        )
+    return XmlReader(files, options, languages)

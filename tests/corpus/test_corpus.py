@@ -1,0 +1,122 @@
+import pickle
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import pytest
+
+from corpusclean import Input, InputError, SettingsError
+from corpusclean.corpus.corpus import Corpus
+from tests.helpers import shell, write, write_pairs
+
+pytestmark = pytest.mark.usefixtures("folder")
+OPUS = {"README": "x", "LICENSE": "y", "B.de-en.en": "yes\n", "B.de-en.de": "ja\n"}
+OPUS |= {"B.de-en.xml": "<cesAlign/>", "__MACOSX/._B.de-en.de": "\0"}
+
+
+def corpus(src, tgt=None, languages=(None, None), **options):
+    return Corpus(src, tgt, Input(**options), languages)
+
+
+def pairs(corpus):
+    return [pair for chunk in corpus.chunks() for pair in chunk.parse()]
+
+
+def zipped(members, name="a.zip"):
+    with ZipFile(name, "w", ZIP_DEFLATED) as archive:
+        for member, content in members.items():
+            archive.writestr(member, content)
+    return name
+
+
+def test_a_zip_as_opus_serves_it():
+    read = corpus(zipped(OPUS))
+    assert (pairs(read), read.names) == ([("ja", "yes")], ("B.de-en.de", "B.de-en.en"))
+    copy = pickle.loads(pickle.dumps(corpus("a.zip", languages=("en", None))))
+    assert (pairs(copy), copy.paths) == ([("yes", "ja")], ["a.zip"])
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"data/t.tsv": "ja\tyes\n", "data/README.md": "x", "notes.txt": "y"},
+        {"t.tgt": "yes\n", "t.src": "ja\n"},
+        {"de.txt": "ja\n", "en.txt": "yes\n"},
+        {"info.de": "ja\n", "info.en": "yes\n", "INFO": "x"},
+        {"../t.csv": "de,en\nja,yes\n"},
+    ],
+)
+def test_other_zips(members):
+    read = corpus(zipped(members))
+    assert pairs(read) == [("ja", "yes")]
+    assert not any("/" in name for name in read.names)
+
+
+def test_members_that_are_ambiguous_are_listed_and_can_be_named():
+    zipped({"a1.de": "ja\n", "a1.en": "yes\n", "a2.de": "nein\n", "a2.en": "no\n"})
+    with pytest.raises(InputError, match=r"It has: a1\.de, a1\.en, a2\.de, a2\.en.*a\.zip/a1\.de"):
+        corpus("a.zip")
+    assert pairs(corpus("a.zip/*.de", "a.zip/*.en")) == [("ja", "yes"), ("nein", "no")]
+    with pytest.raises(InputError, match="no such member"):
+        corpus("a.zip/b.tsv")
+
+
+@pytest.mark.parametrize("damage", [lambda z: z[:-30], lambda z: z[:60] + b"\xff" + z[61:]])
+def test_a_damaged_zip(damage):
+    zipped({"t.tsv": "".join(f"a {n}\tb\n" for n in range(999))})
+    with pytest.raises(InputError, match=r"a\.zip.*corrupt"):
+        pairs(corpus(write("a.zip", damage(Path("a.zip").read_bytes()))))
+
+
+def test_each_part_has_its_own_format_and_the_first_sets_the_direction():
+    files = [
+        write("a.csv", "de,en\nja,yes\n"),
+        write("b.jsonl", '{"en": "no", "de": "nein"}\n'),
+        write("c.po", 'msgid ""\nmsgstr "Language: de"\nmsgid "good"\nmsgstr "gut"\n'),
+    ]
+    assert pairs(corpus(files)) == [("ja", "yes"), ("nein", "no"), ("gut", "good")]
+    with pytest.raises(InputError, match=r"d\.csv has other columns than a\.csv"):
+        corpus([*files, write("d.csv", "en,de\nso,also\n")])
+
+
+@pytest.mark.parametrize("side_files", [("p*.ids",), ("p2.ids", "p10.ids")])
+def test_side_files_pair_up_as_the_inputs_do(side_files):
+    for part in ("p2", "p10"):
+        write_pairs([("ja", "yes")], part)
+        write(f"{part}.ids", f"{part}\n")
+    chunks = corpus("p*.de", "p*.en", side_files=side_files).chunks()
+    assert [chunk.parse().ledger.side_files[0].texts for chunk in chunks] == [["p2"], ["p10"]]
+    with pytest.raises(SettingsError, match="each of the corpus's 2 parts"):
+        corpus("p*.de", "p*.en", side_files=("p2.ids",))
+    with pytest.raises(InputError, match="don't look like a pair"):
+        corpus("p*.de", "p*.en", side_files=("p2.ids", write("p3.ids", "x\n")))
+
+
+def test_names_that_contradict_the_languages():
+    files = write_pairs([("ja", "yes")])
+    for languages in (("en", "de"), ("eng_Latn", None), (None, "de")):
+        with pytest.raises(SettingsError, match=r"the name of a\.(de|en) says"):
+            corpus(*files, languages)
+    assert "a.de says de" in corpus(*files, ("nl", "en")).warnings[0]
+    assert corpus(*files, ("deu_Latn", "en-GB")).warnings == []
+
+
+def test_utf8_under_another_encoding_is_a_warning():
+    files = write("a.de", "Größe\n"), write("a.en", "size\n")
+    (warning,) = corpus(*files, encoding="cp1252").warnings
+    assert warning.startswith("a.de is valid UTF-8")
+    piped = shell("paste a.de a.en | corpusclean -q - --encoding cp1252")
+    assert b"standard input is valid UTF-8" in piped.stderr
+    write("a.de", "Größe\n".encode("cp1252"))
+    assert corpus(*files, encoding="cp1252").warnings == []
+
+
+def test_mono():
+    read = corpus(write("a.de", "eins\tzwei\r\n"), mono=True)
+    batch = next(read.chunks()).parse()
+    assert (read.format, read.languages) == ("text", ("de", "de"))
+    assert (batch.src.texts, batch.ledger.tgt.texts) == (["eins\tzwei"], [""])
+    assert batch.tgt is batch.src
+    with pytest.raises(SettingsError, match="not two sides"):
+        corpus("a.de", "a.de", mono=True)
+    with pytest.raises(SettingsError, match=r"a\.csv is csv"):
+        corpus(write("a.csv", "x\n"), mono=True)
