@@ -1,51 +1,74 @@
-"""Every sentence in a file of any format, such as a test set, whichever side it belongs to."""
+"""Every line or segment in a file of any format, such as a test set, whichever side it is on."""
 
 import re
 from collections.abc import Iterator
 from contextlib import closing
 
-from corpusclean.corpus.corpus import Corpus
+from corpusclean.corpus.corpus import Corpus, open_pipes
+from corpusclean.corpus.paths import grouped
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import LineReader
-from corpusclean.formats.base import Languages
-from corpusclean.formats.catalog import format_of
-from corpusclean.formats.input import Input
+from corpusclean.formats.catalog import FORMATS, format_of, markup_in, module_of
+from corpusclean.formats.chunk import in_groups
+from corpusclean.formats.input import Format, Input
 from corpusclean.text.scans import invalid_lines
 
 Numbered = list[tuple[int, str]]
 
 _SGML_SEGMENT = re.compile(r"^\s*<seg\b[^<>]*>|</seg>\s*$")
+_UNDECODED = re.compile("[\ud800-\udfff]")
+_TEXTS_AT_ONCE, _CHARACTERS_AT_ONCE = 1 << 12, 1 << 18
 
 
-def sentences_in(path: str, languages: Languages) -> Iterator[Numbered]:
-    """A few thousand at a time, each with the number of its line or row."""
-    if format_of(path) in (None, "tsv"):
-        return _of_lines(path)
-    return _of_records(path, languages)
+def sentences_in(path: str) -> Iterator[Numbered]:
+    """A few thousand at a time, each with the number of its line, row or unit."""
+    _held_open = open_pipes([path])
+    for file in grouped([[path]], (None, None), mono=False)[0]:
+        kind = format_of(file) or markup_in(file) or "tsv"
+        if kind == "tsv":
+            texts = _of_lines(file)
+        else:
+            texts = _of_records(file) if FORMATS[kind].is_table else _of_markup(file, kind)
+        sized = ((numbered, len(numbered[1])) for numbered in texts)
+        yield from in_groups(sized, _TEXTS_AT_ONCE, _CHARACTERS_AT_ONCE)
 
 
-def _of_lines(path: str) -> Iterator[Numbered]:
-    """Each field of a tab-separated line counts too, and WMT's `<seg>` tags are passed over."""
+def _not_utf8(path: str, line: int) -> InputError:
+    return InputError(f"{path}, line {line}: not UTF-8; convert the file")
+
+
+def _of_lines(path: str) -> Iterator[tuple[int, str]]:
+    """Each field of a tab-separated line counts too, and so does each side of ` ||| `."""
     with closing(LineReader(path)) as reader:
         first = 1
-        while raw := reader.take(reader.available()):
+        while raw := reader.take(min(reader.available(), _TEXTS_AT_ONCE)):
+            if raw.true_sizes:
+                raise InputError(f"{path}, line {first + min(raw.true_sizes)}: line_too_big")
             try:
                 texts = raw.data.decode().split("\n")[:-1]
             except UnicodeDecodeError as error:
-                line = first + raw.data.count(b"\n", 0, error.start)
-                raise InputError(f"{path}, line {line}: not UTF-8; convert the file") from None
-            yield [
-                (number, sentence)
-                for number, text in enumerate(texts, first)
-                for sentence in dict.fromkeys([_SGML_SEGMENT.sub("", text), *text.split("\t")])
-            ]
+                raise _not_utf8(path, first + raw.data.count(b"\n", 0, error.start)) from None
+            for number, text in enumerate(texts, first):
+                yield number, _SGML_SEGMENT.sub("", text) if "seg" in text else text
+                if len(fields := text.replace(" ||| ", "\t").split("\t")) > 1:
+                    yield from ((number, field) for field in fields)
             first += len(raw)
 
 
-def _of_records(path: str, languages: Languages) -> Iterator[Numbered]:
+def _of_markup(path: str, kind: Format) -> Iterator[tuple[int, str]]:
+    """Every language and every reference, drafts too."""
+    for number, segment in module_of(kind).every_segment(path):
+        if segment.finding and segment.finding.reason in ("malformed_row", "line_too_big"):
+            raise InputError(f"{path}, line {number}: {segment.finding.reason}")
+        for text in (segment.src, segment.tgt, *segment.other_texts):
+            if _UNDECODED.search(text):
+                raise _not_utf8(path, number)
+            yield number, text
+
+
+def _of_records(path: str) -> Iterator[tuple[int, str]]:
     """All text fields, and a header's too, so that no wrong guess about a table can hide a leak."""
-    is_tmx = format_of(path) == "tmx"
-    corpus = Corpus(path, None, Input(header="no"), languages if is_tmx else (None, None))
+    corpus = Corpus(path, None, Input(header="no"), (None, None))
     for chunk in corpus.chunks():
         batch = chunk.parse()
         for row, finding in batch.ledger.findings_by_row().items():
@@ -54,10 +77,11 @@ def _of_records(path: str, languages: Languages) -> Iterator[Numbered]:
         batch = batch.survivors()
         invalid = batch.src.measure(invalid_lines) | batch.tgt.measure(invalid_lines)
         if invalid.any():
-            line = chunk.first_line + batch.rows[invalid][0]
-            raise InputError(f"{path}, line {line}: not UTF-8; convert the file")
-        rows = zip(batch.rows.tolist(), corpus.layout.records(batch), strict=True)
-        yield [(chunk.first_line + row, text) for row, record in rows for text in _texts(record)]
+            raise _not_utf8(path, batch.line_numbers[invalid][0])
+        for line, record in zip(
+            batch.line_numbers.tolist(), corpus.layout.records(batch), strict=True
+        ):
+            yield from ((line, text) for text in _texts(record))
 
 
 def _texts(value: object) -> Iterator[str]:

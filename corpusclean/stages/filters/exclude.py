@@ -1,21 +1,27 @@
 """Pairs that leak from a test set."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from corpusclean.batch import SIDES, Batch
+from corpusclean.corpus.paragraphs import sentences_of
 from corpusclean.corpus.sentences import sentences_in
 from corpusclean.errors import InputError, SettingsError
+from corpusclean.formats.chunk import in_groups
 from corpusclean.parameters import REQUIRED, param
 from corpusclean.report.tally import Tally
-from corpusclean.stage import Context, Filter, Remarks, Verdict
+from corpusclean.stage import Context, Filter, Phase, Remarks, Verdict
 from corpusclean.text.fingerprints import loose_fingerprints
-from corpusclean.text.lines import Array, Ints, Lines
+from corpusclean.text.lines import Array, Lines
+
+_ORIGIN = np.uint64((1 << 40) - 1)
+"""These bits of a fingerprint give way to its line, counted through all the test sets."""
+_PARTS_AT_ONCE, _CHARACTERS_AT_ONCE = 1 << 12, 1 << 20
 
 
 @dataclass
@@ -30,6 +36,7 @@ class Exclude(Filter):
         is_file=True,
     )
 
+    phase: ClassVar = Phase.FIXED
     advice: ClassVar = {"excluded": "an --exclude file may be the corpus itself, or a part of it"}
 
     def __post_init__(self) -> None:
@@ -38,49 +45,78 @@ class Exclude(Filter):
             raise SettingsError("test_sets (--exclude) needs at least one file")
 
     def prepare(self, context: Context) -> None:
-        tables = []
-        for number, path in enumerate(self.test_sets):
-            rows = np.concatenate([np.zeros((0, 3), np.uint64), *_fingerprinted(path, context)])
-            if not len(rows):
+        # The table grows in place and is sorted in place, so it is never held twice.
+        table, self._starts = bytearray(), [0]
+        for path in self.test_sets:
+            size, last_line = len(table), 0
+            for fingerprints, lines in _fingerprinted(path, context):
+                last_line = max(last_line, int(lines.max(initial=0)))
+                fingerprints[:, 1] &= ~_ORIGIN
+                fingerprints[:, 1] |= lines + np.uint64(self._starts[-1])
+                table += fingerprints.astype(">u8").tobytes()
+            if len(table) == size:
                 raise InputError(f"the test set {path} is empty")
-            tables.append(np.column_stack((rows, np.full(len(rows), number, np.uint64))))
-        table = np.concatenate(tables)
-        # Stable, so that a search finds a sentence's first file and line.
-        table = table[table[:, 0].argsort(stable=True)]
-        self._high, self._low, self._line, self._file = table.T.copy()
+            self._starts.append(self._starts[-1] + last_line)
+        # Equal fingerprints are sorted by origin, so a search finds the first file and line.
+        np.frombuffer(table, "S16").sort()
+        self._table = np.frombuffer(table, np.uint64).reshape(-1, 2)
+        if sys.byteorder == "little":
+            self._table.byteswap(inplace=True)
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
-        leaks: dict[int, int] = {}
+        files = np.full(len(batch), -1)
         for side, lines in zip(SIDES, batch.sides, strict=True):
             high, low = loose_fingerprints(lines).T
-            at = np.searchsorted(self._high, high).clip(max=len(self._high) - 1)
-            leaked = (self._high[at] == high) & (self._low[at] == low)
-            rows = np.flatnonzero(leaked)
-            leaks = dict(zip(rows.tolist(), self._file[at[rows]].tolist(), strict=True)) | leaks
-            yield Verdict("excluded", leaked, side, detail=partial(self._origin, at))
-        batch.count("leaks", Counter(self.test_sets[number] for number in leaks.values()))
+            found = self._table[
+                np.searchsorted(self._table[:, 0], high).clip(max=len(self._table) - 1)
+            ]
+            leaked = (found[:, 0] == high) & (found[:, 1] ^ low <= _ORIGIN)
+            origins = np.where(leaked, found[:, 1] & _ORIGIN, 1).astype(np.int64)
+            file = np.searchsorted(self._starts, origins) - 1
+            files = np.where(leaked & (files < 0), file, files)
+            detail = {
+                "file": np.array(self.test_sets, object)[file],
+                "line": origins - np.array(self._starts)[file],
+            }
+            yield Verdict("excluded", leaked, side, detail=detail)
+        batch.count("leaks", Counter(self.test_sets[number] for number in files[files >= 0]))
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         for path in self.test_sets:
             remarks.note(f"pairs found in {path}: {tally.counter('leaks')[path]:,}")
         return {}
 
-    def _origin(self, at: Ints, row: int) -> dict[str, Any]:
-        return {"file": self.test_sets[self._file[at[row]]], "line": int(self._line[at[row]])}
 
-
-def _fingerprinted(path: str, context: Context) -> Iterator[Array]:
-    """Rows of fingerprint and line number: for each sentence as it is, and as it would be fixed.
+def _fingerprinted(path: str, context: Context) -> Iterator[tuple[Array, Array]]:
+    """Fingerprints with their lines' numbers: of the text as it is, and as it would be fixed.
 
     A test set that was held out of a crawl has the crawl's faults, which the corpus has lost.
     """
-    for sentences in sentences_in(path, context.languages):
-        tidied = [(n, " ".join(text.replace("\ufeff", "").split())) for n, text in sentences]
-        numbers = np.array([number for number, text in tidied if text], np.uint64)
-        lines = Lines.of_texts([text for _, text in tidied if text])
-        yield np.column_stack((loose_fingerprints(lines), numbers))
+    for numbered in sentences_in(path):
+        # A line break ends a sentence, so it stays for now.
+        kept = [(n, text.replace("\ufeff", "").strip().replace("\n", "\r")) for n, text in numbered]
+        kept = [(number, text) for number, text in kept if text]
+        if not kept:
+            continue
+        numbers = np.array([number for number, _ in kept], np.uint64)
+        lines = _tidied([text for _, text in kept])
+        as_read = loose_fingerprints(lines)
+        yield as_read.copy(), numbers
         fixed = context.fix(Batch.of_lines(lines, lines))
         for side in fixed.sides:
-            changed = side.index != fixed.rows
-            fingerprints = loose_fingerprints(side.take(changed))
-            yield np.column_stack((fingerprints, numbers[fixed.rows[changed]]))
+            changed = np.flatnonzero(side.index != fixed.rows)
+            rows = fixed.rows[changed]
+            new = (loose_fingerprints(side.take(changed)) != as_read[rows]).any(1)
+            changed, rows = changed[new], rows[new]
+            yield loose_fingerprints(side.take(changed)), numbers[rows]
+            kept += zip(numbers[rows].tolist(), side.take(changed).texts, strict=True)
+        parts = (
+            ((number, part), len(part)) for number, text in kept for part in sentences_of(text)
+        )
+        for group in in_groups(parts, _PARTS_AT_ONCE, _CHARACTERS_AT_ONCE):
+            numbers = np.array([number for number, _ in group], np.uint64)
+            yield loose_fingerprints(_tidied([part for _, part in group])), numbers
+
+
+def _tidied(texts: list[str]) -> Lines:
+    return Lines.of_texts([" ".join(text.split()) for text in texts])

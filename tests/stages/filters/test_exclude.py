@@ -51,3 +51,67 @@ def test_a_test_set_in_any_format(folder, kind):
     report = Pipeline([Entities(), Exclude(f"test.{kind}")]).run(*corpus)
     assert report.rejected == {"excluded": 2}
     assert f"pairs found in test.{kind}: 2" in report.notes
+
+
+def excluded(test_set, sentences):
+    stream = Pipeline([Exclude(test_set)]).stream([(text, "other") for text in sentences])
+    kept = [src for src, _ in stream]
+    return [text for text in sentences if text not in kept]
+
+
+@pytest.mark.parametrize(
+    ("space", "sentences", "fragment"),
+    [
+        (
+            " ",
+            ["Dr. Lee met the U.S. team on 3. May.", '"Is it far to go?"', "It is not far at all"],
+            "Yes.",
+        ),
+        (
+            "",
+            ["他们明天早上坐火车去上海。", "“你为什么不一起去呢？”", "我还有很多工作要做"],
+            "好的。",
+        ),
+        (" ", ["वह कल सुबह दिल्ली जाएगा।", "क्या तुम भी साथ चलोगे?", "मुझे बहुत काम करना है"], "हाँ।"),
+        (" ", ["พรุ่งนี้เช้าเขาจะไปเชียงใหม่", "คุณจะไปด้วยกันกับเขาไหม", "ฉันมีงานต้องทำอีกมากมาย"], "ใช่"),
+    ],
+)
+def test_the_sentences_of_a_paragraph_count_but_not_its_fragments(
+    folder, space, sentences, fragment
+):
+    write("test", space.join([*sentences[:2], fragment, sentences[2]]))
+    leaks = [*sentences, space.join(sentences[:2])]
+    assert excluded("test", [*leaks, fragment]) == leaks
+    assert excluded(write("test", fragment), [fragment]) == [fragment]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.de.sgm", '<doc>\n<seg id="1">eins &amp; zwei</seg>\n<seg>drei</seg>'),
+        ("t.po", '#, fuzzy\nmsgid "eins, zwei"\nmsgstr "drei"\n'),
+        ("t.jsonl", '{"de": "Ein Titel ohne einen Punkt\\nvier", "en": "drei", "n": "eins zwei"}'),
+        (
+            "t.xml",
+            '<dataset><doc><src lang="en"><seg>x</seg></src><ref lang="de"><seg>drei</seg></ref>'
+            '<ref lang="de"><seg>eins zwei</seg></ref></doc></dataset>',
+        ),
+        (
+            "t.tmx",
+            '<tmx><tu><tuv lang="a"><seg>x</seg></tuv><tuv lang="b"><seg>drei</seg></tuv>'
+            '<tuv lang="c"><seg>eins zwei</seg></tuv></tu></tmx>',
+        ),
+    ],
+)
+def test_every_text_of_a_test_set_counts(folder, name, content):
+    assert excluded(write(name, content), ["eins zwei", "drei", "vier"]) == ["eins zwei", "drei"]
+
+
+def test_the_first_file_and_line_are_named(folder):
+    write("one", "".join(f"line {n % 9000}\n" for n in range(12_000)))
+    write("two", "\nline 7\nmore\n")
+    pairs = [("line 7", "x"), ("y", "line 8999"), ("more", "z")]
+    stream = Pipeline([Exclude(["one", "two"])]).stream(pairs)
+    assert list(stream) == []
+    origins = [tuple(rejection.detail.values()) for rejection in stream.rejections]
+    assert origins == [("one", 8), ("one", 9000), ("two", 3)]
