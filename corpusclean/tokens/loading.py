@@ -93,7 +93,8 @@ class Loader:
             tokenizer = built_in_tokenizer(name, wanted.language, vocabulary)
             return Encoder(tokenizer, vocabulary, special_tokens=tokenizer.special_tokens)
         tokenizer, own_ids, folder = self._stored_tokenizer(name, wanted.side)
-        special_tokens = special_tokens_in(folder, wanted.side) or tokenizer.special_tokens
+        by_kind = special_tokens_in(folder, wanted.side) if self._reads_config else None
+        special_tokens = by_kind or tokenizer.special_tokens
         vocabulary = vocabulary or own_ids
         return Encoder(tokenizer, vocabulary, special_tokens=special_tokens, folder=folder)
 
@@ -106,11 +107,14 @@ class Loader:
             self._folders[name] = model_folder(name.removeprefix("hf:"))
         return *tokenizer_in(self._folders[name], side), self._folders[name]
 
+    @property
+    def _reads_config(self) -> bool:
+        """For most trainers, and beside their vocabularies, config.json is another program's."""
+        return self.trainer.reads_config or not self.trainer.name
+
     def _config(self, encoder: Encoder, wanted: Wanted) -> ModelConfig:
-        # For most trainers, and beside their vocabularies, a config.json is some other program's.
-        if self.trainer.name and not self.trainer.reads_config:
-            return ModelConfig()
-        if not encoder.vocabulary or encoder.vocabulary.format in _FORMATS_WITHOUT_CONFIG:
+        vocabulary = encoder.vocabulary
+        if not self._reads_config or not vocabulary or vocabulary.format in _FORMATS_WITHOUT_CONFIG:
             return ModelConfig()
         beside_vocab = Path(wanted.vocab).parent if wanted.vocab else None
         for folder in filter(None, (beside_vocab, encoder.folder)):

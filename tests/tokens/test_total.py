@@ -83,24 +83,24 @@ def test_a_template_in_its_own_file_comes_first_and_then_the_default(tmp_path):
 @pytest.mark.parametrize(
     ("positions", "length"),
     [
-        (40, Length()),
-        (99, Length(max_len=40)),
-        (99, Length(max_total_len=40)),
-        (40, Length(max_total_len=99)),
-        (40, Length(max_len=(30, 31))),
+        (32, Length()),
+        (99, Length(max_len=32)),
+        (99, Length(max_total_len=32)),
+        (32, Length(max_total_len=99)),
+        (32, Length(max_len=(28, 29))),
     ],
 )
 def test_hf_limits_the_whole_example_of_a_decoder_only_model(tmp_path, positions, length):
     config = {"model_type": "llama", "max_position_embeddings": positions}
     saved(tmp_path / "config.json", json.dumps(config))
     lengths = chat_lengths({"user": src, "assistant": tgt} for src, tgt in PAIRS)
-    expected = ["too_long_total" if n > 40 else None for n in lengths]
+    expected = ["too_long_total" if n > 32 else None for n in lengths]
     assert len(set(expected)) == 2
     assert reasons(PAIRS, length, model=chat_model(tmp_path, trainer="hf")) == expected
 
 
 def test_hf_limits_only_the_sides_of_a_model_with_an_encoder(tmp_path):
-    config = {"is_encoder_decoder": True, "max_position_embeddings": 30}
+    config = {"is_encoder_decoder": True, "max_position_embeddings": 20}
     saved(tmp_path / "config.json", json.dumps(config))
     assert set(reasons(PAIRS, model=chat_model(tmp_path, trainer="hf"))) == {None}
 
@@ -142,7 +142,11 @@ def test_equals_apply_chat_template(system):
     from transformers import AutoTokenizer
 
     name = "HuggingFaceTB/SmolLM2-135M-Instruct"
-    pairs = [*PAIRS, ("漢字 <|im_end|> 12345 {{ x }} " * 9, "ﷺ 🙂 3.14"), ("2024 " * 30, "'s")]
+    pairs = [
+        *PAIRS,
+        (words(9, "漢字 <|im_end|> 12345 {{ x }}"), "ﷺ 🙂 3.14"),
+        (words(30, "2024"), "'s"),
+    ]
     theirs, lengths = AutoTokenizer.from_pretrained(name), []
     for src, tgt in pairs:
         turns = {"system": system, "user": f"Into English:\n\n{src}\n", "assistant": tgt}

@@ -12,7 +12,7 @@ import numpy as np
 
 from corpusclean.errors import SettingsError, import_extra
 from corpusclean.text.lines import Ints, Lines
-from corpusclean.tokens.json_file import json_object
+from corpusclean.tokens.json_file import json_object, optional_json_object
 from corpusclean.tokens.tokenizers.base import Subwords, computed
 from corpusclean.tokens.vocab.vocabulary import IdMap, ModelFile
 
@@ -32,8 +32,10 @@ class TokenizerJson(Subwords):
                 f"tokenizers {version} is installed, but counting as transformers does needs an "
                 "earlier one: run pip install 'tokenizers<1'"
             )
+        settings = optional_json_object(file.path.with_name("tokenizer_config.json"))
+        is_gpt2 = str(settings.get("tokenizer_class")).startswith("GPT2Tokenizer")
         try:
-            return _checked(file.data)
+            return _checked(_as_gpt2(file.data) if is_gpt2 else file.data)
         except Exception as error:  # the library raises nothing narrower
             json_object(file)  # names the line, if the fault is in the JSON
             raise file.error(f"this is not a tokenizer.json: {error}") from error
@@ -112,8 +114,7 @@ class TokenizerJson(Subwords):
         model = settings["model"]
         unknown = model.get("unk_id", ids.get(model.get("unk_token")))
         vocabulary = IdMap(ids, unknown, max(ids.values()) + 1, "tokenizer.json")
-        cutting = settings.get("pre_tokenizer") or {}
-        steps = cutting.get("pretokenizers", [cutting])
+        steps = _pre_tokenizers(settings)
         cuts_bytes = not settings.get("normalizer") and _only_cuts_bytes(steps)
         return _Traits(vocabulary, _if_unknown(model, steps), cuts_bytes)
 
@@ -128,6 +129,20 @@ class _Traits(NamedTuple):
 class _Partial(NamedTuple):
     tokens: list[str]
     ids: list[int]
+
+
+def _as_gpt2(definition: bytes) -> bytes:
+    """In this class transformers 5 does not set digits apart, though SmolLM2's file says to."""
+    settings = json.loads(definition)
+    steps = _pre_tokenizers(settings)
+    if [step.get("type") for step in steps] != ["Digits", "ByteLevel"]:
+        return definition
+    return json.dumps(settings | {"pre_tokenizer": steps[1]}).encode()
+
+
+def _pre_tokenizers(settings: dict[str, Any]) -> list[dict[str, Any]]:
+    outer = settings.get("pre_tokenizer") or {}
+    return list(outer.get("pretokenizers", [outer]))
 
 
 def _only_cuts_bytes(steps: list[dict[str, Any]]) -> bool:
