@@ -6,7 +6,7 @@ from sentencepiece import SentencePieceProcessor
 from corpusclean import InputError, Length, Model, Pipeline, SettingsError, TokenIds, Write
 from corpusclean.batch import Batch
 from corpusclean.files import line_reader
-from corpusclean.run.plan import make_plan
+from corpusclean.stage import Context
 from tests.tokens.support import clean, reasons, saved, sentencepiece_proto, sentences, words
 
 
@@ -74,11 +74,19 @@ def test_a_config_beside_marians_vocabulary_is_not_marians(tmp_path):
 
 def test_prepared_stages_work_where_the_files_are_absent(tmp_path):
     model = Model(tokenizer="m.spm", trainer="fairseq")
-    plan = make_plan([Length(max_len=9), Write("tokens")], model, (None, None), None)
-    sent = pickle.dumps(plan.engine)
+    model.prepare((None, None), lambda note: None)
+    stages = Length(max_len=9), Write("tokens")
+    for stage in stages:
+        stage.prepare(Context((None, None), model))
+    sent = pickle.dumps(stages)
     (tmp_path / "m.spm").unlink()
-    kept = pickle.loads(sent).judge(Batch.of_pairs([("the", "the"), (words(9), "the")]))
-    assert list(kept) == [("▁the", "▁the")]
+    length, write = pickle.loads(sent)
+    batch = Batch.of_pairs([("the", "the"), (words(9), "the")])
+    failed = [
+        (found.reason, list(found.failed)) for found in length.check(batch) if any(found.failed)
+    ]
+    assert failed == [("too_long", [False, True])]
+    assert write.fix(batch.tgt, "tgt").texts == ["▁the", "▁the"]
 
 
 @pytest.mark.parametrize("max_unk_rate", [1, 0.3])
