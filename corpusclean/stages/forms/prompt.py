@@ -19,7 +19,6 @@ _SPECIAL = re.compile(r"(\{\{ *[^\W\d][\w-]* *\}\}|\{ *[^\W\d][\w-]* *\}|\\\\n|\
 _ESCAPES = {"\n": "\r", "\r\n": "\r", r"\n": "\r", r"\\n": r"\n"}
 # Controls, and what else ends a line for some reader or cannot be written as UTF-8.
 _REFUSED = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufeff\ud800-\udfff]")
-_TAG = re.compile(r">>[\w-]+<<|<[\w|/-]+>|__[\w-]+__")
 
 
 @dataclass
@@ -56,11 +55,6 @@ class Prompt(Form):
             (tag,) = self._around_source
             self._around_source = [tag + b" " if tag[-1:].strip() else tag, b""]
         (self._system_turn,) = self._system.filled(context.languages)
-
-    @property
-    def symbols(self) -> list[str]:
-        """The prepared prompt's tags, such as `>>de<<`, for a new vocabulary to keep whole."""
-        return _TAG.findall(b" ".join(self._around_source).decode())
 
     def shape(self, batch: Batch) -> Batch:
         if self._system_turn:

@@ -46,11 +46,6 @@ def test_each_language_pair_fills_its_own_rows_of_the_system_turn():
     assert batch.field("system").texts == [german, french, "", german]
 
 
-def test_tags_are_offered_to_a_new_vocabulary():
-    prompt = prepared(Prompt(">>{tgt_code}<< <2{src_code}> a < b {src}__bt__"))
-    assert prompt.symbols == [">>pt-BR<<", "<2de>", "__bt__"]
-
-
 @pytest.mark.parametrize(
     ("settings", "languages", "message"),
     [
