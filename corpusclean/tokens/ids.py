@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpusclean.text.characters import PYTHON_SPACES
 from corpusclean.text.lines import LF, Block, Ints, Lines, Mask
+from corpusclean.text.scans import mend_spaces, untidy_lines
 
 NOT_AN_ID = -1
 _MOST_DIGITS = 18
@@ -39,6 +41,8 @@ class Ids(NamedTuple):
     @classmethod
     def of_text(cls, lines: Lines) -> Ids:
         """The numbers that lines spell. Any other word is `NOT_AN_ID`."""
+        if lines.measure(untidy_lines).any():  # a prompt's doing
+            lines = Lines.of_block(Block(mend_spaces(lines.tobytes(), PYTHON_SPACES)))
         array = lines.toblock().bytes
         is_break = (array == _SPACE) | (array == LF)
         is_other = ~is_break & (array - np.uint8(_ZERO) > 9)

@@ -5,6 +5,7 @@ from sentencepiece import SentencePieceProcessor
 
 from corpusclean import InputError, Length, Model, SettingsError
 from corpusclean.stages.forms.prompt import Prompt
+from tests.helpers import cli, read_rejections, write
 from tests.tokens.support import (
     byte_tokenizer,
     clean,
@@ -56,6 +57,12 @@ def test_in_words_it_is_both_sides_the_prompts_and_the_special_tokens(trainer, s
     prompt = Prompt(" To  {tgt_lang}:\n\n{src}\nAnswer: ", system="Be\nbrief.")
     lengths = [len(f"{src} {tgt}".split()) + 5 + special for src, tgt in PAIRS]
     assert_counted(lengths, PAIRS, prompt, model=Model(trainer=trainer))
+
+
+def test_one_sided_text_counts_once(folder):
+    write("a.de", f"{words(4)}\n{words(5)}\n")
+    cli("--mono", "a.de", "--trainer", "marian", "--max-total-len", 5)
+    assert [(found["line"], found["value"]) for found in read_rejections()] == [(2, 6)]
 
 
 def test_without_a_template_the_tokenizers_special_tokens_count(tmp_path):
