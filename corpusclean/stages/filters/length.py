@@ -108,7 +108,8 @@ class Length(Filter):
         src, tgt, total = self._measure(batch)
         sides, limits = list(zip(SIDES, (src, tgt), strict=True)), self._limits
         for side, length in sides:
-            yield Verdict("empty", length == 0, side)  # a tokenizer may delete all of a line
+            if not length.all():  # a tokenizer may delete all of a line
+                yield Verdict("empty", length == 0, side)
         for (side, length), limit in zip(sides, per_side(self.min_len), strict=True):
             yield Verdict("too_short", length < limit, side, length, limit)
         if limits.trainer.joins_sides:

@@ -120,7 +120,7 @@ class Subwords(Tokenizer):
 
 
 def _word_counts(lines: Lines) -> Ints:
-    if not (untidy := lines.measure(untidy_lines)).any():  # the engine has scanned for that
+    if not (untidy := lines.measure(untidy_lines)).any():  # the guards have made this scan
         return lines.words
     words = lines.words.copy()
     words[untidy] = counts([text.split() for text in lines.take(untidy).texts])
