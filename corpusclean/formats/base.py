@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from typing import IO, Any, ClassVar, NamedTuple, Protocol, Self
 
 from corpusclean.batch import Batch
@@ -19,6 +21,15 @@ Languages = tuple[str | None, str | None]
 
 HEAD_ROWS = 1000
 """How many rows are looked at to learn what a file holds."""
+HEAD_BYTES = 2 << 20
+"""Fewer are, if they take more than this."""
+
+ROLE_OPTIONS = {
+    "score": "--score-col",
+    "document": "--documents",
+    "src_lang": "--src-lang-col",
+    "tgt_lang": "--tgt-lang-col",
+}
 
 
 class Span(NamedTuple):
@@ -50,8 +61,8 @@ class Reader:
     header_lines = 0  # what comes before the first row
     format: Format | None = None
     """The format to write the rows back in, where the content shows another than was asked for."""
-    has_many_languages = False
-    """Whether each row names its own languages, in the fields `src_lang` and `tgt_lang`."""
+    has_columns: ClassVar[bool] = False
+    """Whether the format looks for `role_columns`. Others can take a role from a side file only."""
 
     def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
         self.files = tuple(files)
@@ -63,6 +74,42 @@ class Reader:
         """Guesses about the file that may well be wrong."""
         self.sample_records: list[Record] = []
         """Some first rows, where only they can tell the types of the fields."""
+        self.role_columns: dict[str, int | str] = {}
+        """The column that the user named for each of the ledger's fields."""
+        self._role_files: dict[str, int] = {}
+        self._find_roles()
+        self.has_many_languages = (options.src_lang_col, options.tgt_lang_col) != (None, None)
+        """Whether each row names its own languages, in the fields `src_lang` and `tgt_lang`."""
+
+    def _find_roles(self) -> None:
+        options = self.options
+        documents = None if options.documents == "blank" else options.documents
+        named = options.score_col, documents, options.src_lang_col, options.tgt_lang_col
+        for role, column in zip(ROLE_OPTIONS, named, strict=True):
+            if column is None:
+                continue
+            if (number := self._side_file_called(column)) is not None:
+                self._role_files[role] = number
+            elif self.has_columns or type(self) is Reader:  # a bare one only describes an output
+                self.role_columns[role] = column
+            else:
+                raise InputError(
+                    f"{ROLE_OPTIONS[role]} {column}: {shown(self.files[0])} has no columns, so "
+                    "this must name a file given with --side-file. Those are: "
+                    + (", ".join(options.side_files) or "none")
+                )
+
+    def _side_file_called(self, name: int | str) -> int | None:
+        paths = self.options.side_files
+        if isinstance(name, int):  # they count on from two text files
+            return name - 3 if len(self.files) == 2 and 0 <= name - 3 < len(paths) else None
+        for spelled in (os.path.normpath, os.path.basename):
+            own = os.path.normpath(name)
+            found = [at for at, path in enumerate(paths) if spelled(path) == own]
+            found = found or [at for at, p in enumerate(paths) if fnmatchcase(spelled(p), own)]
+            if len(found) == 1:
+                return found[0]
+        return None
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -84,7 +131,11 @@ class Reader:
                     ]
                     raise UnequalLines(self.paths, [total, *(row + count for count in rest)])
                 yield replace(
-                    chunk, first_line=self.header_lines + row + 1, start=row, side_files=lines
+                    chunk,
+                    first_line=self.header_lines + row + 1,
+                    start=row,
+                    side_files=lines,
+                    role_files=self._role_files,
                 )
                 row += chunk.size
             self._check_ends([(0, True), *(file.count_rest() for file in side_files)], row)
@@ -109,9 +160,9 @@ class LinesReader(Reader):
         reader = self._open(0)
         if is_stream(self.files[0]):
             self._stream = reader
-            return reader.peek(HEAD_ROWS)
+            return reader.peek(HEAD_ROWS, HEAD_BYTES)
         with closing(reader):
-            return reader.peek(HEAD_ROWS)
+            return reader.peek(HEAD_ROWS, HEAD_BYTES)
 
     def encoding_of(self, number: int) -> str:
         return self.options.encodings[number] if number < len(self.files) else "utf-8"
@@ -140,6 +191,7 @@ class LinesReader(Reader):
                     first_line=self.header_lines + row + 1,
                     start=row,
                     side_files=lines[len(self.files) :],
+                    role_files=self._role_files,
                     share_read=readers[0].source.share_read,
                 )
                 row += count

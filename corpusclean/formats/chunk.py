@@ -5,7 +5,7 @@ Reading is done in one process and parsing in many, so a chunk is as raw as its 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,11 +16,32 @@ from corpusclean.files.line_reader import KEPT_OF_BIG_LINE, MAX_LINE_BYTES, RawL
 from corpusclean.text.lines import Block, Lines, Mask
 
 Key = tuple[str, ...]
-"""Where a record holds a value: `("de",)`, or `("translation", "de")`."""
+"""Where a record holds a value: `("de",)`, `("translation", "de")` or `("turns", "0")`."""
 Record = dict[str, Any]
 
 LINE_END = "line_end"
 """The report's name for the fix of a CRLF, or of a last line without an end."""
+BOM = "\ufeff".encode()
+
+
+def value_at(record: Any, key: Key) -> Any:
+    for name in key:
+        if isinstance(record, list):
+            record = record[int(name)] if name.isdecimal() and int(name) < len(record) else None
+        else:
+            record = record.get(name) if isinstance(record, dict) else None
+    return record
+
+
+def set_value(record: Any, key: Key, value: Any) -> None:
+    for name in key[:-1]:
+        record = record[int(name)] if isinstance(record, list) else record.setdefault(name, {})
+    record[int(key[-1]) if isinstance(record, list) else key[-1]] = value
+
+
+def with_line_breaks(lines: Lines) -> list[str]:
+    """The texts, with LF for the CR that stands for it."""
+    return [text.replace("\r", "\n") for text in lines.texts]
 
 
 @dataclass(frozen=True)
@@ -31,22 +52,30 @@ class Layout:
     tgt: Key = ("tgt",)
     others: tuple[Key, ...] = ()
     has_names: bool = False  # whether the keys come from the file
+    roles: Mapping[str, Key] = field(default_factory=dict, hash=False, kw_only=True)
+    """Which of the others give the ledger its fields, such as `score`."""
 
     def parse(self, rows: Any) -> Batch:
         raise NotImplementedError
 
     def records(self, kept: Batch) -> list[Record]:
         """The kept rows whole, with their cleaned text, for writing in another format."""
-        records = self._records_as_read(kept)
-        for key, texts in ((self.src, kept.src.texts), (self.tgt, kept.tgt.texts)):
-            for record, text in zip(records, texts, strict=True):
-                for name in key[:-1]:
-                    record = record.setdefault(name, {})
-                record[key[-1]] = text
-        return records
+        return with_sides(self._records_as_read(kept), self.side_keys(kept), kept)
+
+    def side_keys(self, kept: Batch) -> list[tuple[Key, Key]]:
+        """Where each of those records has its source and its target."""
+        return [(self.src, self.tgt)] * len(kept)
 
     def _records_as_read(self, kept: Batch) -> list[Record]:
         return [{} for _ in range(len(kept))]
+
+
+def with_sides(records: list[Record], keys: Sequence[tuple[Key, Key]], kept: Batch) -> list[Record]:
+    """The records, with the kept text put in under each one's keys."""
+    for side, lines in enumerate(kept.sides):
+        for record, own, text in zip(records, keys, with_line_breaks(lines), strict=True):
+            set_value(record, own[side], text)
+    return records
 
 
 @dataclass(frozen=True)
@@ -59,6 +88,7 @@ class Chunk:
     file: str | None = None
     side_files: Sequence[RawLines] = field(default=())
     share_read: float | None = None  # of the input, once this chunk is done
+    role_files: Mapping[str, int] = field(default_factory=dict)  # the side file of a ledger's field
 
     def parse(self) -> Batch:
         batch = self.layout.parse(self.rows)
@@ -67,6 +97,12 @@ class Chunk:
         for raw in self.side_files:
             lines = Lines.of_block(raw.with_lf_ends()[0])
             ledger.side_files.append(reject_big(batch, lines, "both", raw.true_sizes))
+        for role, number in self.role_files.items():
+            lines = ledger.side_files[number]
+            has_mark = BOM in self.side_files[number].data
+            ledger.fields[role] = (
+                Lines.of_block(without_boms(lines.toblock())) if has_mark else lines
+            )
         return batch
 
 
@@ -104,6 +140,13 @@ def reject_big(batch: Batch, lines: Lines, side: Side, true_sizes: dict[int, int
     batch.ledger.reject_each(findings)
     heads = (line[:KEPT_OF_BIG_LINE] + b"\n" for line in split_lines(lines.take(big)))
     return lines.replace(big, Block(b"".join(heads)))
+
+
+def without_boms(block: Block) -> Block:
+    """Without a byte order mark at the start of any line, as where files were joined."""
+    if BOM[0] in block.data and BOM in block.data:
+        return Block(block.data.removeprefix(BOM).replace(b"\n" + BOM, b"\n"))
+    return block
 
 
 def split_lines(lines: Lines) -> list[bytes]:

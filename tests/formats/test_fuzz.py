@@ -13,9 +13,17 @@ SEEDS = {
     "csv": 'de,en,n\n"Grüße, dir","hello ""you""",1\nzwei,"two\nlines",2\n',
     "jsonl": '{"n": 1, "translation": {"de": "Gr\\u00fc\\u00dfe", "en": "hi"}, "m": {"a": [1]}}\n'
     * 2,
+    "quoted.tsv": '\tde\ten\n0\t"Sag ""ja""."\t"Say\n""yes""."\n1\tzwei\ttwo\n',
+    "align": "Grüße dir ||| hello you\nzwei ||| two\ndrei |||\n",
+    "json": '[\n {"de": "a \\"[", "en": "b"},\n {"de": " c",\n "en": "d", "n": [1, {}]}\n]\n',
+    "chat.jsonl": '{"messages": [{"role": "system", "content": "s"}, {"role": "user", "content": '
+    '" a"}, {"role": "assistant", "content": "b"}], "n": 1}\n' * 3,
+    "many.jsonl": '{"translation": {"de": " a", "en": "b"}}\n'
+    '{"translation": {"en": "c", "zh": "d ", "fr": null}, "n": 1}\n' * 2,
     "tmx": '<tmx><header srclang="de"/><body><tu><tuv lang="de"><seg>a<ph>b</ph></seg></tuv>'
     '<tuv lang="en"><seg>c &amp; d</seg></tuv></tu></body></tmx>',
 }
+OUTPUTS = ["text", "tsv", "csv", "jsonl", "chat", "fast_align", "parquet", "tmx"]
 SPLINTERS = [bytes([byte]) for byte in b"\0\t\n\r \"',;\\<>&{}[]:1\xc3\xff"]
 SPLINTERS += [b"\xef\xbb\xbf", b"\\ud800", b"null", b"1e999", b"\n\n", b"\x1f\x8b", b"sep=", b"de"]
 
@@ -31,7 +39,7 @@ def mutated(rng, data):
 def run_mutation(rng, kind):
     """Whether the file could be read."""
     name = write(f"a.{kind}", mutated(rng, SEEDS[kind].encode()))
-    output = Output(stem="b", format=rng.choice(["text", "tsv", "csv", "jsonl", "parquet", "tmx"]))
+    output = Output(stem="b", format=rng.choice(OUTPUTS))
     try:
         report = Pipeline().run(name, output=output)
     except CorpusCleanError:

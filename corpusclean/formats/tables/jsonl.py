@@ -1,132 +1,243 @@
-"""JSON Lines: an object on each line, with flat keys or Hugging Face's `translation`."""
+"""JSON Lines, with an object on each line; and one JSON array of such objects."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from operator import attrgetter
 from typing import Any
+
+import numpy as np
 
 from corpusclean.batch import Batch, Finding
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import RawLines
-from corpusclean.files.streams import shown
-from corpusclean.formats.base import Languages, LinesReader, RowWriter
+from corpusclean.files.streams import first_bytes, shown
+from corpusclean.formats.base import Languages, LinesReader, Reader, RowWriter
 from corpusclean.formats.chunk import (
+    Chunk,
     Key,
     Layout,
     Record,
     batch_of,
     changed_rows,
+    join_lines,
     mark_line_ends,
     reject_big,
     split_lines,
+    value_at,
+    with_line_breaks,
+    without_boms,
 )
 from corpusclean.formats.input import Input
-from corpusclean.formats.tables.columns import keys_for, languages_of
-from corpusclean.formats.tables.records import choose_keys, value_at
+from corpusclean.formats.tables import json_text
+from corpusclean.formats.tables.columns import keys_for
+from corpusclean.formats.tables.converted import ConvertingReader
+from corpusclean.formats.tables.json_text import record_of, with_value
+from corpusclean.formats.tables.nested import NestedLayout, NestedRows, read_layout
+from corpusclean.formats.tables.records import as_text, for_json
+from corpusclean.formats.tables.shapes import Chat, Found
 from corpusclean.text.json_lines import json_lines
-from corpusclean.text.lines import Block, Lines, Mask
+from corpusclean.text.lines import Block, Lines, Mask, repeated
+from corpusclean.text.scans import invalid_lines
 
-_BOM = "\ufeff".encode()
-_decode_json = json.JSONDecoder().decode
-
-
-def _record(line: bytes) -> Record | Finding:
-    try:
-        text = line.decode()
-    except UnicodeDecodeError:
-        return Finding("invalid_utf8")
-    try:
-        record = _decode_json(text)
-    except (ValueError, RecursionError) as error:
-        if not text.strip():
-            return Finding("empty")
-        return Finding("malformed_row", detail={"problem": f"not JSON: {error}"})
-    if not isinstance(record, dict):
-        return Finding("malformed_row", detail={"problem": "not a JSON object"})
-    return record
+_SNIFFED_BYTES = 1 << 12
+_PICKED_TYPE = str | int | float | None
 
 
-def _lines(raw: RawLines) -> tuple[Lines, Mask]:
-    block, odd_ends = raw.with_lf_ends()
-    if _BOM[0] in block.data and _BOM in block.data:
-        block = Block(block.data.removeprefix(_BOM).replace(b"\n" + _BOM, b"\n"))
-    return Lines.of_block(block), odd_ends
+@cache
+def _picker(keys: tuple[Key, ...], is_closed: bool) -> tuple[Callable[[bytes], Any], list[Any]]:
+    """A parser of usual rows that builds only the values at these keys, and a getter for each.
+
+    The first two keys are the sides. If `is_closed`, no other member may stand beside them.
+    """
+    import msgspec
+
+    numbers = {name: f"f{at}" for at, name in enumerate({name: 0 for k in keys for name in k})}
+
+    def kind_at(holder: Key) -> Any:
+        if holder in keys:
+            return str if holder in keys[:2] else _PICKED_TYPE
+        names = {key[len(holder)]: 0 for key in keys if key[: len(holder)] == holder}
+        return msgspec.defstruct(
+            "Row",
+            [(numbers[name], kind_at((*holder, name))) for name in names],
+            rename={numbers[name]: name for name in names},
+            forbid_unknown_fields=is_closed and bool(holder),
+            gc=False,
+        )
+
+    getters = [attrgetter(".".join(map(numbers.__getitem__, key))) for key in keys]
+    return msgspec.json.Decoder(kind_at(())).decode, getters
 
 
-class JsonlLayout(Layout):
+def _column(texts: list[str]) -> Lines:
+    """As `Lines.of_texts`, but a joined string would be as wide as its widest character."""
+    encoded = list(map(str.encode, texts))
+    block = Block(join_lines(encoded))
+    if len(block) != len(texts):
+        block = Block(join_lines([text.replace(b"\n", b"\r") for text in encoded]))
+    return Lines.of_block(block)
+
+
+@dataclass(frozen=True, kw_only=True)
+class JsonlLayout(NestedLayout):
+    is_indented: bool = field(default=False, compare=False)
+
+    def lines(self, raw: RawLines) -> tuple[Lines, Mask]:
+        block, odd_ends = raw.with_lf_ends()
+        block = Block(json_text.unindented(block.data)) if self.is_indented else block
+        return Lines.of_block(without_boms(block)), odd_ends
+
     def parse(self, rows: Sequence[RawLines]) -> Batch:
-        lines, odd_ends = _lines(rows[0])
-        sources, targets, findings = [], [], {}
-        for row, line in enumerate(split_lines(lines)):
-            pair = self._pair(_record(line))
-            if isinstance(pair, Finding):
-                findings[row] = pair
-                pair = line.decode(errors="backslashreplace"), ""
-            sources.append(pair[0])
-            targets.append(pair[1])
-        batch = batch_of(Lines.of_texts(sources), Lines.of_texts(targets), raw_rows=lines)
+        lines, odd_ends = self.lines(rows[0])
+        listed = split_lines(lines)
+        columns, unusual = self._usual_rows(lines, listed)
+        keys, findings, texts, names = {}, {}, [], self.field_names
+        for row in unusual:
+            record = record_of(listed[row])
+            found = record if isinstance(record, Finding) else self.find(record)
+            if isinstance(found, Found):
+                keys[row] = found[:2]
+                sides = (value_at(record, key) or "" for key in found[:2])
+                texts.append([*sides, *(found.fields.get(name, "") for name in names)])
+            else:
+                findings[row] = found
+                texts.append(
+                    [listed[row].decode(errors="backslashreplace"), "", *[""] * len(names)]
+                )
+        if unusual:
+            own = map(Block.of_texts, zip(*texts, strict=True))
+            columns = [c.replace(np.array(unusual), b) for c, b in zip(columns, own, strict=True)]
+        batch = batch_of(columns[0], columns[1], raw_rows=NestedRows(lines, keys))
+        batch.ledger.fields.update(zip(names, columns[2:], strict=True))
         batch.ledger.reject_each(findings)
         reject_big(batch, lines, "both", rows[0].true_sizes)
         mark_line_ends(batch, odd_ends)
         return batch
 
-    def _pair(self, record: Record | Finding) -> tuple[str, str] | Finding:
-        if isinstance(record, Finding):
-            return record
-        src, tgt = value_at(record, self.src), value_at(record, self.tgt)
-        if isinstance(src, str) and isinstance(tgt, str):
-            return src, tgt
-        for key, value in ((self.src, src), (self.tgt, tgt)):
-            holder = value_at(record, key[:-1])
-            if not (
-                isinstance(holder, dict) and key[-1] in holder and isinstance(value, str | None)
-            ):
-                return Finding("malformed_row", detail={"problem": f"no text at {'.'.join(key)}"})
-        return src or "", tgt or ""
+    def _usual_rows(self, lines: Lines, listed: list[bytes]) -> tuple[list[Lines], list[int]]:
+        """The sides and fields of the rows that a fast parser takes, and which rows are left."""
+        keys = (self.src, self.tgt, *self.roles.values())
+        blank = repeated(b"", len(listed))
+        nothing = [blank] * (2 + len(self.field_names)), list(range(len(listed)))
+        if self.is_flattened or any(a != b and a == b[: len(a)] for a in keys for b in keys):
+            return nothing
+        try:
+            pick, getters = _picker(keys, bool(self.shape))
+        except ValueError:  # a name that msgspec cannot match, such as one with a quote in it
+            return nothing
+        # What the parser passes over, it does not check for these.
+        is_left = lines.measure(invalid_lines) | lines.measure(json_text.may_be_too_deep)
+        picked = []
+        for row in np.flatnonzero(~is_left).tolist():
+            try:
+                picked.append(pick(listed[row]))
+            except ValueError:
+                is_left[row] = True
+        values = [list(map(getter, picked)) for getter in getters]
+        columns = [*map(_column, values[:2]), *(_column([*map(as_text, v)]) for v in values[2:])]
+        languages = {"src_lang": self.src[-1], "tgt_lang": self.tgt[-1]}
+        columns += [repeated(languages[role].encode(), len(picked)) for role in self.own_fields]
+        if len(picked) < len(listed):
+            columns = [blank.replace(~is_left, column.toblock()) for column in columns]
+        return columns, np.flatnonzero(is_left).tolist()
 
     def _records_as_read(self, kept: Batch) -> list[Record]:
-        return list(map(_decode_json, kept.ledger.raw_rows.take(kept.rows).texts))
+        records: list[Any] = [
+            *map(record_of, split_lines(kept.ledger.raw_rows.rows.take(kept.rows)))
+        ]
+        return records
+
+    def patched_rows(self, kept: Batch) -> Lines:
+        """The rows as they were written, but for the sides that were changed."""
+        rows: Lines = kept.ledger.raw_rows.rows.take(kept.rows)
+        is_changed = changed_rows(kept)
+        changed = kept.take(is_changed)
+        edits = zip(self.own_keys(changed), *map(with_line_breaks, changed.sides), strict=True)
+        patched = [
+            with_value(with_value(text, src_key, src), tgt_key, tgt)
+            for text, ((src_key, tgt_key), src, tgt) in zip(
+                rows.take(is_changed).texts, edits, strict=True
+            )
+        ]
+        return rows.replace(is_changed, json_block(patched))
+
+
+def json_block(rows: list[str]) -> Block:
+    """JSON allows these three raw, but `str.splitlines` would end a line at them."""
+    text = "\n".join([*rows, ""])
+    for char in "\x85\u2028\u2029":
+        text = text.replace(char, f"\\u{ord(char):04x}")
+    return Block(text.encode(errors="backslashreplace"))
+
+
+def _read_head(reader: Reader, head: RawLines, blank: JsonlLayout) -> JsonlLayout:
+    lines = split_lines(blank.lines(head)[0])
+    parsed = [(line.lstrip()[:1], record_of(line)) for line in lines]
+    records = [own for first, own in parsed if isinstance(own, dict) and first == b"{"]
+    records = records or [own for _, own in parsed if isinstance(own, dict)]
+    if not records:
+        if any(own != Finding("empty") for _, own in parsed):
+            is_utf8 = all(own != Finding("invalid_utf8") for _, own in parsed)
+            raise InputError(
+                f"{shown(reader.files[0])} has no JSON object on any of its first lines. "
+                + (
+                    "If its rows are a list inside one object, take them out with: jq -c '.[][]'"
+                    if is_utf8
+                    else "It is not UTF-8: name its encoding with --encoding"
+                )
+            )
+        src, tgt = keys_for(reader.languages)
+        return replace(blank, src=src, tgt=tgt)
+    layout = read_layout(reader, blank, records)
+    reader.sample_records = records
+    if layout.shape == Chat():
+        reader.format = "chat"
+    return layout
 
 
 class JsonlReader(LinesReader):
+    has_columns = True
+
     def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
         super().__init__(files, options, languages)
+        self.layout = _read_head(self, self.head(), JsonlLayout())
+
+
+class ArrayReader(ConvertingReader):
+    def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
         path = shown(files[0])
-        parsed = [_record(line) for line in split_lines(_lines(self.head())[0])]
-        self.sample_records = [record for record in parsed if isinstance(record, dict)]
-        if not self.sample_records:
-            if any(finding != Finding("empty") for finding in parsed):
-                raise InputError(
-                    f"{path} has no JSON object on any of its first lines. If it is one JSON "
-                    "array, convert it with: jq -c '.[]'"
-                )
-            self.layout = JsonlLayout(*keys_for(languages))
-            return
-        fields = [pair for record in self.sample_records for pair in _fields(record)]
-        text_keys = list(dict.fromkeys(key for key, value in fields if isinstance(value, str)))
-        src, tgt, others = choose_keys(
-            path, (key for key, _ in fields), text_keys, options, languages
-        )
-        self.layout = JsonlLayout(src, tgt, others, has_names=True)
-        self.languages = languages_of(src, tgt, languages)
+        super().__init__(files, options, languages, partial(json_text.array_as_lines, path))
+        self.format = "jsonl"
+        self.layout = _read_head(self, self.head(), JsonlLayout(is_indented=True))
+        self.notes.append(f"{path} is one JSON array, whose elements count as its lines")
+
+    def _chunks(self) -> Iterator[Chunk]:
+        with closing(self.lines()) as lines:
+            while raw := lines.take(lines.available()):
+                yield Chunk(self.layout, [raw], len(raw), share_read=lines.source.share_read)
 
 
-def _fields(record: Record) -> Iterator[tuple[Key, Any]]:
-    for name, value in record.items():
-        if isinstance(value, dict) and value:
-            yield from (((name, inner), item) for inner, item in value.items())
-        else:
-            yield (name,), value
+def open_reader(files: Sequence[str], options: Input, languages: Languages) -> Reader:
+    is_array = json_text.is_array(first_bytes(files[0], _SNIFFED_BYTES, options.encodings[0]))
+    return (ArrayReader if is_array else JsonlReader)(files, options, languages)
+
+
+def json_rows(layout: Layout, kept: Batch) -> Lines:
+    """The kept rows of any layout as JSON. A chat keeps its turns."""
+    if isinstance(layout, JsonlLayout):
+        return layout.patched_rows(kept)
+    is_chat = isinstance(layout, NestedLayout) and isinstance(layout.shape, Chat)
+    records = layout.own_records(kept) if isinstance(layout, NestedLayout) and is_chat else None
+    records = layout.records(kept) if records is None else records
+    needs_care = isinstance(layout, NestedLayout) and (layout.others or is_chat)
+    return Lines.of_block(Block(json_lines(map(for_json, records) if needs_care else records)))
 
 
 class JsonlWriter(RowWriter):
     def render(self, kept: Batch) -> bytes:
-        if not isinstance(self.layout, JsonlLayout):
-            return json_lines(self.layout.records(kept))
-        # A row that needs no fix is copied, so that its numbers keep their spelling.
-        changed = changed_rows(kept)
-        patched = Block(json_lines(self.layout.records(kept.take(changed))))
-        rows: Lines = kept.ledger.raw_rows.take(kept.rows)
-        return rows.replace(changed, patched).tobytes()
+        return json_rows(self.layout, kept).tobytes()
 
 
-open_reader, open_writer = JsonlReader, JsonlWriter.for_reader
+open_writer = JsonlWriter.for_reader

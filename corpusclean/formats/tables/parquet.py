@@ -1,104 +1,182 @@
-"""Parquet, with flat columns or Hugging Face's `translation` struct. Needs the extra `parquet`."""
+"""Parquet, with flat columns, Hugging Face's `translation` or chats. Needs the extra `parquet`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Any, Self
 
+import numpy as np
+
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError, import_extra
 from corpusclean.files import line_reader
-from corpusclean.files.streams import is_stream, reading, shown
-from corpusclean.formats.base import Languages, Reader, RowWriter, Sink
-from corpusclean.formats.chunk import Chunk, Key, Layout, Record, batch_of, join_lines
+from corpusclean.files.streams import is_stream, open_input, reading, shown
+from corpusclean.formats.base import HEAD_ROWS, Languages, Reader, RowWriter, Sink
+from corpusclean.formats.chunk import (
+    Chunk,
+    Key,
+    Layout,
+    Record,
+    batch_of,
+    changed_rows,
+    value_at,
+    with_sides,
+)
 from corpusclean.formats.input import Input
-from corpusclean.formats.tables.columns import languages_of
-from corpusclean.formats.tables.records import check_known, choose_keys, column_keys, value_at
-from corpusclean.text.lines import Block, Ints, Lines
+from corpusclean.formats.tables import arrow
+from corpusclean.formats.tables.arrow import pa
+from corpusclean.formats.tables.nested import NestedLayout, NestedRows, read_layout
+from corpusclean.formats.tables.records import as_text, check_known, column_keys, column_names
+from corpusclean.formats.tables.shapes import Found
+from corpusclean.text.lines import Ints, Lines
 
-pa = import_extra("pyarrow", "parquet")
 pq = import_extra("pyarrow.parquet", "parquet")
 
 _ROW_GROUP_BYTES = 16 << 20
+_CHUNK_BYTES = 2 << 20
 
 
-def _column(rows: Any, key: Key) -> Any:
-    column = rows.column(key[0])
-    # Unlike `field`, `flatten` makes a null struct's members null.
-    return column.flatten()[column.type.get_field_index(key[1])] if len(key) > 1 else column
-
-
-def _lines(column: Any) -> Lines:
-    """Bytes rather than strings, because nothing makes a Parquet writer check its UTF-8."""
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
-    values = column.cast(pa.large_binary()).fill_null(b"").to_pylist()
-    data = join_lines(values)
-    if data.count(b"\n") != len(values):
-        data = join_lines([value.replace(b"\n", b"\r") for value in values])
-    return Lines.of_block(Block(data))
-
-
-@dataclass(frozen=True)
-class ParquetLayout(Layout):
+@dataclass(frozen=True, kw_only=True)
+class ParquetLayout(NestedLayout):
     schema: Any = None
 
     def parse(self, rows: Any) -> Batch:
-        return batch_of(
-            _lines(_column(rows, self.src)), _lines(_column(rows, self.tgt)), raw_rows=rows
+        if not self._has_side_columns(rows):
+            return self._parse_records(rows)
+        src, tgt = (arrow.lines_of(arrow.column_at(rows, key)) for key in (self.src, self.tgt))
+        batch = batch_of(src, tgt, raw_rows=NestedRows(rows, {}))
+        for role, key in self.roles.items():
+            column = arrow.column_at(rows, key)
+            if column is not None and (arrow.is_text(column.type) or _is_number(column.type)):
+                batch.ledger.fields[role] = arrow.lines_of(column)
+            else:
+                records = arrow.records_of(rows.select([key[0]]))
+                texts = [as_text(value_at(record, key)) for record in records]
+                batch.ledger.fields[role] = Lines.of_texts(texts)
+        return batch
+
+    def _has_side_columns(self, rows: Any) -> bool:
+        sides = (self.src, self.tgt)
+        return not self.shape and all(arrow.column_at(rows, key) is not None for key in sides)
+
+    def _holders(self) -> list[str]:
+        return [self.shape.holder] if self.shape else list({self.src[0]: 0, self.tgt[0]: 0})
+
+    def _parse_records(self, rows: Any) -> Batch:
+        outer = [key[0] for role, key in self.roles.items() if role not in self.own_fields]
+        records = arrow.records_of(rows.select(list(dict.fromkeys([*self._holders(), *outer]))))
+        found = dict(enumerate(map(self.find, records)))
+        keys = {row: own[:2] for row, own in found.items() if isinstance(own, Found)}
+        src, tgt = (
+            [(row in keys and value_at(r, keys[row][side])) or "" for row, r in enumerate(records)]
+            for side in (0, 1)
         )
+        batch = batch_of(Lines.of_texts(src), Lines.of_texts(tgt), raw_rows=NestedRows(rows, keys))
+        for role in self.field_names:
+            texts = [own.fields[role] if isinstance(own, Found) else "" for own in found.values()]
+            batch.ledger.fields[role] = Lines.of_texts(texts)
+        batch.ledger.reject_each({r: f for r, f in found.items() if not isinstance(f, Found)})
+        return batch
+
+    def _kept_rows(self, kept: Batch) -> Any:
+        rows = kept.ledger.raw_rows.rows
+        is_all = np.array_equal(kept.rows, np.arange(len(rows)))
+        return rows if is_all else rows.take(arrow.indices(kept.rows))
 
     def _records_as_read(self, kept: Batch) -> list[Record]:
-        records: list[Record] = kept.ledger.raw_rows.take(kept.rows).to_pylist()
-        return records
+        return arrow.records_of(self._kept_rows(kept))
 
     def patched(self, kept: Batch) -> Any:
         """The kept rows with their cleaned text, and every other column as it was."""
-        rows = kept.ledger.raw_rows.take(kept.rows)
-        for key, lines in zip((self.src, self.tgt), kept.sides, strict=True):
-            column = pa.array(lines.texts, pa.string()).cast(_column(rows, key).type)
-            at = self.schema.get_field_index(key[0])
-            if len(key) > 1:
-                struct = rows.column(at)
-                members = struct.flatten()
-                members[struct.type.get_field_index(key[1])] = column
-                column = pa.StructArray.from_arrays(members, fields=list(struct.type))
-            rows = rows.set_column(at, self.schema.field(at), column)
-        return rows
+        rows = self._kept_rows(kept)
+        if not changed_rows(kept).any():
+            return rows
+        columns = dict(enumerate(rows.columns))
+        if self._has_side_columns(rows):
+            for key, lines in zip((self.src, self.tgt), kept.sides, strict=True):
+                new = arrow.column_of(lines).cast(arrow.column_at(rows, key).type)
+                at = rows.schema.get_field_index(key[0])
+                columns[at] = arrow.with_member(columns[at], key[1:], new)
+        else:
+            holders = rows.select(self._holders())
+            records = with_sides(arrow.records_of(holders), self.own_keys(kept), kept)
+            for own in holders.schema:
+                with _converting(f"the field {own.name!r}"):
+                    new = pa.array([record[own.name] for record in records], own.type)
+                columns[rows.schema.get_field_index(own.name)] = new
+        return pa.RecordBatch.from_arrays(list(columns.values()), schema=rows.schema)
 
 
-def _is_text(kind: Any) -> bool:
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
+def _is_number(kind: Any) -> bool:
+    return bool(pa.types.is_integer(kind) or kind in (pa.float32(), pa.float64()))
 
 
 class ParquetReader(Reader):
+    has_columns = True
+
     def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
         super().__init__(files, options, languages)
-        path = files[0]
-        if is_stream(path):
-            raise InputError(f"cannot read {shown(path)}: Parquet needs a file, not a pipe")
-        with reading(path), open(path, "rb") as file:
-            schema = pq.read_schema(file)
-        kinds: dict[Key, Any] = {}
-        for field in schema:
-            if pa.types.is_struct(field.type):
-                kinds |= {(field.name, member.name): member.type for member in field.type}
+        if is_stream(files[0]):
+            raise InputError(f"cannot read {shown(files[0])}: Parquet needs a file, not a pipe")
+        with self._opened() as file:
+            schema = file.schema_arrow
+            head = next(_batches(file, HEAD_ROWS), None)
+        if len(set(schema.names)) < len(schema.names):
+            raise InputError(f"{files[0]} has two columns of one name: {', '.join(schema.names)}")
+        declared: dict[Key, bool] = {}
+        for own in schema:
+            if pa.types.is_struct(own.type):
+                declared |= {
+                    (own.name, inner.name): arrow.is_text(inner.type) for inner in own.type
+                }
             else:
-                kinds[(field.name,)] = field.type
-        text_keys = [key for key, kind in kinds.items() if _is_text(kind)]
-        src, tgt, others = choose_keys(path, kinds, text_keys, options, languages)
-        self.layout = ParquetLayout(src, tgt, others, has_names=True, schema=schema)
-        self.languages = languages_of(src, tgt, languages)
+                declared[(own.name,)] = arrow.is_text(own.type)
+        blank = ParquetLayout(schema=arrow.mapped_schema(schema, arrow.with_wide_indices))
+        self.layout = read_layout(self, blank, _sample(head), declared)
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
+        with reading(self.files[0]), open_input(self.files[0])[0] as stream:
+            # Buffered, as otherwise a whole row group is read at once, however large.
+            yield pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
 
     def _chunks(self) -> Iterator[Chunk]:
-        with reading(self.files[0]), open(self.files[0], "rb") as stream:
-            # Buffered, as otherwise a whole row group is read at once, however large.
-            file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+        with self._opened() as file:
             done = 0
-            for rows in file.iter_batches(max(line_reader.BLOCK_LINES // 4, 1), use_threads=False):
+            for rows in _batches(file, max(line_reader.BLOCK_LINES // 2, 1)):
                 done += len(rows)
                 yield Chunk(self.layout, rows, len(rows), share_read=done / file.metadata.num_rows)
+
+
+def _batches(file: Any, most_rows: int) -> Iterator[Any]:
+    groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+    row_bytes = max((own.total_byte_size / max(own.num_rows, 1) for own in groups), default=1)
+    size = max(1, min(most_rows, int(_CHUNK_BYTES / max(row_bytes, 1))))
+    schema = arrow.mapped_schema(file.schema_arrow, arrow.workable)
+    for rows in file.iter_batches(size, use_threads=False):
+        yield rows if rows.schema == schema else rows.cast(schema)
+
+
+def _sample(head: Any) -> list[Record]:
+    """The first rows' fields that may hold a side. Bytes that are not UTF-8 tell nothing."""
+    records: list[Record] = [{} for _ in range(len(head) if head else 0)]
+    for own in head.schema if head else ():
+        if arrow.is_text(own.type) or pa.types.is_nested(own.type):
+            try:
+                values = arrow.records_of(head.select([own.name]))
+            except InputError:
+                continue
+            for record, value in zip(records, values, strict=True):
+                record |= value
+    return records
+
+
+def _output_keys(layout: Layout) -> Sequence[Key]:
+    """Structs are kept, and whatever lies deeper or in a list gets a column of its own."""
+    keys = column_keys(layout)
+    if any(len(key) > 2 or (len(key) > 1 and key[1].isdecimal()) for key in keys):
+        return [(name,) for name in column_names(layout)]
+    return keys
 
 
 def _schema(reader: Reader) -> Any:
@@ -107,20 +185,20 @@ def _schema(reader: Reader) -> Any:
     if isinstance(layout, ParquetLayout):
         return layout.schema
     columns: dict[str, Any] = {}
-    for key in column_keys(layout):
+    for key, output in zip(column_keys(layout), _output_keys(layout), strict=True):
         name, kind = ".".join(key), pa.string()
         if any("\ud800" <= char <= "\udfff" for char in name):
             raise InputError(
                 f"{shown(reader.files[0])}: the name {name!r} is not UTF-8, as Parquet's must be; "
                 "if the file has another encoding, give --encoding"
             )
-        if key not in (layout.src, layout.tgt):
+        if key not in (layout.src, layout.tgt) and head:
             with _converting(f"the field {name!r}"):
                 found = pa.array([value_at(record, key) for record in head]).type
-            kind = kind if pa.types.is_null(found) else found
-        if len(key) > 1:
-            kind = pa.struct([*columns.get(key[0], ()), pa.field(key[1], kind)])
-        columns[key[0]] = kind
+            kind = arrow.mapped(found, lambda own: pa.string() if pa.types.is_null(own) else own)
+        if len(output) > 1:
+            kind = pa.struct([*columns.get(output[0], ()), pa.field(output[1], kind)])
+        columns[output[0]] = kind
     return pa.schema(columns)
 
 
@@ -128,8 +206,38 @@ def _schema(reader: Reader) -> Any:
 def _converting(what: str) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OverflowError, UnicodeError) as error:
+    except (pa.ArrowException, OverflowError, UnicodeError, TypeError) as error:
         raise InputError(f"{what} does not fit one Parquet type: {error}") from error
+
+
+def _check_fits(found: Any, kind: Any, name: str) -> None:
+    """A cast would drop the members that the type lacks."""
+    if pa.types.is_struct(found) and pa.types.is_struct(kind):
+        for own in found:
+            if kind.get_field_index(own.name) < 0:
+                raise TypeError(f"the first rows lack {name}.{own.name}; write JSON Lines instead")
+            _check_fits(own.type, kind.field(own.name).type, f"{name}.{own.name}")
+    elif pa.types.is_list(found) and pa.types.is_list(kind):
+        _check_fits(found.value_type, kind.value_type, name)
+
+
+def _fitted(values: list[Any], own: Any) -> Any:
+    # Through a safe cast, since building with the type would round 0.5 to an integer.
+    found = pa.array(values)
+    _check_fits(found.type, own.type, own.name)
+    if pa.types.is_nested(found.type) and found.type != own.type:  # members may be in any order
+        ordered = pa.array(values, _ordered_like(found.type, own.type))
+        return ordered.cast(own.type)
+    return found.cast(own.type)
+
+
+def _ordered_like(found: Any, kind: Any) -> Any:
+    if pa.types.is_struct(found) and pa.types.is_struct(kind):
+        types = {own.name: own.type for own in found}
+        return pa.struct({k.name: _ordered_like(types.get(k.name, k.type), k.type) for k in kind})
+    if pa.types.is_list(found) and pa.types.is_list(kind):
+        return pa.list_(_ordered_like(found.value_type, kind.value_type))
+    return found
 
 
 @dataclass(frozen=True)
@@ -146,18 +254,21 @@ class ParquetWriter(RowWriter):
     def render(self, kept: Batch) -> bytes:
         if isinstance(self.layout, ParquetLayout):
             return _serialized(self.layout.patched(kept))
+        keys = column_keys(self.layout)
+        if not self.layout.has_names and [(name,) for name in self.schema.names] == list(keys[:2]):
+            sides = [arrow.column_of(lines).cast(pa.string()) for lines in kept.sides]
+            return _serialized(pa.RecordBatch.from_arrays(sides, schema=self.schema))
         records = self.layout.records(kept)
-        check_known(records, column_keys(self.layout), kept)
+        check_known(records, keys, kept)
+        if _output_keys(self.layout) == keys:
+            keys = tuple((name,) for name in self.schema.names)
         first = kept.ledger.first_line
         with _converting(f"a field within lines {first} to {first + len(kept.ledger) - 1}"):
-            # Through a safe cast, since building with the type would round 0.5 to an integer.
             columns = [
-                pa.array([record.get(field.name) for record in records]).cast(field.type)
-                if self.layout.others
-                else pa.array([record[field.name] for record in records], field.type)
-                for field in self.schema
+                _fitted([value_at(record, key) for record in records], own)
+                for key, own in zip(keys, self.schema, strict=True)
             ]
-        return _serialized(pa.RecordBatch.from_arrays(columns, schema=self.schema))
+            return _serialized(pa.RecordBatch.from_arrays(columns, schema=self.schema))
 
     def rows(self, rendered: Sequence[bytes]) -> "_Rows":
         return _Rows(pa.concat_tables(pa.ipc.open_stream(data).read_all() for data in rendered))
@@ -167,17 +278,23 @@ class ParquetWriter(RowWriter):
         group: list[Any] = []
 
         def flush() -> None:
-            if rows := [table for table in group if len(table)]:
-                file.write_table(pa.concat_tables(rows))
+            if tables := [table for table in group if len(table)]:
+                rows = pa.concat_tables(tables)
+                file.write_table(rows if rows.schema == self.schema else rows.cast(self.schema))
             group.clear()
 
         def write(rendered: bytes) -> None:
             group.append(pa.ipc.open_stream(rendered).read_all())
-            if sum(table.nbytes for table in group) >= _ROW_GROUP_BYTES:
+            if sum(table.get_total_buffer_size() for table in group) >= _ROW_GROUP_BYTES:
                 flush()
 
+        # Sentences seldom repeat, and nobody looks them up by their range.
+        sides = {self.layout.src[0], self.layout.tgt[0]}
+        others = [name for name in self.schema.names if name not in sides]
         with _converting("a field"):
-            file = pq.ParquetWriter(stream, self.schema)
+            file = pq.ParquetWriter(
+                stream, self.schema, use_dictionary=others, write_statistics=others
+            )
         with file:
             yield write
             flush()
@@ -188,7 +305,7 @@ class _Rows:
     table: Any
 
     def take(self, rows: Ints) -> Self:
-        return type(self)(self.table.take(rows))
+        return type(self)(self.table.take(arrow.indices(rows)))
 
     def tobytes(self) -> bytes:
         return _serialized(self.table)

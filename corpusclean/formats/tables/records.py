@@ -1,37 +1,14 @@
-"""Rows with named fields, as JSON Lines and Parquet have them, and their flat form for tables."""
+"""The flat form of any layout's rows, for writing them as a table."""
 
+import base64
 import json
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Sequence
 from typing import Any
 
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
-from corpusclean.formats.base import Languages
-from corpusclean.formats.chunk import Key, Layout, Record
-from corpusclean.formats.input import Input
-from corpusclean.formats.tables.columns import choose
-
-_HUGGING_FACE_KEY = "translation"
-
-
-def choose_keys(
-    path: str,
-    all_keys: Iterable[Key],
-    text_keys: Sequence[Key],
-    options: Input,
-    languages: Languages,
-) -> tuple[Key, Key, tuple[Key, ...]]:
-    """The source's key, the target's, and the others. Only what holds a side is looked into."""
-    translations = [key for key in text_keys if key[0] == _HUGGING_FACE_KEY and len(key) > 1]
-    candidates = translations if translations and options.src_col is None else text_keys
-    src, tgt = (candidates[at] for at in choose(path, candidates, options, languages))
-    opened = {key[0] for key in (src, tgt) if len(key) > 1}
-    others = dict.fromkeys(key if key[0] in opened else key[:1] for key in all_keys)
-    return (
-        src,
-        tgt,
-        tuple(key for key in others if key not in (src, tgt) and key not in {(n,) for n in opened}),
-    )
+from corpusclean.formats.chunk import Key, Layout, Record, value_at
 
 
 def column_keys(layout: Layout) -> tuple[Key, ...]:
@@ -49,33 +26,49 @@ def flat_rows(layout: Layout, kept: Batch) -> list[list[str]]:
     keys = column_keys(layout)
     records = layout.records(kept)
     check_known(records, keys, kept)
-    return [[_cell(value_at(record, key)) for key in keys] for record in records]
+    return [[as_text(value_at(record, key)) for key in keys] for record in records]
+
+
+def members(holder: Any) -> dict[str, Any]:
+    """What an object or a list holds, by the names that a key has for it."""
+    if isinstance(holder, list):
+        return {str(at): item for at, item in enumerate(holder)}
+    return holder if isinstance(holder, dict) else {}
 
 
 def check_known(records: list[Record], keys: Sequence[Key], kept: Batch) -> None:
     """A table's columns are fixed by the first rows, and a later field must not vanish."""
-    known = {key[0] for key in keys}
-    nested = {key[0]: {k[1] for k in keys if k[0] == key[0]} for key in keys if len(key) > 1}
-    for record, row in zip(records, kept.rows.tolist(), strict=True):
-        new = record.keys() - known
-        for name, inner in nested.items():
-            new |= (record.get(name) or {}).keys() - inner
-        if new:
-            raise InputError(
-                f"line {kept.ledger.first_line + row} has the field {min(new)!r}, which the first "
-                "rows lack, so the output has no column for it; write JSON Lines or text instead"
-            )
+    known: dict[Key, set[str]] = {}
+    for key in keys:
+        for depth, name in enumerate(key):
+            known.setdefault(key[:depth], set()).add(name)
+    for holder, names in known.items():
+        for record, line in zip(records, kept.line_numbers.tolist(), strict=True):
+            if new := members(value_at(record, holder)).keys() - names:
+                raise late_field(line, ".".join([*holder, min(new)]))
 
 
-def value_at(record: Any, key: Key) -> Any:
-    for name in key:
-        record = record.get(name) if isinstance(record, dict) else None
-    return record
+def late_field(line: int, name: str) -> InputError:
+    return InputError(
+        f"line {line} has the field {name!r}, which the first rows lack, so the output has no "
+        "column for it; write JSON Lines or text instead"
+    )
 
 
-def _cell(value: Any) -> str:
+def as_text(value: Any) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     if isinstance(value, dict | list | bool):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return str(value)
+        return json.dumps(for_json(value), ensure_ascii=False, default=str)
+    return str(for_json(value) if isinstance(value, bytes) else value)
+
+
+def for_json(value: Any) -> Any:
+    """With null for the numbers that JSON lacks, and bytes in Base64."""
+    if isinstance(value, dict):
+        return {name: for_json(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(for_json, value))
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,140 +1,157 @@
-"""Tab-separated rows as MT tools use them: no quoting. Parsing makes no object per row."""
+"""Tab-separated rows as MT tools use them: no quoting. A single file is this unless it says not."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from corpusclean.batch import Batch, Finding
-from corpusclean.files.line_reader import RawLines, is_blank
-from corpusclean.files.streams import shown
-from corpusclean.formats.base import Languages, LinesReader, RowWriter
-from corpusclean.formats.chunk import (
-    Key,
-    Layout,
-    Record,
-    batch_of,
-    changed_rows,
-    join_lines,
-    mark_line_ends,
-    reject_big,
-    split_lines,
-)
+from corpusclean.batch import Batch
+from corpusclean.errors import InputError
+from corpusclean.files.streams import first_bytes, shown
+from corpusclean.formats.base import Languages, LinesReader, Reader, RowWriter
+from corpusclean.formats.chunk import BOM
 from corpusclean.formats.input import Input
-from corpusclean.formats.tables.columns import languages_of, read_table
-from corpusclean.formats.tables.records import column_names, flat_rows
-from corpusclean.text.lines import LF, Block, Lines
+from corpusclean.formats.tables import fast_align
+from corpusclean.formats.tables.cells import Cells, CellsLayout, converted_columns, joined
+from corpusclean.formats.tables.content import is_data
+from corpusclean.formats.tables.header import read_table
+from corpusclean.formats.tables.headings import sides_by_name
+from corpusclean.formats.tables.records import column_names
+from corpusclean.text.lines import Block, Lines
 
-_BOM = "\ufeff".encode()
-_BREAKS_TO_SPACES = str.maketrans("\t\n\r", "   ")
+_SNIFFED_BYTES = 1 << 20
+_BREAKS_TO_SPACES = bytes.maketrans(b"\t\r", b"  ")
+# A whole cell in quotes. The last may be cut off by the end of what was read.
+_QUOTED_CELL = re.compile(rb'"(?<![^\t\n]")((?:[^"]++|"")*+)(?:"(?=\r?\n|\t)|(\Z))')
 
 
 @dataclass(frozen=True)
-class TsvLayout(Layout):
-    keys: tuple[Key, ...] = ()
-    columns: tuple[int, int] = (0, 1)
-    header: bytes = b""
+class _Quotes:
+    """What the quotation marks in some rows say about who wrote them."""
 
-    def parse(self, rows: Sequence[RawLines]) -> Batch:
-        block, odd_ends = rows[0].with_lf_ends()
-        data = block.data if 0 in self.columns else block.data.removeprefix(_BOM)
-        # With LF for tab, every field is a line of one block, and both sides share its scans.
-        fields = Block(data.replace(b"\t", b"\n"))
-        last = np.flatnonzero(np.frombuffer(data, np.uint8).take(fields.ends) == LF)
-        block = Block(data, fields.ends.take(last))
-        widths = np.diff(last, prepend=-1)
-        first = last - widths + 1
-        src, tgt = (Lines((fields,), np.minimum(first + at, last)) for at in self.columns)
+    escaping: int  # cells whose quotes guard a doubled quote, a tab or a line break
+    loose: int  # quotes that no quoting program would have left so
+    wrapped: list[bytes]  # what each quoted cell holds
+    rest: bytes  # the rows with those cells emptied
 
-        whole = Lines.of_block(block)
-        malformed = np.flatnonzero(widths != len(self.keys))
-        if len(malformed):  # the rejection shows the whole row
-            src = src.replace(malformed, whole.take(malformed).toblock())
-            tgt = tgt.replace(malformed, Block(b"\n" * len(malformed)))
-        batch = batch_of(src, tgt, raw_rows=whole)
-        findings = {}
-        for row in malformed.tolist():
-            wrong_width = Finding("malformed_row", "both", int(widths[row]), len(self.keys))
-            findings[row] = Finding("empty") if is_blank(block.line(row)) else wrong_width
-        batch.ledger.reject_each(findings)
-        reject_big(batch, whole, "both", rows[0].true_sizes)
-        mark_line_ends(batch, odd_ends)
-        return batch
+    @classmethod
+    def of(cls, data: bytes) -> "_Quotes":
+        cells = [cell for cell, end in _found(data) if end is None]
+        rest = _QUOTED_CELL.sub(b"", data) if b'"' in data else data
+        escaping = sum(b'""' in cell for cell in cells)
+        loose = len(re.findall(rb'"[^\t\n]*', rest))
+        if broken := sum(b"\t" in cell or b"\n" in cell for cell in cells):
+            if _ragged_rows(rest) < _ragged_rows(data):
+                escaping += broken
+            else:
+                loose += broken
+        return cls(escaping, loose, cells, rest)
 
-    def _records_as_read(self, kept: Batch) -> list[Record]:
-        names = [key[0] for key in self.keys]
-        rows = kept.ledger.raw_rows.take(kept.rows).texts
-        return [dict(zip(names, row.split("\t"), strict=True)) for row in rows]
+
+def _found(data: bytes) -> list[tuple[bytes, bytes | None]]:
+    return [(match[1], match[2]) for match in _QUOTED_CELL.finditer(data)]
+
+
+def _ragged_rows(data: bytes) -> int:
+    widths = Counter(line.count(b"\t") for line in data.split(b"\n")[:-1])
+    return widths.total() - max(widths.values(), default=0)
+
+
+def _quoting_unclear(where: str) -> InputError:
+    return InputError(
+        f"{where} has cells in quotation marks, which may or may not be part of the text. If "
+        "pandas, R or a spreadsheet wrote the file, pass --format csv; if they are text, "
+        "--format tsv"
+    )
+
+
+def _is_quoted(path: str, quotes: _Quotes, start: bytes) -> bool:
+    if quotes.escaping:
+        if 0 < quotes.loose <= quotes.escaping:
+            raise _quoting_unclear(path)
+        return not quotes.loose
+    if quotes.loose or not quotes.wrapped:
+        return False
+    bare = quotes.rest.decode(errors="replace").split("\n")[:-1]
+    if all(is_data(cell) for row in bare for cell in row.split("\t") if cell.strip()):
+        names = start.partition(b"\n")[0].rstrip().decode(errors="replace").split("\t")
+        if sides_by_name(names, (None, None)):  # nobody quotes a header but a program
+            return True
+        raise _quoting_unclear(path)
+    # Excel quotes every cell that has a comma, and no other.
+    if quotes.wrapped[1:] and b"," not in quotes.rest and all(b"," in c for c in quotes.wrapped):
+        raise _quoting_unclear(path)
+    return False
+
+
+@dataclass(frozen=True, kw_only=True)
+class TsvLayout(CellsLayout):
+    unsettled: str | None = field(default=None, compare=False)
+    """The file's name, if its start had no quotation mark to show whether it is quoted."""
+
+    def split(self, data: bytes) -> Cells:
+        if self.unsettled and b'"' in data:
+            quotes = _Quotes.of(data)
+            if quotes.escaping > quotes.loose:
+                raise _quoting_unclear(f"further down, {self.unsettled}")
+        return Cells.at_tabs(data)
 
 
 class TsvReader(LinesReader):
+    has_columns = True
+    layout: TsvLayout
+
     def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
         super().__init__(files, options, languages)
-        path = shown(files[0])
-        lines = Lines.of_block(self.head().with_lf_ends()[0])
-        rows = [text.split("\t") for text in lines.texts]
-        table = read_table(path, rows, options, languages)
-        src, tgt = table.keys[table.src], table.keys[table.tgt]
-        header = split_lines(lines)[table.header_rows - 1] + b"\n" if table.header_rows else b""
-        self.layout = TsvLayout(
-            src,
-            tgt,
-            table.others,
-            has_names=bool(header),
-            keys=table.keys,
-            columns=(table.src, table.tgt),
-            header=header.removeprefix(_BOM),
+        head = Cells.at_tabs(self.head().with_lf_ends()[0].data.removeprefix(BOM))
+        self.layout = TsvLayout.of_table(read_table(self, head.texts()))
+
+
+def open_reader(files: Sequence[str], options: Input, languages: Languages) -> Reader:
+    if options.format:
+        return TsvReader(files, options, languages)
+    path = shown(files[0])
+    start = first_bytes(files[0], _SNIFFED_BYTES, options.encodings[0]).removeprefix(BOM)
+    start = start + b"\n" if len(start) < _SNIFFED_BYTES - 3 else start[: start.rfind(b"\n") + 1]
+    if fast_align.is_this_format(start):
+        return fast_align.open_reader(files, options, languages)
+    quotes = _Quotes.of(start)
+    if b"\t" in start and _is_quoted(path, quotes, start):
+        from corpusclean.formats.tables.csv import CsvReader
+
+        quoted = CsvReader(files, options, languages, delimiter="\t")
+        quoted.notes.append(f"{path} has quoted cells; if the quotes are text, pass --format tsv")
+        return quoted
+    reader = TsvReader(files, options, languages)
+    if quotes.escaping:
+        reader.warnings.append(
+            f"{path} has a few quoted fields among other quotation marks, and all were taken for "
+            "text; if a spreadsheet saved it, pass --format csv"
         )
-        self.header_lines = table.header_rows
-        self.languages = languages_of(src, tgt, languages)
-        self.notes += table.notes
-        self.warnings += table.warnings
-        if _seems_quoted([row[table.src] for row in rows if len(row) == len(table.keys)]) or (
-            _seems_quoted([row[table.tgt] for row in rows if len(row) == len(table.keys)])
-        ):
-            self.warnings.append(
-                f"{path} has quoted fields, and in TSV the quotation marks are text; "
-                "if a spreadsheet saved it, pass --format csv"
-            )
-
-
-def _seems_quoted(cells: list[str]) -> bool:
-    quoted = [cell[1:-1] for cell in cells if len(cell) > 1 and cell[0] == cell[-1] == '"']
-    return len(quoted) > len(cells) / 2 or any('""' in cell for cell in quoted)
+    elif not quotes.loose:
+        reader.layout = replace(reader.layout, unsettled=path)
+    return reader
 
 
 class TsvWriter(RowWriter):
     def header(self) -> bytes:
         if isinstance(self.layout, TsvLayout):
-            return self.layout.header
+            names = "\t".join(self.layout.table.header)
+            return f"{names}\n".encode(errors="surrogateescape") if names else b""
         # A trainer would take a header for a pair, so it is there only to name other columns.
-        named = self.layout.has_names and self.layout.others
-        return _row(column_names(self.layout)) + b"\n" if named else b""
+        if not (self.layout.has_names and self.layout.others):
+            return b""
+        names = "\t".join(re.sub("[\t\r\n]", " ", name) for name in column_names(self.layout))
+        return f"{names}\n".encode(errors="replace")
 
     def render(self, kept: Batch) -> bytes:
         if isinstance(self.layout, TsvLayout):
-            return _patched_rows(kept, self.layout.columns)
-        if self.layout.others:
-            return join_lines([_row(cells) for cells in flat_rows(self.layout, kept)])
-        return join_lines(list(map(b"\t".join, zip(*map(split_lines, kept.sides), strict=True))))
+            return self.layout.patched_rows(kept, self.layout.columns(kept))
+        columns = [
+            Lines.of_block(Block(column.tobytes().translate(_BREAKS_TO_SPACES)))
+            for column in converted_columns(self.layout, kept)
+        ]
+        return joined(columns, "\t").tobytes()
 
 
-def _row(cells: list[str]) -> bytes:
-    return "\t".join(cell.translate(_BREAKS_TO_SPACES) for cell in cells).encode(errors="replace")
-
-
-def _patched_rows(kept: Batch, columns: tuple[int, int]) -> bytes:
-    rows: Lines = kept.ledger.raw_rows.take(kept.rows)
-    changed = changed_rows(kept)
-    if changed.any():
-        patched = []
-        old_rows, sources, targets = (split_lines(x.take(changed)) for x in (rows, *kept.sides))
-        for row, src, tgt in zip(old_rows, sources, targets, strict=True):
-            cells = row.split(b"\t")
-            cells[columns[0]], cells[columns[1]] = src, tgt
-            patched.append(b"\t".join(cells))
-        rows = rows.replace(changed, Block(join_lines(patched)))
-    return rows.tobytes()
-
-
-open_reader, open_writer = TsvReader, TsvWriter.for_reader
+open_writer = TsvWriter.for_reader

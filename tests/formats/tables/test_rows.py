@@ -87,7 +87,7 @@ def test_files_as_people_save_them(name, content, options):
         ("a.csv", "de,en\n" + CSV, "--src-lang fr --tgt-lang en", "It has: 'de', 'en'"),
         ("a.csv", "de,en,fr\na,b,c\n", "", "It has: 'de', 'en', 'fr'"),
         ("a.jsonl", '{"a": "x", "b": "y", "c": "z"}', "", "It has: 'a', 'b', 'c'"),
-        ("a.json", '[\n{\n"de": "x"\n}\n]', "", "one JSON array"),
+        ("a.json", '[\n{\n"de": "x", "en": "y"\n},', "", "never closes"),
         ("a.parquet", "not Parquet", "", "cannot read a.parquet"),
     ],
 )
@@ -98,7 +98,7 @@ def test_unreadable_files_say_what_they_hold(name, content, options, message):
 
 
 def test_guesses_are_said_aloud():
-    assert "--format csv" in cli(write("a.tsv", 'a\t"b ""c"""\n')).stderr
+    assert "--format tsv" in cli(write("a.tsv", 'a\t"b ""c"""\n')).stderr
     assert "has 3 columns" in cli(write("a.tsv", "a\tb\tc\n")).stderr
     assert "taken for a header" in cli(write("a.tsv", "it\tes\na\tb\n")).stderr
     assert as_text("a.tsv", "--header", "no") == [("it", "es"), ("a", "b")]

@@ -1,0 +1,147 @@
+"""Rows of cells, as TSV, CSV and their kin have them. Parsing makes no object per row."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from corpusclean.batch import Batch, Finding
+from corpusclean.files.line_reader import RawLines, is_blank
+from corpusclean.formats.chunk import (
+    BOM,
+    Layout,
+    Record,
+    batch_of,
+    changed_rows,
+    join_lines,
+    mark_line_ends,
+    reject_big,
+    split_lines,
+    with_line_breaks,
+)
+from corpusclean.formats.tables.header import Table
+from corpusclean.formats.tables.records import flat_rows
+from corpusclean.text.lines import LF, Block, Ints, Lines, join_columns
+from corpusclean.text.scans import invalid_lines
+
+
+class Cells(NamedTuple):
+    """Some rows, and their cells as the lines of one block, so that both sides share its scans."""
+
+    rows: Lines
+    cells: Lines
+    widths: Ints
+
+    @classmethod
+    def at_tabs(cls, data: bytes) -> Self:
+        cells = Block(data.replace(b"\t", b"\n"))
+        last = np.flatnonzero(np.frombuffer(data, np.uint8).take(cells.ends) == LF)
+        rows = Block(data, cells.ends.take(last))
+        return cls(Lines.of_block(rows), Lines.of_block(cells), np.diff(last, prepend=-1))
+
+    def column(self, at: int) -> Lines:
+        """A row that is too short gives its last cell."""
+        stops = np.cumsum(self.widths)
+        return self.cells.take(np.minimum(stops - self.widths + at, stops - 1))
+
+    def listed(self, items: list[Any]) -> list[list[Any]]:
+        """An item for each cell, in a list for each row."""
+        stops = np.cumsum(self.widths).tolist()
+        return [items[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
+
+    def texts(self) -> list[list[str]]:
+        data = self.cells.tobytes().decode(errors="surrogateescape")
+        return self.listed(data.split("\n"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CellsLayout(Layout):
+    table: Table
+    separator: str = "\t"
+
+    @classmethod
+    def of_table(cls, table: Table, **own: Any) -> Self:
+        keys, (src, tgt) = table.keys, table.sides
+        others = tuple(key for at, key in enumerate(keys) if at not in table.sides)
+        roles = {role: keys[at] for role, at in table.roles.items()}
+        return cls(
+            keys[src], keys[tgt], others, bool(table.header), roles=roles, table=table, **own
+        )
+
+    def split(self, data: bytes) -> Cells:
+        raise NotImplementedError
+
+    def parse(self, rows: Sequence[RawLines]) -> Batch:
+        block, odd_ends = rows[0].with_lf_ends()
+        sides, width = self.table.sides, len(self.table.keys)
+        cells = self.split(block.data if 0 in sides else block.data.removeprefix(BOM))
+        src, tgt = map(cells.column, sides)
+        malformed, findings = np.flatnonzero(cells.widths != width), {}
+        if len(malformed):  # the rejection shows the whole row
+            listed = cells.listed(split_lines(cells.cells))
+            for row in malformed.tolist():
+                wrong_width = Finding("malformed_row", "both", len(listed[row]), width)
+                findings[row] = Finding("empty") if is_blank(b"".join(listed[row])) else wrong_width
+            texts = [self.separator.encode().join(listed[row]) for row in findings]
+            src = src.replace(malformed, Block(join_lines(texts)))
+            tgt = tgt.replace(malformed, Block(b"\n" * len(malformed)))
+        batch = batch_of(src, tgt, raw_rows=cells)
+        batch.ledger.reject_each(findings)
+        for role, at in self.table.roles.items():
+            blanks = Block(b"\n" * len(malformed))
+            batch.ledger.fields[role] = cells.column(at).replace(malformed, blanks)
+        reject_big(batch, cells.rows, "both", rows[0].true_sizes)
+        mark_line_ends(batch, odd_ends)
+        return batch
+
+    def columns(self, kept: Batch) -> list[Lines]:
+        """The kept rows in their own order of columns, with their cleaned text."""
+        cells, sides = kept.ledger.raw_rows, dict(zip(self.table.sides, kept.sides, strict=True))
+        return [
+            sides[at] if at in sides else cells.column(at).take(kept.rows)
+            for at in range(len(self.table.keys))
+        ]
+
+    def patched_rows(self, kept: Batch, columns: Sequence[Lines]) -> bytes:
+        """For formats without quoting: only the rows that changed are put together again."""
+        rows: Lines = kept.ledger.raw_rows.rows.take(kept.rows)
+        if (changed := changed_rows(kept)).any():
+            patched = joined([column.take(changed) for column in columns], self.separator)
+            rows = rows.replace(changed, patched.toblock())
+        return rows.tobytes()
+
+    def _records_as_read(self, kept: Batch) -> list[Record]:
+        names = [key[0] for key in self.table.keys]
+        rows = zip(*map(with_line_breaks, self.columns(kept)), strict=True)
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def joined(columns: Sequence[Lines], separator: str) -> Lines:
+    parts = [part for column in columns for part in (separator.encode(), column)]
+    return join_columns(*parts[1:])
+
+
+def as_utf8(lines: Lines) -> Lines:
+    """With `\\xNN` for each invalid byte. Only the sides have been checked for those."""
+    invalid = lines.measure(invalid_lines)
+    if not invalid.any():
+        return lines
+    return lines.replace(invalid, Block.of_texts(lines.take(invalid).texts))
+
+
+def converted_columns(layout: Layout, kept: Batch) -> list[Lines]:
+    """The source, the target and the other fields of any layout. A line break is CR."""
+    if not layout.others and not layout.has_names:
+        return list(kept.sides)
+    if isinstance(layout, CellsLayout):
+        others = [c for at, c in enumerate(layout.columns(kept)) if at not in layout.table.sides]
+    else:
+        rows = flat_rows(layout, kept)
+        others = [
+            Lines.of_texts([row[at].replace("\r", " ") for row in rows])
+            for at in range(2, 2 + len(layout.others))
+        ]
+    return [*kept.sides, *map(as_utf8, others)]

@@ -1,0 +1,99 @@
+"""What the name of a column or key says about it."""
+
+import re
+from collections.abc import Sequence
+
+from corpusclean.language.tags import best_matches, is_well_known, language_of, same_language
+
+_SOURCE, _TARGET = "src|source|original", "tgt|trg|target|translation|translated"
+_TEXT = "text|sentence|segment|seg|line"
+_CUSTOMARY = [re.compile(rf"({side})([-_ ]?({_TEXT}))?") for side in (_SOURCE, _TARGET)]
+_HEADING_WORD = re.compile(
+    rf"({_SOURCE}|{_TARGET}|{_TEXT}|sent|txt|phrase|word|string|content|input|output|reference"
+    r"|lang|language|version|clean|cleaned|raw|texte|texto|traduction|traducción|übersetzung)s?"
+)
+_WORD = re.compile(r"[^\W\d_]+")
+_NAME = re.compile(r"[\w#%/:.()\[\]@+ -]{0,60}")
+_LONGEST = 60
+
+ALSO_NUMBERS = ("id", "no", "nr", "sr", "sl", "sn", "ts")
+"""Codes of languages, but as likely to head row numbers or times."""
+
+
+def plain(name: str) -> str:
+    return name.strip(' \ufeff\xa0"').casefold()
+
+
+def language_named(name: str) -> str | None:
+    """The language that is this whole name, or all of it but words such as `text`."""
+    name = name.strip(' \ufeff\xa0"')
+    if (whole := language_of(name)) or len(name) > _LONGEST:
+        return whole
+    words = _words(name)
+    rest = [word for word in words if not _HEADING_WORD.fullmatch(word)]
+    return language_of("-".join(rest)) if 0 < len(rest) < len(words) else None
+
+
+def _words(name: str) -> list[str]:
+    return _WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:_LONGEST]).casefold())
+
+
+def looks_like_heading(cell: str) -> bool:
+    """Whether a cell could be a column's name, rather than a sentence."""
+    name = plain(cell)
+    is_abbreviated = name.endswith(".") and len(name) <= 8 and plain(name[:-1]).endswith("no")
+    return (
+        bool(_NAME.fullmatch(name))
+        and name.count(" ") < 4
+        and (is_abbreviated or not name.endswith("."))
+    )
+
+
+def is_heading(cell: str) -> bool:
+    """Whether a cell is made of words that head columns of text, such as `sentence1`."""
+    words = _words(cell)
+    return bool(words) and looks_like_heading(cell) and all(map(_HEADING_WORD.fullmatch, words))
+
+
+def in_language(tag: str, names: Sequence[str]) -> list[int]:
+    """Which names stand for a language: whole ones, or else those that have it among words."""
+    if found := best_matches(tag, [plain(name) for name in names]):
+        return found
+    named = [language_named(name) for name in names]
+    return best_matches(tag, [own or "" for own in named]) or [
+        at
+        for at, name in enumerate(names)
+        if not named[at]
+        and any(language_of(word) and same_language(word, tag) for word in _words(name))
+    ]
+
+
+def in_any_language(names: Sequence[str]) -> list[int]:
+    """Which names are languages. Where more than two are, the doubtful ones are left out."""
+    found = [at for at, name in enumerate(names) if language_of(plain(name))]
+    if len(found) < 2:
+        found = [at for at, name in enumerate(names) if language_named(name)]
+    if len(found) > 2:
+        found = [at for at in found if plain(names[at]) not in ALSO_NUMBERS[:2]]
+    if len(found) > 2:
+        known = [at for at in found if is_well_known(language_named(names[at]) or "")]
+        return known if len(known) > 1 else found
+    return found
+
+
+def sides_by_name(names: Sequence[str], languages: Sequence[str | None]) -> tuple[int, int] | None:
+    """The source and the target, if the names leave no doubt: by language, or by custom."""
+
+    def by_language() -> list[list[int]]:
+        return [in_language(tag, names) if tag else in_any_language(names) for tag in languages]
+
+    def by_custom() -> list[list[int]]:
+        return [[at for at, n in enumerate(names) if c.fullmatch(plain(n))] for c in _CUSTOMARY]
+
+    for way in (by_language, by_custom) if any(languages) else (by_custom, by_language):
+        sources, targets = way()
+        # A third name on either list is doubt enough, however wide the table.
+        pairs = [(src, tgt) for src in sources[:3] for tgt in targets[:3] if src != tgt]
+        if len({frozenset(pair) for pair in pairs}) == 1:
+            return pairs[0]
+    return None

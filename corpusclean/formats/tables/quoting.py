@@ -1,0 +1,162 @@
+"""CSV's quoting, and the guard that keeps a spreadsheet from running a cell.
+
+The reader makes every row *plain*: one line, with CR for its line breaks, and quotes only where
+RFC 4180 has them. Most rows already are. Plain rows can then be split with arrays alone.
+"""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from corpusclean.files.line_reader import MAX_LINE_BYTES, LineReader, RawLines
+from corpusclean.formats.chunk import join_lines, split_lines, without_boms
+from corpusclean.formats.tables.cells import Cells
+from corpusclean.text.lines import CR, LF, SPACE, Array, Block, Lines, Mask, join_columns
+
+_QUOTE = ord('"')
+_MOST_LINES_IN_ROW = 200
+_NO_OR_ONE_QUOTE = Block(b'\n"\n')
+
+# A spreadsheet would run these, so they are written after an apostrophe, which reading removes.
+# A dash that opens a line of dialogue is no formula, and stays as it is.
+_REFERENCE = r"(?:\w++!)?\$?[A-Za-z]{1,3}\$?\d++(?![ ]*+\w)"
+_FORMULA = re.compile(
+    rf"""'*+(?: =
+    | [-+@] (?: .*\w\( | [^|]*+\|.*! | [-+( ]*+{_REFERENCE} )
+    | [-+][\d.]++[-+*/^] (?: [\d(] | {_REFERENCE} ) )""",
+    re.DOTALL | re.VERBOSE,
+)
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    is_padded: bool = False  # with spaces after each delimiter, as people type it
+
+
+class PlainRows(NamedTuple):
+    lines: RawLines
+    problems: dict[int, str]  # of the rows that are only a line which could not be parsed
+
+
+def plain_row(cells: Iterable[str], delimiter: str) -> bytes:
+    row = delimiter.join('"' + cell.replace('"', '""') + '"' for cell in cells)
+    return row.replace("\n", "\r").encode(errors="surrogateescape")
+
+
+def plain_rows(raw: RawLines, dialect: Dialect, rest: LineReader | None = None) -> PlainRows:
+    """The rows that start in these lines. The last may take more of them from `rest`."""
+    block = without_boms(raw.with_lf_ends()[0])
+    odd = _odd_lines(block, dialect)
+    odd[list(raw.true_sizes)] = True
+    if not odd.any():
+        return PlainRows(RawLines(block.data, len(block)), {})
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
+    lines, too_big = block.data.split(b"\n")[:-1], set(raw.true_sizes)
+    count = len(lines)
+    if rest and odd[-_MOST_LINES_IN_ROW:].any():
+        ahead = rest.peek(_MOST_LINES_IN_ROW, MAX_LINE_BYTES)
+        lines += without_boms(ahead.with_lf_ends()[0]).data.split(b"\n")[:-1]
+        too_big |= {count + at for at in ahead.true_sizes}
+
+    def fed(start: int) -> Iterator[str]:
+        size = 0
+        for at in range(start, min(start + _MOST_LINES_IN_ROW, len(lines))):
+            if at in too_big or size > MAX_LINE_BYTES:
+                return
+            size += len(lines[at])
+            # To the csv module CR ends a row, and to us it is a space.
+            yield lines[at].decode(errors="surrogateescape").replace("\r", " ") + "\n"
+
+    rows: list[bytes] = []
+    problems, sizes, done = {}, {}, 0
+    for at in np.flatnonzero(odd).tolist():
+        if at < done:
+            continue
+        rows += lines[done:at]
+        parser = csv.reader(
+            fed(at), delimiter=dialect.delimiter, skipinitialspace=dialect.is_padded, strict=True
+        )
+        try:
+            cells, done = next(parser), at + parser.line_num
+        except (csv.Error, StopIteration) as error:  # a stray quote spoils its own line only
+            cells, done = [lines[at].decode(errors="surrogateescape")], at + 1
+            if at in too_big:
+                sizes[len(rows)] = raw.true_sizes[at]
+            else:
+                problems[len(rows)] = f"bad quoting: {error}"
+        rows.append(plain_row(cells, dialect.delimiter))
+    rows += lines[done:count]
+    if rest and done > count:
+        rest.skip(done - count)
+    return PlainRows(RawLines(join_lines(rows), len(rows), sizes), problems)
+
+
+def _odd_lines(block: Block, dialect: Dialect) -> Mask:
+    """Which lines are not a plain row by themselves."""
+    array, delimiter = block.bytes, ord(dialect.delimiter)
+    quotes = np.flatnonzero(array == _QUOTE)
+    before = np.searchsorted(quotes, block.starts)
+    counts = np.diff(before)
+    opens = (np.arange(len(quotes)) - np.repeat(before[:-1], counts)) % 2 == 0
+    outside = array[np.where(opens, quotes - 1, quotes + 1)]
+    misplaced = (outside != delimiter) & (outside != LF) & (outside != _QUOTE)
+    odd: Mask = (counts % 2 == 1) | block.holding(quotes[misplaced])
+    if CR in block.data:
+        odd |= block.holding(np.flatnonzero(array == CR))
+    if dialect.is_padded:
+        odd |= block.holding(np.flatnonzero((array[:-1] == delimiter) & (array[1:] == SPACE)))
+    return odd
+
+
+def split_plain(data: bytes, delimiter: str) -> Cells:
+    rows = Block(data)
+    array = rows.bytes.copy()
+    quotes, borders = np.flatnonzero(array == _QUOTE), np.flatnonzero(array == ord(delimiter))
+    borders = borders[np.searchsorted(quotes, borders) % 2 == 0]
+    array[borders] = LF
+    # Of all the quotes, only one that opens again right after a closing one is text.
+    is_text = np.zeros(len(quotes), np.bool_)
+    is_text[2::2] = quotes[2::2] - quotes[1:-1:2] == 1
+    cells = Lines.of_block(Block(_without(array, quotes[~is_text])))
+    widths = np.diff(np.searchsorted(borders, rows.starts)) + 1
+    return Cells(Lines.of_block(rows), _reworded(cells, b"'", lambda cell: cell[1:]), widths)
+
+
+def _without(array: Array, positions: Array) -> bytes:
+    if 0 not in array:  # deleting one byte value is much faster than a mask
+        array[positions] = 0
+        return array.tobytes().replace(b"\0", b"")
+    return np.delete(array, positions).tobytes()
+
+
+def _reworded(cells: Lines, first_bytes: bytes, change: Callable[[bytes], bytes]) -> Lines:
+    """The cells, with a change to each formula that starts with one of these bytes."""
+    suspects = np.flatnonzero(np.isin(cells.measure(_first_byte), list(first_bytes)))
+    found = {
+        at: change(cell)
+        for at, cell in zip(suspects.tolist(), split_lines(cells.take(suspects)), strict=True)
+        if _FORMULA.match(cell.decode(errors="replace"))
+    }
+    if not found:
+        return cells
+    return cells.replace(np.array(list(found)), Block(join_lines(list(found.values()))))
+
+
+def _first_byte(block: Block) -> Array:
+    return block.bytes.take(block.starts[:-1])
+
+
+def rendered(columns: Sequence[Lines], delimiter: str) -> bytes:
+    """Rows of CSV, with quotes only around the cells that need them."""
+    parts: list[Lines | bytes] = []
+    for column in columns:
+        guarded = _reworded(column, b"'=-+@", lambda cell: b"'" + cell)
+        block = Block(guarded.tobytes().replace(b'"', b'""'))
+        array = block.bytes
+        special = (array == _QUOTE) | (array == ord(delimiter)) | (array == CR)
+        quote = Lines((_NO_OR_ONE_QUOTE,), block.holding(np.flatnonzero(special)).astype(np.int64))
+        parts += [delimiter.encode(), quote, Lines.of_block(block), quote]
+    return join_columns(*parts[1:]).tobytes().replace(b"\r", b"\n")

@@ -1,0 +1,121 @@
+"""Records whose sides are not under the same keys in every row: chats, and many language pairs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from corpusclean.formats.chunk import Key, Record, value_at
+from corpusclean.language.tags import language_of
+
+TRANSLATION = "translation"
+"""Hugging Face's key for an object with a text for each language."""
+
+SPEAKERS = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "human": "user",
+    "assistant": "assistant",
+    "gpt": "assistant",
+    "model": "assistant",
+}
+
+
+class Found(NamedTuple):
+    src: Key
+    tgt: Key
+    fields: dict[str, str]  # for the ledger
+
+
+@dataclass(frozen=True)
+class Chat:
+    """The sides are the assistant's last turn and the user's before it."""
+
+    holder: str = "messages"
+    speaker: str = "role"
+    text: str = "content"
+
+    roles = ("system",)
+    lack = "no user's turn with an assistant's after it"
+
+    @classmethod
+    def of(cls, records: Sequence[Record]) -> Chat | None:
+        """The form that most of these records have: OpenAI's or ShareGPT's."""
+        for holder in ("messages", "conversations", "conversation"):
+            for chat in (cls(holder), cls(holder, "from", "value")):
+                if 2 * sum(map(bool, map(chat.find, records))) >= len(records) > 0:
+                    return chat
+        return None
+
+    def speakers(self, record: Record) -> list[str | None]:
+        turns = record.get(self.holder)
+        names = (value_at(turn, (self.speaker,)) for turn in turns) if type(turns) is list else ()
+        return [SPEAKERS.get(name) if isinstance(name, str) else None for name in names]
+
+    def find(self, record: Record) -> Found | None:
+        speakers = self.speakers(record)
+        asked, pair = None, None
+        for at, speaker in enumerate(speakers):
+            if speaker == "user":
+                asked = at
+            elif speaker == "assistant" and asked is not None:
+                pair = asked, at
+        if not pair:
+            return None
+        src, tgt = ((self.holder, str(at), self.text) for at in pair)
+        system = speakers[0] == "system" and value_at(record, (self.holder, "0", self.text))
+        return Found(src, tgt, {"system": system if isinstance(system, str) else ""})
+
+
+@dataclass(frozen=True)
+class Translations:
+    """The sides are the two languages in a row's `translation` object."""
+
+    usual: tuple[str | None, str | None] = (None, None)  # the languages that keep their side
+    named_by: tuple[Key, ...] = ()  # the columns that name each row's two, if there are such
+
+    holder = TRANSLATION
+    roles = ("src_lang", "tgt_lang")
+    lack = f"no two languages under {TRANSLATION}"
+
+    @classmethod
+    def of(cls, records: Sequence[Record]) -> tuple[Translations, set[str]] | None:
+        """With all the languages seen, if most of these records have just two."""
+        held = (_languages(record.get(TRANSLATION)) for record in records)
+        pairs = [names for names in held if len(names) == 2]
+        counts = Counter(name for pair in pairs for name in pair)
+        in_languages = sum(count for name, count in counts.items() if language_of(name))
+        if in_languages <= len(records) or in_languages < 1.5 * len(pairs):
+            return None
+        common = {name for name, count in counts.items() if 2 * count > len(pairs)}
+        first = max(pairs, key=lambda pair: len(common.intersection(pair)))
+        src, tgt = (name if name in common else None for name in first)
+        return cls((src, tgt)), set(counts)
+
+    def find(self, record: Record) -> Found | None:
+        texts = record.get(TRANSLATION)
+        names: list[Any] = [value_at(record, key) for key in self.named_by] or _languages(texts)
+        if len(names) > 2 and all(name in names for name in self.usual):
+            names = list(self.usual)
+        elif len(names) < 2 < len(texts if isinstance(texts, dict) else ()):  # a side is null
+            assert isinstance(texts, dict)
+            nulls = sorted(texts, key=lambda name: name not in self.usual)
+            names = list(dict.fromkeys([*names, *nulls]))[:2]
+        if len(names) != 2 or not all(isinstance(name, str) for name in names):
+            return None
+        src, tgt = names
+        if src == self.usual[1] or tgt == self.usual[0]:
+            src, tgt = tgt, src
+        return Found((TRANSLATION, src), (TRANSLATION, tgt), {"src_lang": src, "tgt_lang": tgt})
+
+
+def _languages(texts: Any) -> list[str]:
+    if not isinstance(texts, dict):
+        return []
+    return [name for name, text in texts.items() if text is not None or len(texts) == 2]
+
+
+Shape = Chat | Translations
