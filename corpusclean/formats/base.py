@@ -61,7 +61,7 @@ class Reader:
     header_lines = 0  # what comes before the first row
     format: Format | None = None
     """The format to write the rows back in, where the content shows another than was asked for."""
-    has_columns: ClassVar[bool] = False
+    has_columns: ClassVar[bool] = True
     """Whether the format looks for `role_columns`. Others can take a role from a side file only."""
 
     def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
@@ -90,14 +90,17 @@ class Reader:
                 continue
             if (number := self._side_file_called(column)) is not None:
                 self._role_files[role] = number
-            elif self.has_columns or type(self) is Reader:  # a bare one only describes an output
+            elif self.has_columns:
                 self.role_columns[role] = column
             else:
-                raise InputError(
-                    f"{ROLE_OPTIONS[role]} {column}: {shown(self.files[0])} has no columns, so "
-                    "this must name a file given with --side-file. Those are: "
-                    + (", ".join(options.side_files) or "none")
-                )
+                raise self._no_such_column(role, column)
+
+    def _no_such_column(self, role: str, column: int | str) -> InputError:
+        return InputError(
+            f"{ROLE_OPTIONS[role]} {column}: {shown(self.files[0])} has no such column, so this "
+            "must name a file given with --side-file. Those are: "
+            + (", ".join(self.options.side_files) or "none")
+        )
 
     def _side_file_called(self, name: int | str) -> int | None:
         paths = self.options.side_files
@@ -123,6 +126,8 @@ class Reader:
             ]
             chunks, row = stack.enter_context(closing(self._chunks())), 0
             for chunk in chunks:
+                for role in self.role_columns.keys() - dict(self.layout.roles).keys():
+                    raise self._no_such_column(role, self.role_columns[role])
                 lines = [side_file.take(chunk.size) for side_file in side_files]
                 if any(len(taken) < chunk.size for taken in lines):
                     total = row + chunk.size + sum(later.size for later in chunks)
@@ -152,6 +157,7 @@ class Reader:
 class LinesReader(Reader):
     """A reader of files with a row on each line, which needs no parsing to find the rows."""
 
+    has_columns = False
     diagnose: ClassVar[bool] = True
     _stream: LineReader | None = None
 

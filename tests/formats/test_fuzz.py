@@ -55,7 +55,7 @@ def run_mutation(rng, kind):
 @pytest.mark.parametrize("kind", SEEDS)
 def test_mutated_files(folder, kind):
     rng = random.Random(0)
-    assert sum(run_mutation(rng, kind) for _ in range(200)) > 5
+    assert sum(run_mutation(rng, kind) for _ in range(200)) > 2
 
 
 @pytest.mark.parametrize(

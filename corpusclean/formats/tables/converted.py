@@ -41,8 +41,6 @@ class _ConvertedSource:
 class ConvertingReader(Reader):
     """Such a file cannot be entered in the middle, so one process finds its rows."""
 
-    has_columns = True
-
     def __init__(
         self, files: Sequence[str], options: Input, languages: Languages, convert: Conversion | None
     ) -> None:

@@ -112,8 +112,6 @@ def _is_number(kind: Any) -> bool:
 
 
 class ParquetReader(Reader):
-    has_columns = True
-
     def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
         super().__init__(files, options, languages)
         if is_stream(files[0]):

@@ -21,8 +21,6 @@ calamine = import_extra("python_calamine", "xlsx")
 
 
 class XlsxReader(Reader):
-    has_columns = True
-
     def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
         super().__init__(files, options, languages)
         sheets = self._sheets(peeking=True)
