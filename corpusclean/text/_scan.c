@@ -77,6 +77,7 @@ static inline Size sum(Vector lanes) {
 }
 
 #define CONTINUES(byte) (((byte) & 0xC0) == 0x80)
+#define IS_SURROGATE(code) ((code) >> 11 == 0xD800 >> 11)
 
 /* The code point at `*at`, which moves past it; or -1 and one byte on, if it is not UTF-8. */
 static inline int32_t decode(const Byte **at, const Byte *end) {
@@ -86,7 +87,7 @@ static inline int32_t decode(const Byte **at, const Byte *end) {
     if (b[0] < 0xE0) return *at += 1, (b[0] & 31) << 6 | (b[1] & 63);
     if (end - b < 3 || !CONTINUES(b[2])) return -1;
     int32_t code = (b[0] & 15) << 12 | (b[1] & 63) << 6 | (b[2] & 63);
-    if (b[0] < 0xF0) return code < 0x800 || code >> 11 == 0xD800 >> 11 ? -1 : (*at += 2, code);
+    if (b[0] < 0xF0) return code < 0x800 || IS_SURROGATE(code) ? -1 : (*at += 2, code);
     if (b[0] > 0xF4 || end - b < 4 || !CONTINUES(b[3])) return -1;
     code = code << 6 | (b[3] & 63);
     return code < 0x10000 || code >= CODE_POINTS ? -1 : (*at += 3, code);
@@ -196,22 +197,33 @@ static inline bool skim(const Byte *start, const Byte *end, const Byte *limit, L
 
 static inline void examine(const Byte *at, const Byte *end, const Byte *limit, const Byte *kinds,
                            Line *line) {
+    Byte seen = 0;
     while (at < end) {
+        /* Most of Asia's text is runs of three-byte characters. A line's LF makes up the four. */
+        for (uint32_t four; end - at >= 3; at += 3) {
+            memcpy(&four, at, 4);
+            uint32_t code = (four & 15) << 12 | (four >> 2 & 0xFC0) | (four >> 16 & 63);
+            if ((four & 0xC0C0F0) != 0x8080E0 || code < 0x800 || IS_SURROGATE(code)) break;
+            seen |= kinds[code];
+            line->sixths += kinds[code] & SIXTHS;
+        }
+        if (at == end) break;
         Size usual = usual_run(at, limit);
         if (usual && ((at += usual) >= end || usual >= WIDTH - 1)) continue;
         int32_t code = decode(&at, end);
         if (code < 0) {
             line->invalid = true;
         } else if (code >= 0x80) {
-            line->untidy |= (kinds[code] & (SPACE | REMOVED)) != 0;
+            seen |= kinds[code];
             line->sixths += kinds[code] & SIXTHS;
         } else if (code == ' ') {
             line->untidy |= *at == ' ';
         } else if ((code < ' ' || code == 0x7F) && code != '\n') {
-            line->untidy |= (kinds[code] & SPACE) != 0;
+            seen |= kinds[code];
             if (line->control < 0) line->control = code;
         }
     }
+    line->untidy |= (seen & (SPACE | REMOVED)) != 0;
 }
 
 static inline bool is_blank(const Byte *at, const Byte *end, const Byte *kinds) {
