@@ -1,7 +1,7 @@
 """The public names. Programs written against them keep working in later releases."""
 
 from corpusclean.batch import Batch
-from corpusclean.config import Config
+from corpusclean.config.config import Config
 from corpusclean.corpus.output import Output
 from corpusclean.errors import (
     CorpusCleanError,
@@ -13,6 +13,7 @@ from corpusclean.errors import (
 )
 from corpusclean.formats.input import Input
 from corpusclean.pipeline import Pipeline
+from corpusclean.recipe import CorpusEntry
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report
 from corpusclean.run.stream import Stream
@@ -25,6 +26,7 @@ from corpusclean.stages.filters.long_word import LongWord
 from corpusclean.stages.filters.markup import Markup
 from corpusclean.stages.filters.mismatch import Numbers, Urls
 from corpusclean.stages.filters.pattern import Pattern
+from corpusclean.stages.filters.placeholders import Placeholders
 from corpusclean.stages.filters.ratio import Ratio
 from corpusclean.stages.filters.repetition import Repetition
 from corpusclean.stages.filters.score import Score
@@ -38,18 +40,25 @@ from corpusclean.stages.fixers.nfc import Nfc
 from corpusclean.stages.fixers.punctuation import Punctuation
 from corpusclean.stages.fixers.substitute import Substitute
 from corpusclean.stages.fixers.write import Write
-from corpusclean.stages.presets import preset
+from corpusclean.stages.forms.newlines import KeepNewlines
+from corpusclean.stages.forms.prompt import Prompt
+from corpusclean.stages.lists import preset
 from corpusclean.stages.selectors.dedup import Dedup
+from corpusclean.stages.selectors.documents import Documents
+from corpusclean.stages.selectors.keep_best import KeepBest
 from corpusclean.text.lines import Lines
 from corpusclean.tokens.model import Model
+from corpusclean.tokens.training import Vocabulary
 from corpusclean.version import __version__
 
 __all__ = [
     "Batch",
     "Config",
     "CorpusCleanError",
+    "CorpusEntry",
     "CorpusRatio",
     "Dedup",
+    "Documents",
     "Entities",
     "Exclude",
     "FewLetters",
@@ -57,6 +66,8 @@ __all__ = [
     "Fixer",
     "Input",
     "InputError",
+    "KeepBest",
+    "KeepNewlines",
     "Length",
     "Lines",
     "LongWord",
@@ -70,6 +81,8 @@ __all__ = [
     "OutputError",
     "Pattern",
     "Pipeline",
+    "Placeholders",
+    "Prompt",
     "Punctuation",
     "Ratio",
     "Rejection",
@@ -85,6 +98,7 @@ __all__ = [
     "Untranslated",
     "Urls",
     "Verdict",
+    "Vocabulary",
     "WorkerError",
     "Write",
     "WrongLanguage",

@@ -64,6 +64,11 @@ class Batch:
         lines = self.ledger.fields.get(role)
         return None if lines is None else lines.take(self.rows)
 
+    def mark(self, name: str) -> Array | None:
+        """Each pair's number under this name, if the ledger has such marks."""
+        marks = self.ledger.marks.get(name)
+        return None if marks is None else marks[self.rows]
+
     def take(self, rows: Mask | Ints) -> Batch:
         return Batch(self.src.take(rows), self.tgt.take(rows), self.rows[rows], self.ledger)
 
@@ -87,20 +92,34 @@ class Batch:
 
     def record(self, name: str, values: Ints, weights: Ints | None = None) -> None:
         """Put a small natural number for each pair into the report's histograms."""
-        self.ledger.recorded[name] = self.rows, values, weights
+        self.ledger.recorded.append(((self.ledger.scope, name), self.rows, values, weights))
 
     def count(self, name: str, counts: Mapping[Any, int]) -> None:
         """Add to a counter that is summed over the corpus. Its keys must be bounded in number."""
-        self.ledger.counted.setdefault(name, Counter()).update(counts)
+        self.ledger.counted.setdefault((self.ledger.scope, name), Counter()).update(counts)
 
     def publish(self, **columns: Array) -> None:
         """Give each pair these values in the scores file."""
-        self.ledger.published.update({name: (self.rows, col) for name, col in columns.items()})
+        published = self.ledger.published
+        for name, column in columns.items():
+            rows, values = published.get(name, (self.rows[:0], column[:0]))
+            others = ~np.isin(rows, self.rows)  # such as those of other language pairs
+            published[name] = np.append(rows[others], self.rows), np.append(values[others], column)
+
+    def published(self, name: str) -> Array:
+        """The value that a stage published for each pair."""
+        column = np.full(len(self.ledger), np.nan)
+        if name in self.ledger.published:
+            rows, values = self.ledger.published[name]
+            column[rows] = values
+        return column[self.rows]
 
 
-def scramble(numbers: Array) -> Array:
+def scramble(numbers: Array, seed: int = 0) -> Array:
     """A fixed, random-looking permutation of the 64-bit numbers (SplitMix64's finaliser)."""
     mixed: Array = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    if seed:
+        mixed ^= scramble(np.array([seed % 2**64], np.uint64))
     mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return np.asarray(mixed ^ mixed >> np.uint64(31))

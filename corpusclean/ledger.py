@@ -72,6 +72,16 @@ def plain_numbers(column: Array | None, size: int) -> list[Any]:
     return numbers
 
 
+class Change(NamedTuple):
+    """What a fixer did to one side of some rows."""
+
+    fixer: str
+    side: Side
+    rows: Ints
+    before: Lines
+    after: Lines
+
+
 @dataclass
 class Ledger:
     """All that is noted about a batch. A row is a pair's position in the batch as it was read."""
@@ -88,13 +98,16 @@ class Ledger:
     fields: dict[str, Lines] = field(default_factory=dict)
     """Text for each row, by its role: score, document, src_lang, tgt_lang or system."""
 
-    fixed: dict[str, Mask] = field(default_factory=dict)
-    recorded: dict[str, tuple[Ints, Ints, Ints | None]] = field(default_factory=dict)
-    counted: dict[str, Counter[Any]] = field(default_factory=dict)
-    published: dict[str, tuple[Ints, Array]] = field(default_factory=dict)
     marks: dict[str, Array] = field(default_factory=dict)
-    """A number for each row, which a selector leaves for later ones and for the writers."""
-    keys: list[tuple[Finding, Ints, Array]] = field(default_factory=list)
+    """A number for each row, for later stages and the writers: its split, document and so on."""
+    language_pairs: dict[int, str] = field(default_factory=dict)  # by their marks
+
+    fixed: dict[str, Mask] = field(default_factory=dict)
+    changes: list[Change] = field(default_factory=list)
+    scope: str = ""  # the stage that is running, under which the next two file their entries
+    recorded: list[tuple[tuple[str, str], Ints, Ints, Ints | None]] = field(default_factory=list)
+    counted: dict[tuple[str, str], Counter[Any]] = field(default_factory=dict)
+    published: dict[str, tuple[Ints, Array]] = field(default_factory=dict)
 
     _findings: list[Findings] = field(init=False, default_factory=list)
     _outcomes: Array = field(init=False)  # an index into those, or what the row is instead
@@ -110,6 +123,10 @@ class Ledger:
 
     def mark_fixed(self, fixer: str, rows: Mask | Ints) -> None:
         self.fixed.setdefault(fixer, np.zeros(len(self), np.bool_))[rows] = True
+
+    def note_change(self, change: Change) -> None:
+        self.changes.append(change)
+        self.mark_fixed(change.fixer, change.rows)
 
     def reject(self, findings: Findings) -> None:
         """Reject some rows. This replaces any reason that they had."""
@@ -136,6 +153,10 @@ class Ledger:
         """Which rows nothing has rejected."""
         kept: Mask = self._outcomes == _KEPT
         return kept
+
+    def passed_over(self) -> Mask:
+        passed: Mask = self._outcomes == _NO_PAIR
+        return passed
 
     def rejected(self) -> Mask:
         return self._outcomes >= 0

@@ -16,6 +16,7 @@ PerSide: TypeAlias = T | tuple[T, T]
 """One value for both sides, or `(src, tgt)`. On the command line: `N` or `SRC:TGT`."""
 
 REQUIRED: Any = dataclasses.MISSING
+_PATHS = ("FILE", "NAME|FILE", "FOLDER", "MODEL", "STEM")
 
 
 class Parameter(NamedTuple):
@@ -91,11 +92,14 @@ class Parameters:
     def settings(self) -> dict[str, Any]:
         return {parameter.name: getattr(self, parameter.name) for parameter in self.parameters()}
 
+    def file_names(self) -> list[str]:
+        """The values of the parameters that may name a file."""
+        values = [getattr(self, p.name) for p in self.parameters() if p.is_file]
+        return [name for value in values for name in _items(value) if name]
+
     def files(self) -> list[str]:
         """The existing files and folders that the parameters name."""
-        values = [getattr(self, p.name) for p in self.parameters() if p.is_file]
-        names = [name for value in values for name in _items(value) if name]
-        return [name for name in names if os.path.exists(name)]
+        return [name for name in self.file_names() if os.path.exists(name)]
 
 
 def alternatives(hint: Any) -> tuple[Any, ...]:
@@ -123,6 +127,8 @@ def _checked(parameter: Parameter, given: Any) -> Any:
         if typing.get_origin(hints[0]) is Literal:
             raise unknown_name(label, str(given), typing.get_args(hints[0]))
         raise SettingsError(f"{label} must be {describe(parameter.type)}, not {given!r}")
+    if parameter.metavar in _PATHS and any("\0" in str(item) for item in _items(value)):
+        raise SettingsError(f"{label} holds a NUL, which no file's name can")
     for number in _items(value) if value is not None else ():
         # Written with `not`, so that NaN fails too.
         if parameter.low is not None and not number >= parameter.low:

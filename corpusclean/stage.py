@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, ClassVar
 
 import numpy as np
 
-from corpusclean.batch import Batch, Finding, Side
+from corpusclean.batch import Batch, Side
 from corpusclean.ledger import SIDE_CODES, Details, Findings
 from corpusclean.parameters import Parameters
 from corpusclean.report.tally import Tally
@@ -79,6 +79,12 @@ class Remarks:
         if message not in self.warnings:
             self.warnings.append(message)
 
+    def add(self, other: Remarks, about: str | None = None) -> None:
+        """Take over the remarks on one corpus or language pair."""
+        for say, messages in (self.note, other.notes), (self.warn, other.warnings):
+            for message in messages:
+                say(f"{about}: {message}" if about else message)
+
 
 @dataclass
 class Context(Remarks):
@@ -94,7 +100,7 @@ class Context(Remarks):
 
 
 class Stage(Parameters):
-    """The base of fixers and filters. A stage's verdict on a pair depends on that pair alone."""
+    """The base of all stages. Only a selector's verdict on a pair depends on other pairs."""
 
     name: str
     """Names the stage in configurations and reports. By default, the class's name in snake case."""
@@ -115,6 +121,9 @@ class Stage(Parameters):
 
     limits: ClassVar[Mapping[str, str]] = {}
     """For each reason that compares a value with a limit, the parameter that sets the limit."""
+
+    is_implied = False
+    """Whether it came with a preset or by default, and so may be left out where it cannot run."""
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
@@ -165,23 +174,58 @@ class Form(Stage):
     That is not normalised, and in it CR stands for a line break.
     """
 
+    @property
+    def has_line_breaks(self) -> bool:
+        """Whether the output's format must be able to hold them."""
+        return False
+
     def shape(self, batch: Batch) -> Batch:
         raise NotImplementedError
 
 
-class FirstOnly(Stage):
-    """A stage that keeps the first of the pairs that share a key.
+Locate = Callable[[Ints], dict[str, Array]]
+"""Gives columns of `line`, and perhaps of `file` and `corpus`, for positions in the run."""
 
-    It only computes keys. Which pair came first is for the runner to say, as it owns the order.
+
+class Selector(Stage):
+    """A stage that decides with the whole corpus in view, from a few numbers for each pair.
+
+    Those travel as tables, made by `table`: arrays of records with a `position` each. If they have
+    a `key`, only rows of equal key bear on each other, and `decide` may be shown just some keys.
     """
 
-    def keys(self, batch: Batch) -> Array:
-        """Two 64-bit numbers for each pair, in an array of shape (pairs, 2)."""
-        raise NotImplementedError
+    @property
+    def looks_ahead(self) -> bool:
+        """Whether a decision depends on later pairs. The corpus then waits on disk."""
+        return True
 
     @property
-    def finding(self) -> Finding:
+    def needs_score(self) -> bool:
+        return False
+
+    def collect(self, batch: Batch) -> Array:
+        """The table for one batch. This runs in a worker."""
         raise NotImplementedError
+
+    def decide(self, tables: Iterable[Array]) -> Iterator[Array]:
+        """A table of decisions for each one given. To look ahead, go through them again."""
+        raise NotImplementedError
+
+    def cited(self, decision: Array) -> Ints:
+        """The positions that `apply` will want to locate."""
+        return np.zeros(0, np.int64)
+
+    def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterable[Verdict]:
+        """Turn a batch's share of the decisions into verdicts and marks. This runs in a worker."""
+        raise NotImplementedError
+
+
+def table(position: Ints, **columns: Array) -> Array:
+    columns = {"position": position, **columns}
+    rows = np.empty(len(position), [(name, column.dtype) for name, column in columns.items()])
+    for name, column in columns.items():
+        rows[name] = column
+    return rows
 
 
 PairFunction = Callable[[str, str], object]
@@ -202,4 +246,10 @@ class FunctionFilter(Filter):
         answers = [self.function(src, tgt) for src, tgt in batch]
         if isinstance(answers[0], tuple):
             raise TypeError("a function says whether to keep a pair; to rewrite it, use a Fixer")
+        for kind in set(map(type, answers)):
+            if issubclass(kind, float | np.floating):
+                raise TypeError(
+                    "a function must return True to keep a pair and False to drop it, not a "
+                    "number; compare it with a limit, or give it to Score(function=...)"
+                )
         yield Verdict(self.name, [not keep for keep in answers])

@@ -15,7 +15,6 @@ import pytest
 
 import corpusclean
 from corpusclean.cli.command import command
-from corpusclean.run.cluster.state import open_state
 from tests.helpers import SAMPLE, cli, lines, write
 
 STORED = Path(__file__).with_name("stored")
@@ -89,10 +88,11 @@ def test_rejections_and_scores_keep_their_keys(rerun, name):
         assert [new.get(key) for key in ("line", "src")] == [old["line"], old.get("src")]
 
 
-def test_a_stored_resume_folder_is_recognised(folder):
-    depends_on = json.loads((STORED / "manifest.json").read_bytes())
-    os.makedirs("out.parts/" + STORED_STATE)
-    shutil.copy(STORED / "manifest.json", "out.parts")
-    write(f"out.parts/{STORED_STATE}/0.done", "")
-    with open_state("out.parts", depends_on, []) as state:
-        assert state.has("0.done")
+def test_a_folder_of_format_1_is_redone_and_never_misread(folder):
+    os.makedirs(f"out.de.parts/{STORED_STATE}")
+    shutil.copy(STORED / "manifest.json", "out.de.parts")
+    for name in "ranges", "0.done", "0.part0":
+        write(f"out.de.parts/{STORED_STATE}/{name}", "not for this release")
+    report = corpusclean.Pipeline().run(*SAMPLE, output="out", cluster="local")
+    assert (report.kept, os.path.exists("out.de.parts")) == (26, False)
+    assert "was not resumed" in report.notes[0]

@@ -110,7 +110,7 @@ def test_signature_follows_the_settings(folder):
 
 
 def fragile(src, tgt):
-    return 1 / ("70" not in src)
+    return 1 // ("70" not in src)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

@@ -1,25 +1,25 @@
 """The `corpusclean` command."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from corpusclean.cli.exits import Status, errors_as_exits, fail
-from corpusclean.cli.options import Option, build_config, declared_options, given
+from corpusclean.cli.options import Option, build_config, declared_options
 from corpusclean.cli.summary import offenders, progress_bar, summary
-from corpusclean.corpus.corpus import Paths, natural_order
-from corpusclean.corpus.output import Output
-from corpusclean.errors import SettingsError
-from corpusclean.formats.catalog import extension, format_of
+from corpusclean.config.config import job_of
 from corpusclean.report.report import Report
 from corpusclean.report.visible import visible
+from corpusclean.run.workplace import Workplace
 from corpusclean.stages.presets import PRESETS
+from corpusclean.text.scans import SCAN
 from corpusclean.version import __version__
 
 _PROGRAM = "corpusclean"
-_HEADINGS = ("Length", "Model", "Text", "Noise", "Input", "Output", "Run")
+_HEADINGS = ("Length", "Model", "Text", "Noise", "Selection", "Input", "Output", "Run")
 
 _HELP = """Clean a parallel corpus for machine translation, and say why each pair was dropped.
 
@@ -85,25 +85,20 @@ def _own_options() -> Iterator[Option]:
     no_args_is_help=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(__version__, message="%(prog)s %(version)s")
+@click.version_option(__version__, message=f"%(prog)s %(version)s ({SCAN} scan)")
 def command(files: tuple[str, ...], **values: Any) -> None:
     with errors_as_exits(_PROGRAM):
         config = build_config(values)
         if values["print_config"]:
             click.echo(config.to_toml().encode(errors="replace"), nl=False)
             return
-        output = Output(**given(Output, values))
+        workplace = Workplace(values["jobs"], values["cluster"])
+        job = replace(job_of(config, list(files)), is_for_command=True)
         with progress_bar(values["quiet"]) as progress:
-            report = config.pipeline.run(
-                *_sides(files, one_file_format=config.input.format not in (None, "text")),
-                input=config.input,
-                output=output,
-                jobs=values["jobs"],
-                cluster=values["cluster"],
-                progress=progress,
-            )
-        _tell(report, output.check, values["quiet"])
-        if output.check and (report.rejected or report.changed):
+            report = job.run(replace(workplace, progress=progress))
+        _tell(report, config.output.check, values["quiet"])
+        has_findings = report.rejected or report.changed or report.statistics["out_of_step"]
+        if config.output.check and has_findings:
             sys.exit(Status.CHECK_FAILED)
         if not report.kept and not values["allow_empty"]:
             cause = next(
@@ -114,26 +109,6 @@ def command(files: tuple[str, ...], **values: Any) -> None:
                 "the input is empty",
             )
             fail(_PROGRAM, f"nothing was kept: {cause}", Status.NOTHING_KEPT)
-
-
-def _sides(files: Sequence[str], one_file_format: bool) -> list[Paths]:
-    """The arguments as one side or two, also when a shell has expanded patterns in them."""
-    if not files:
-        raise SettingsError("give the files to clean: SRC TGT, or one FILE with both sides")
-    if len(files) > 1 and (one_file_format or all(map(format_of, files))):
-        return [sorted(files, key=natural_order)]
-    if len(files) <= 2:
-        return list(files)
-    sides: dict[str, list[str]] = {}
-    for path in files:
-        sides.setdefault(extension(path), []).append(path)
-    if len(sides) != 2 or len(set(map(len, sides.values()))) > 1:
-        raise SettingsError(
-            f"cannot pair the {len(files)} files that start with {files[0]}. For many files, give "
-            "two quoted patterns, as in 'de/*.txt' 'en/*.txt'. An option such as --exclude or "
-            "--vocab takes one file at a time"
-        )
-    return [sorted(paths, key=natural_order) for paths in sides.values()]
 
 
 def _tell(report: Report, check: bool, quiet: bool) -> None:

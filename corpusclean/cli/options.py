@@ -4,28 +4,29 @@ import inspect
 import types
 import typing
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import click
 
-from corpusclean.config import Config, stage_named
+from corpusclean.config.config import Config
+from corpusclean.config.overrides import Overrides
 from corpusclean.corpus.output import Output
-from corpusclean.errors import SettingsError
 from corpusclean.formats.input import Input
 from corpusclean.parameters import REQUIRED, Parameter, Parameters, alternatives
-from corpusclean.pipeline import Pipeline
 from corpusclean.stage import Stage
-from corpusclean.stages.completion import complete
-from corpusclean.stages.filters.score import Score
-from corpusclean.stages.presets import preset
-from corpusclean.stages.registry import STAGES, insert_in_order
+from corpusclean.stages.registry import STAGES
 from corpusclean.tokens.model import Model
+from corpusclean.tokens.training import Vocabulary
 
 Values = dict[str, Any]
-P = TypeVar("P", bound=Parameters)
 
-HEADINGS: dict[Any, str] = {Model: "Model", **STAGES, Input: "Input", Output: "Output"}
+HEADINGS: dict[Any, str] = {
+    Model: "Model",
+    Vocabulary: "Model",
+    **STAGES,
+    Input: "Input",
+    Output: "Output",
+}
 
 
 class Option(click.Option):
@@ -87,7 +88,11 @@ def _is_switch(owner: type[Parameters], parameter: Parameter) -> bool:
 
 def _option(owner: type[Parameters], parameter: Parameter) -> Option:
     assert parameter.flag
-    hints = tuple(hint for hint in alternatives(parameter.type) if hint is not types.NoneType)
+    hints = tuple(
+        hint
+        for hint in alternatives(parameter.type)
+        if hint is not types.NoneType and typing.get_origin(hint) is not dict
+    )
     settings: Values = {"help": parameter.help, "metavar": parameter.metavar, "default": None}
     if _is_list(hints[0]):
         hints, settings["multiple"], settings["default"] = typing.get_args(hints[0])[:1], True, ()
@@ -125,58 +130,20 @@ def given(owner: type[Parameters], values: Values) -> Values:
     return {name: value for name, value in found.items() if value is not None and value != ()}
 
 
-def _overridden(settings: P, values: Values) -> P:
-    """An option replaces a setting, but a repeatable one adds to its list."""
-    changes = given(type(settings), values) if type(settings) in HEADINGS else {}
-    for parameter in settings.parameters():
-        if parameter.name in changes and _is_list(parameter.type):
-            items = getattr(settings, parameter.name) + changes[parameter.name]
-            changes[parameter.name] = tuple(dict.fromkeys(items))
-    return replace(settings, **changes) if changes else settings  # type: ignore[type-var]
-
-
-def _asked_for(values: Values, present: list[type[Stage]]) -> Iterator[Stage]:
-    """The stages that options add to those present."""
-    for kind in STAGES:
-        settings = given(kind, values)
-        if kind in present:
-            continue
-        if kind is Score and "min_score" not in settings:
-            # To see or save the scores is not to act on them.
-            if given(Output, values).keys() & {"scores", "score_model"}:
-                settings["min_score"] = 0
-            elif settings:
-                raise SettingsError("the score's options need --min-score, --preset or --scores")
-        if settings or values.get(_key(kind, "on")):
-            yield kind.from_settings(settings)
-
-
 def build_config(values: Values) -> Config:
-    """The defaults or the --config file, then the preset, then the other options."""
+    """The defaults or the --config file, as the options change it."""
+    settings = {owner: given(owner, values) for owner in HEADINGS}
     base = Config.load(values["config"]) if values["config"] else Config()
-    stages = list(base.pipeline.stages)
-    for stage in preset(values["preset"]) if values["preset"] else ():
-        if type(stage) not in map(type, stages):
-            insert_in_order(stages, stage)
-    stages = [_overridden(stage, values) for stage in stages]
-    for stage in _asked_for(values, list(map(type, stages))):
-        insert_in_order(stages, stage)
-    model = _overridden(base.pipeline.model, values)
-    pipeline = Pipeline(
-        _without(stages, model, values),
-        model=model,
-        src_lang=values["src_lang"] or base.pipeline.src_lang,
-        tgt_lang=values["tgt_lang"] or base.pipeline.tgt_lang,
+    if values["print_config"] and not base.corpora:  # it is to fit other files too
+        selecting = Output(**settings[Output]).selecting()
+        settings[Output] = {
+            k: v for k, v in settings[Output].items() if k in selecting or "score" in k
+        }
+    overrides = Overrides(
+        {owner: own for owner, own in settings.items() if own or values.get(_key(owner, "on"))},
+        values["preset"],
+        [name.strip() for names in values["without"] for name in names.split(",")],
+        values["src_lang"],
+        values["tgt_lang"],
     )
-    return Config(pipeline, _overridden(base.input, values))
-
-
-def _without(stages: list[Stage], model: Model, values: Values) -> list[Stage]:
-    removed = [stage_named(n.strip()) for names in values["without"] for n in names.split(",")]
-    stages = [stage for stage in stages if type(stage) not in removed]
-    for kind in removed:
-        if given(kind, values):
-            raise SettingsError(f"--without {kind.name} leaves out a stage that an option sets")
-        if kind in map(type, complete(stages, model)):
-            raise SettingsError(f"--without {kind.name}: the trainer or vocabulary needs the stage")
-    return stages
+    return overrides.applied_to(base)

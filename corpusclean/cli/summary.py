@@ -8,7 +8,7 @@ from typing import Any
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report
 from corpusclean.report.visible import visible
-from corpusclean.run.job import Progress
+from corpusclean.run.driver import Progress
 
 _SHOWN_CHARS = 100
 _SHOWN_PATHS = 8

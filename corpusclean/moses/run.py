@@ -3,25 +3,30 @@
 import codecs
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice
 from typing import IO
 
 from corpusclean.batch import Batch
-from corpusclean.corpus.sinks import open_sink
+from corpusclean.corpus.targets import Target
 from corpusclean.errors import SettingsError
+from corpusclean.files.line_reader import MAX_LINE_BYTES
+from corpusclean.files.pipes import open_pipe
 from corpusclean.files.staging import Staging
-from corpusclean.files.streams import split_compression
+from corpusclean.files.streams import first_bytes, is_stream, split_compression
 from corpusclean.formats.base import Sink, Writer
 from corpusclean.formats.input import Input
 from corpusclean.formats.text import TextReader, TextWriter
 from corpusclean.moses.arguments import Arguments
 from corpusclean.moses.stages import script_steps
 from corpusclean.report.tally import Tally
-from corpusclean.run.engine import Engine
-from corpusclean.run.job import Job
-from corpusclean.run.local import available_cores, outcomes
+from corpusclean.run.engine import Engine, Step
+from corpusclean.run.executors.base import available_cores
+from corpusclean.run.sources import Source
+from corpusclean.run.totals import Watch
+from corpusclean.run.workplace import Workplace
+from corpusclean.run.writing.rendering import Routing, write
+from corpusclean.text.lines import decimals
 
 _PERL_ESCAPES = "corpusclean.perl"
 
@@ -41,6 +46,7 @@ def _perl_escape(error: UnicodeError) -> tuple[str, int]:
 @dataclass(frozen=True)
 class _EncodingWriter(TextWriter):
     encoding: str
+    concatenates = False
 
     @contextmanager
     def sink(self, stream: IO[bytes]) -> Iterator[Sink]:
@@ -61,7 +67,7 @@ class _EncodingWriter(TextWriter):
 
 class _LineNumberWriter(Writer):
     def render(self, kept: Batch) -> bytes:
-        return "\n".join([*map(str, (kept.rows + kept.ledger.first_line).tolist()), ""]).encode()
+        return decimals(kept.line_numbers).tobytes()
 
 
 def _input(name: str) -> str:
@@ -85,19 +91,18 @@ def run(arguments: Arguments) -> Tally:
         outputs.append(arguments.retained)
         writers.append(_LineNumberWriter())
 
-    tally = Tally()
-    with Staging(outputs, [first, second]) as staging, ExitStack() as stack:
-        chunks = _ScriptReader((first, second), options, (None, None)).chunks()
-        head = list(islice(chunks, 1))
-        factored = any(b"|" in raw.data.partition(b"\n")[0] for chunk in head for raw in chunk.rows)
-        job = Job(Engine(script_steps(arguments, (first, second), factored)), tuple(writers))
-        sinks = [
-            stack.enter_context(open_sink(staging.place(path), path, writer))
-            for path, writer in zip(outputs, writers, strict=True)
-        ]
-        results = outcomes(job, chain(head, chunks), available_cores())
-        for outcome in stack.enter_context(closing(results)):
-            tally.add(outcome.totals.tally)
-            for write, rendered in zip(sinks, outcome.rendered, strict=True):
-                write(rendered)
-    return tally
+    with Staging(outputs, [first, second]) as staging:
+        _held_open = [open_pipe(path) for path in (first, second) if is_stream(path)]
+        reader = _ScriptReader((first, second), options, (None, None))
+        source = Source([reader], [first, second])
+        factored = any(b"|" in _first_line(path, encoding) for path in (first, second))
+        engine = Engine(tuple(map(Step, script_steps(arguments, (first, second), factored))))
+        targets = [Target([path], writer) for path, writer in zip(outputs, writers, strict=True)]
+        with Workplace(available_cores()).driver([source]) as driver:
+            source.plan(driver.executor, driver.scratch)
+            parts = driver.then(source.parts(), {None: engine})
+            return write(driver, parts, Routing([targets]), staging.place, Watch()).overall()
+
+
+def _first_line(path: str, encoding: str) -> bytes:
+    return first_bytes(path, MAX_LINE_BYTES, encoding).partition(b"\n")[0]

@@ -64,10 +64,11 @@ def _changes(kept: Batch) -> list[tuple[int, Rejection]]:
     rows = kept.rows[changed[kept.rows]][:FIRST_OFFENDERS]
     texts = ledger.src.take(rows).texts, ledger.tgt.take(rows).texts
     changes = []
-    for row, src, tgt in zip(rows.tolist(), *texts, strict=True):
+    lines = ledger.line_numbers(rows).tolist()
+    for row, line, src, tgt in zip(rows.tolist(), lines, *texts, strict=True):
         fixers = ", ".join(name for name, fixed in ledger.fixed.items() if fixed[row])
-        change = Rejection(
-            ledger.first_line + row, f"fixed: {fixers}", "both", None, None, src, tgt
+        change = Rejection(line, f"fixed: {fixers}", "both", None, None, src, tgt)
+        changes.append(
+            (ledger.start + row, change._replace(file=ledger.file, corpus=ledger.corpus))
         )
-        changes.append((ledger.start + row, change._replace(file=ledger.file)))
     return changes

@@ -37,6 +37,10 @@ class Report:
     """A seeded sample of each reason's rejections, if a page or a check was asked for."""
     first_offenders: list[Rejection] = field(default_factory=list)
     """Likewise the first pairs that were rejected or changed. Long text is cut short in both."""
+    corpora: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """For each corpus of a recipe: its own `read`, `kept`, `rejected` and `statistics`."""
+    language_pairs: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Likewise `read`, `kept` and `rejected` for each language pair, if there are several."""
 
     def to_json(self) -> str:
         """The text of the report file: a line for each key, so that `head` shows the counts."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -49,8 +49,11 @@ class Tally:
     rejected: Counter[str] = field(default_factory=Counter)
     fixed: Counter[str] = field(default_factory=Counter)  # kept pairs that each fixer changed
     changed: int = 0  # kept pairs that any fixer changed
-    histograms: dict[str, Histogram] = field(default_factory=dict)
-    counters: dict[str, Counter[Any]] = field(default_factory=dict)
+    histograms: dict[tuple[str, str], Histogram] = field(default_factory=dict)
+    counters: dict[tuple[str, str], Counter[Any]] = field(default_factory=dict)
+    language_pairs: dict[str, Counter[str | None]] = field(default_factory=dict)
+    """For each, the pairs by reason, and under None those that were kept."""
+    scope: str = ""  # the stage whose histograms and counters are asked for
 
     @classmethod
     def of(cls, ledger: Ledger) -> Tally:
@@ -65,13 +68,17 @@ class Tally:
                 tally.fixed[fixer] = count
                 changed |= fixed & kept
         tally.changed = int(np.count_nonzero(changed))
-        for name, (rows, values, weights) in ledger.recorded.items():
+        for name, rows, values, weights in ledger.recorded:
             measured = np.bincount(values, weights).astype(np.int64)
             lost = ~kept[rows]
             lost_weights = None if weights is None else weights[lost]
             dropped = np.bincount(values[lost], lost_weights, len(measured)).astype(np.int64)
             sampled = weights is not None and bool((weights != 1).any())
-            tally.histograms[name] = Histogram(measured, measured - dropped, sampled)
+            tally._add_histogram(name, Histogram(measured, measured - dropped, sampled))
+        if ledger.language_pairs:
+            tally._count_by_language(ledger, None, np.flatnonzero(kept))
+            for findings in ledger.findings():
+                tally._count_by_language(ledger, findings.reason, findings.rows)
         return tally
 
     def add(self, other: Tally) -> None:
@@ -81,14 +88,28 @@ class Tally:
         self.rejected.update(other.rejected)
         self.fixed.update(other.fixed)
         for name, histogram in other.histograms.items():
-            self.histograms[name] = self.histogram(name) + histogram
+            self._add_histogram(name, histogram)
         for name, counter in other.counters.items():
             self.counters.setdefault(name, Counter()).update(counter)
+        for pair, outcomes in other.language_pairs.items():
+            self.language_pairs.setdefault(pair, Counter()).update(outcomes)
+
+    def of_stage(self, scope: str) -> Tally:
+        return replace(self, scope=scope)
 
     def histogram(self, name: str) -> Histogram:
-        """What stages gave to `Batch.record` under this name."""
-        return self.histograms.get(name) or Histogram()
+        """What the stage gave to `Batch.record` under this name."""
+        return self.histograms.get((self.scope, name)) or Histogram()
 
     def counter(self, name: str) -> Counter[Any]:
-        """What stages gave to `Batch.count` under this name. The order of ties is arbitrary."""
-        return self.counters.get(name) or Counter()
+        """What the stage gave to `Batch.count` under this name. The order of ties is arbitrary."""
+        return self.counters.get((self.scope, name)) or Counter()
+
+    def _add_histogram(self, key: tuple[str, str], histogram: Histogram) -> None:
+        earlier = self.histograms.get(key)
+        self.histograms[key] = earlier + histogram if earlier else histogram
+
+    def _count_by_language(self, ledger: Ledger, reason: str | None, rows: Ints) -> None:
+        marks, counts = np.unique(ledger.marks["language_pair"][rows], return_counts=True)
+        for mark, count in zip(marks.tolist(), counts.tolist(), strict=True):
+            self.language_pairs.setdefault(ledger.language_pairs[mark], Counter())[reason] += count

@@ -1,1 +1,1 @@
-"""Runners own order, workers and counting."""
+"""The one driver, which owns order, workers, the disk and the counts of every run."""

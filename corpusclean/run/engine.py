@@ -1,78 +1,191 @@
-"""Takes one batch through the stages. An engine holds no state, so any process can run it."""
+"""Takes one batch through some stages. An engine holds no state, so any process can run it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from corpusclean.batch import Batch
+from corpusclean.batch import SIDES, Batch
 from corpusclean.errors import CorpusCleanError, StageError
-from corpusclean.ledger import SIDE_CODES, Findings
-from corpusclean.stage import Filter, FirstOnly, Fixer, Phase, Stage, Verdict
+from corpusclean.ledger import SIDE_CODES, Change, Findings
+from corpusclean.stage import Filter, Fixer, Form, Locate, Phase, Selector, Stage, Verdict
 from corpusclean.stages.filters.validity import ControlChar, Empty, InvalidUtf8
 from corpusclean.stages.fixers.whitespace import Whitespace
-from corpusclean.text.lines import Ints
+from corpusclean.text.lines import Array, Block, Ints, Lines
 
-GUARDS: tuple[Stage, ...] = (InvalidUtf8(), Whitespace(), ControlChar(), Empty())
+
+class Step(NamedTuple):
+    """A prepared stage at its place in a pipeline."""
+
+    stage: Stage
+    scope: str = ""  # keeps its statistics apart from those of another stage of its kind
+    by_language: Mapping[int, Stage] | None = None  # a copy for each language pair's mark
+
+    def shares(self, batch: Batch) -> Iterator[tuple[Stage, Batch]]:
+        """Each copy of the stage, with the pairs that are its to judge."""
+        if self.by_language is None:
+            yield self.stage, batch
+        elif (marks := batch.mark("language_pair")) is not None:
+            for mark in np.unique(marks).tolist():
+                yield self.by_language[mark], batch.take(marks == mark)
+
+
+GUARDS = tuple(map(Step, (InvalidUtf8(), Whitespace(), ControlChar(), Empty())))
 """What makes text safe to write. The first alone makes it safe to decode."""
 
 
-def guarded(stages: Sequence[Stage]) -> tuple[Stage, ...]:
-    """The stages, with the guards before them and again after each fixer.
+def guarded(steps: Sequence[Step], is_raw: bool = True) -> tuple[Step, ...]:
+    """The steps, with the guards before them and again after each fixer.
 
     A repeated guard costs little: it scans only the lines that were rewritten since.
     """
-    raw = next((i for i, stage in enumerate(stages) if stage.phase != Phase.RAW), len(stages))
-    steps = [GUARDS[0], *stages[:raw]] if raw else []
-    steps += GUARDS
-    for stage in stages[raw:]:
-        steps += [stage, *GUARDS] if isinstance(stage, Fixer) else [stage]
-    return tuple(steps)
+    done: list[Step] = []
+    if is_raw:
+        raw = next((i for i, step in enumerate(steps) if step.stage.phase != Phase.RAW), len(steps))
+        done, steps = [*GUARDS[: bool(raw)], *steps[:raw], *GUARDS], steps[raw:]
+    for step in steps:
+        is_formed = any(isinstance(earlier.stage, Form) for earlier in done)
+        done += [step, *GUARDS] if isinstance(step.stage, Fixer) and not is_formed else [step]
+    return tuple(done)
+
+
+class Traced(NamedTuple):
+    """What one stage makes of some pairs."""
+
+    stage: Stage
+    scope: str
+    before: Batch
+    after: Batch
+    verdicts: list[Verdict]  # with an item for each pair of `before`
 
 
 @dataclass(frozen=True)
 class Engine:
-    steps: tuple[Stage, ...]
+    steps: tuple[Step, ...]
+    forms: tuple[Step, ...] = ()  # what the stages of the phase AS_WRITTEN look through
+    is_one_sided: bool = False
 
     def judge(self, batch: Batch) -> Batch:
         """The pairs that pass every step, fixed. The ledger says what became of the others."""
-        batch = batch.survivors()
+        return self._run(batch, None)
+
+    def trace(self, batch: Batch, traced: list[Traced]) -> Batch:
+        """Like `judge`, but every step is noted, and only the guards reject."""
+        return self._run(batch, traced)
+
+    def _run(self, batch: Batch, traced: list[Traced] | None) -> Batch:
+        batch, formed = batch.survivors(), None
         for step in self.steps:
             if not len(batch):
                 break
-            try:
-                batch = _apply(step, batch)
-            except CorpusCleanError:
-                raise
-            except Exception as error:
-                first, last = batch.rows[[0, -1]] + batch.ledger.first_line
-                raise StageError(
-                    f"the stage {step.name} failed within lines {first} to {last}: "
-                    f"{type(error).__name__}: {error}"
-                ) from error
+            if not isinstance(step.stage, Filter):
+                before, batch, formed = batch, self._rewritten(step, batch), None
+                if traced is not None:
+                    traced.append(Traced(step.stage, step.scope, before, batch, []))
+                continue
+            seen = batch
+            if self.forms and step.stage.phase == Phase.AS_WRITTEN:
+                seen = formed = formed.survivors() if formed else self._formed(batch)
+            if self._filter(step, seen, traced):
+                batch = batch.survivors()
         return batch
 
+    def _filter(self, step: Step, batch: Batch, traced: list[Traced] | None) -> bool:
+        """Whether the step rejected anything."""
+        has_rejected = False
+        for stage, own in step.shares(batch):
+            assert isinstance(stage, Filter)
+            with _running(stage, step.scope, own):
+                verdicts = [v for v in stage.check(own) if not self.is_one_sided or v.side != "tgt"]
+                if traced is not None:
+                    traced.append(Traced(stage, step.scope, own, own, verdicts))
+                if traced is None or not step.scope:
+                    has_rejected |= _reject(own, verdicts)
+        return has_rejected
 
-def _apply(step: Stage, batch: Batch) -> Batch:
-    if isinstance(step, Filter):
-        return _reject(batch, step.check(batch))
-    if isinstance(step, FirstOnly):
-        # Later stages go on to see these pairs. As they judge each pair alone, the runner gets the
-        # same result by overruling them for the repeats.
-        batch.ledger.keys.append((step.finding, batch.rows, step.keys(batch)))
+    def _formed(self, batch: Batch) -> Batch:
+        for form in self.forms:
+            batch = self._rewritten(form, batch)
         return batch
-    assert isinstance(step, Fixer)
-    src, tgt = step.fix(batch.src, "src"), step.fix(batch.tgt, "tgt")
-    if src is batch.src and tgt is batch.tgt:
-        return batch
-    if not len(src) == len(tgt) == len(batch):
-        raise ValueError("a fixer must return as many lines as it is given")
-    changed = (src.index != batch.src.index) | (tgt.index != batch.tgt.index)
-    batch.ledger.mark_fixed(step.name, batch.rows[changed])
-    return batch.with_text(src, tgt)
+
+    def _rewritten(self, step: Step, batch: Batch) -> Batch:
+        results = []
+        for stage, own in step.shares(batch):
+            with _running(stage, step.scope, own):
+                result = _shaped(stage, own) if isinstance(stage, Form) else self._fixed(stage, own)
+            results.append(
+                result.with_text(result.src, result.src) if self.is_one_sided else result
+            )
+        return results[0] if len(results) == 1 else _joined(batch, results)
+
+    def _fixed(self, fixer: Stage, batch: Batch) -> Batch:
+        assert isinstance(fixer, Fixer)
+        sides = list(batch.sides)
+        for number, side in enumerate(SIDES[: 2 - self.is_one_sided]):
+            before = sides[number]
+            after = sides[number] = fixer.fix(before, side)
+            if after is before:
+                continue
+            if len(after) != len(before):
+                raise ValueError("a fixer must return as many lines as it is given")
+            at = np.flatnonzero(after.index != before.index)
+            change = Change(fixer.name, side, batch.rows[at], before.take(at), after.take(at))
+            batch.ledger.note_change(change)
+        return batch.with_text(*sides)
 
 
-def _reject(batch: Batch, verdicts: Iterable[Verdict]) -> Batch:
+def _shaped(form: Form, batch: Batch) -> Batch:
+    """Writers tell new text from old by its place, so it goes in as a replacement."""
+    sides = (
+        old if new is old else old.replace(np.arange(len(old)), new.toblock())
+        for old, new in zip(batch.sides, form.shape(batch).sides, strict=True)
+    )
+    return batch.with_text(*sides)
+
+
+def _joined(batch: Batch, shares: list[Batch]) -> Batch:
+    """The batch, with the text that its shares now have."""
+    sides = []
+    for side, lines in enumerate(batch.sides):
+        places, texts = [], list[Lines]()
+        for share in shares:
+            at = batch.rows.searchsorted(share.rows)
+            changed = share.sides[side].index != lines.index[at]
+            places.append(at[changed])
+            texts.append(share.sides[side].take(changed))
+        if data := b"".join(own.tobytes() for own in texts):
+            lines = lines.replace(np.concatenate(places), Block(data))
+        sides.append(lines)
+    return batch.with_text(*sides)
+
+
+def apply_decision(
+    selector: Selector, scope: str, batch: Batch, decision: Array, locate: Locate
+) -> Batch:
+    with _running(selector, scope, batch):
+        _reject(batch, selector.apply(batch, decision, locate))
+    return batch.survivors()
+
+
+@contextmanager
+def _running(stage: Stage, scope: str, batch: Batch) -> Iterator[None]:
+    batch.ledger.scope = scope
+    try:
+        yield
+    except (CorpusCleanError, MemoryError):
+        raise
+    except Exception as error:
+        lines = batch.line_numbers.tolist() or [batch.ledger.first_line]
+        raise StageError(
+            f"the stage {stage.name} failed within lines {lines[0]} to {lines[-1]}: "
+            f"{type(error).__name__}: {error}"
+        ) from error
+
+
+def _reject(batch: Batch, verdicts: Iterable[Verdict]) -> bool:
+    """Enter each pair's first failure in the ledger. Returns whether there was any."""
     found: list[tuple[Ints, Findings]] = []
     is_new = np.ones(len(batch), np.bool_)
     for verdict in verdicts:
@@ -90,4 +203,4 @@ def _reject(batch: Batch, verdicts: Iterable[Verdict]) -> Batch:
         found.append((at, verdict.findings(batch, at)))
     for _, findings in found:
         batch.ledger.reject(findings)
-    return batch.take(is_new) if found else batch
+    return bool(found)

@@ -1,74 +1,212 @@
-"""The work that is done for each chunk, wherever it is done."""
+"""A run from files to files: one corpus, or the many of a recipe."""
 
-from __future__ import annotations
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
-
-from corpusclean.batch import Batch
-from corpusclean.files.staging import Staging
-from corpusclean.formats.base import Writer
-from corpusclean.formats.chunk import Chunk
-from corpusclean.report.examples import Examples
-from corpusclean.report.rejections import rejections_of
-from corpusclean.report.tally import Tally
-from corpusclean.run.engine import Engine
+from corpusclean.corpus.corpus import Corpus
+from corpusclean.corpus.output import Output
+from corpusclean.corpus.targets import Inputs, Targets, plan_targets
+from corpusclean.errors import InputError, SettingsError
+from corpusclean.files.earlier_run import overwriting_warnings
+from corpusclean.files.staging import Staging, check_outputs
+from corpusclean.files.streams import STANDARD_STREAM, writing
+from corpusclean.formats.base import UnequalLines
+from corpusclean.formats.catalog import FORMATS
+from corpusclean.report.report import Report
+from corpusclean.run.key import RunKey, signed
 from corpusclean.run.plan import Plan
-from corpusclean.stage import FirstOnly, Stage
+from corpusclean.run.planning import Member, make_plans
+from corpusclean.run.reporting import report_of
+from corpusclean.run.row_languages import common_languages
+from corpusclean.run.sources import Source
+from corpusclean.run.totals import Watch
+from corpusclean.run.wording import for_library
+from corpusclean.run.workplace import Workplace
+from corpusclean.run.writing.delivery import write_whole
+from corpusclean.run.writing.rendering import Routing, write
+from corpusclean.stage import Form, Stage
 from corpusclean.tokens.model import Model
+from corpusclean.tokens.training import Vocabulary
 
-Progress = Callable[[int, int | None], object]
-"""Called with the number of pairs done, and an estimate of their total if there is one."""
-
-
-@dataclass
-class Totals:
-    tally: Tally = field(default_factory=Tally)
-    examples: Examples = field(default_factory=Examples)
-
-    def add(self, other: Totals) -> None:
-        self.tally.add(other.tally)
-        self.examples.add(other.examples)
+_HOLD_BLANK_LINES = ("text", "tsv", "csv", "jsonl", "fast_align")
 
 
-@dataclass(frozen=True)
-class Outcome:
-    totals: Totals
-    rendered: list[bytes]  # for each writer
+class Listed(NamedTuple):
+    """A corpus, and the stages that are listed for it."""
+
+    corpus: Corpus
+    stages: Sequence[Stage]
+    without: Sequence[str] = ()  # the shared selectors that leave it alone
 
 
 @dataclass(frozen=True)
 class Job:
-    engine: Engine
-    writers: tuple[Writer, ...]
-    keeps_examples: bool = False
+    corpora: Mapping[str | None, Listed]  # named only in a recipe
+    model: Model
+    output: Output
+    vocabulary: Vocabulary | None = None
+    also_read: Sequence[str] = ()  # such as the configuration
+    settings: Mapping[str, Any] = field(default_factory=dict)  # for the report
+    is_for_command: bool = False  # whether remarks are to name options, or else parameters
+
+    def plans(self) -> list[Plan]:
+        members = [
+            Member(Source(own.corpus.readers, own.corpus.paths, name, own.without), own.stages)
+            for name, own in self.corpora.items()
+        ]
+        plans = make_plans(members, self.model, self.output, self.vocabulary)
+        for plan, (corpus, _, _) in zip(plans, self.corpora.values(), strict=True):
+            plan.remarks.notes[:0], plan.remarks.warnings[:0] = corpus.notes, corpus.warnings
+        return plans
+
+    def run(self, workplace: Workplace) -> Report:
+        corpora = {name: own.corpus for name, own in self.corpora.items()}
+        readers = [reader for corpus in corpora.values() for reader in corpus.readers]
+        inputs = Inputs(corpora, common_languages(readers))
+        targets = plan_targets(inputs, self.output, bool(self.vocabulary))
+        staging = self._staging(targets)
+        plans = self.plans()
+        keys = [RunKey.of(plan.stages, plan.model, plan.languages) for plan in plans]
+        routing = _routing(plans, targets, self.output)
+        _check_artifacts(plans, self.output)
+        replaced = targets.paths + staging.obsolete
+        warnings = overwriting_warnings(targets.artifacts.get("report"), replaced, self._paths)
+
+        sources, stages = [plan.source for plan in plans], [s for p in plans for s in p.stages]
+        streamed = [path for path in targets.paths if path not in targets.artifacts.values()]
+        with staging:
+            with (
+                _explaining_unequal_lines(plans),
+                workplace.driver(sources, stages, streamed, self._cache(targets)) as driver,
+            ):
+                learner = None
+                if self.vocabulary:
+                    from corpusclean.run.vocabulary import VocabularyLearner
+
+                    path = targets.artifacts.get("vocabulary") or driver.scratch.new_path() + ".spm"
+                    where = staging.place(path), path
+                    learner = VocabularyLearner(
+                        self.vocabulary, plans, driver, self.output.seed, *where
+                    )
+                parts = driver.clean(plans, learner)
+                totals = write(driver, parts, routing, staging.place, self._watch(plans))
+            report = report_of(plans, keys, totals)
+            report = replace(
+                report,
+                warnings=[*warnings, *report.warnings],
+                notes=[*driver.remarks.notes, *targets.notes, *report.notes],
+                signature="|".join([report.signature, *self._signed(plans)]),
+                settings=report.settings | dict(self.settings),
+                inputs=self._paths,
+                outputs=targets.paths,
+                kept_files=targets.kept_files,
+            )
+            report = report if self.is_for_command else for_library(report)
+            for name, make in _artifacts(plans, report).items():
+                if file := targets.artifacts.get(name):
+                    write_whole(staging.place(file), file, make())
+        return report
 
     @property
-    def ordered_stages(self) -> int:
-        """How many stages need a runner's word between `judge` and `finish`."""
-        return sum(isinstance(step, FirstOnly) for step in self.engine.steps)
+    def _paths(self) -> list[str]:
+        return list(dict.fromkeys(p for own in self.corpora.values() for p in own.corpus.paths))
 
-    def workers(self, jobs: int) -> int:
-        return 1 if any(step.uses_all_cores for step in self.engine.steps) else jobs
+    def _staging(self, targets: Targets) -> Staging:
+        owners = [self.model, *(stage for own in self.corpora.values() for stage in own.stages)]
+        read = [*self._paths, *self.also_read, *(name for own in owners for name in own.files())]
+        if None not in self.corpora and (folder := os.path.dirname(targets.stem)):
+            with writing(folder):
+                os.makedirs(folder, exist_ok=True)
+        staging = Staging(targets.paths, read)
+        if self.output.shards:
+            check_outputs(targets.obsolete, read)
+        is_read = set(map(os.path.realpath, read)).__contains__
+        staging.obsolete = [
+            path for path in targets.obsolete if not is_read(os.path.realpath(path))
+        ]
+        return staging
 
-    def judge(self, chunk: Chunk) -> Batch:
-        return self.engine.judge(chunk.parse())
+    def _cache(self, targets: Targets) -> str | None:
+        by_default = None not in self.corpora and targets.stem != STANDARD_STREAM
+        folder = self.output.cache or (f"{targets.stem}.cache" if by_default else None)
+        return None if self.output.no_cache else folder
 
-    def finish(self, judged: Batch) -> Outcome:
-        kept = judged.survivors()
-        totals = Totals(Tally.of(kept.ledger))
-        if self.keeps_examples:
-            totals.examples = Examples.of(kept, rejections_of(kept.ledger))
-        return Outcome(totals, [writer.render(kept) for writer in self.writers])
+    def _watch(self, plans: Sequence[Plan]) -> Watch:
+        options = {plan.source.name: plan.source.options for plan in plans}
+        checked = [name for name, own in options.items() if not (own.mono or own.realign)]
+        return Watch(self.output.check or bool(self.output.html), checked)
 
-    def clean(self, chunk: Chunk) -> Outcome:
-        return self.finish(self.judge(chunk))
+    def _signed(self, plans: Sequence[Plan]) -> Iterator[str]:
+        yield from (signed("input", plan.source.options.settings()) for plan in plans)
+        if self.vocabulary:
+            yield signed("vocabulary", self.vocabulary.settings())
+        if selecting := self.output.selecting():
+            yield signed("output", selecting)
 
 
-class Runner(Protocol):
-    """Takes a corpus through a job, on this machine or on a cluster."""
+def _routing(plans: Sequence[Plan], targets: Targets, output: Output) -> Routing:
+    kind = targets.format
+    stages = (stage for plan in plans for stage in plan.stages)
+    forms = [stage for stage in stages if isinstance(stage, Form) and stage.has_line_breaks]
+    if forms and kind and not FORMATS[kind].holds_line_breaks:
+        able = ", ".join(name for name, entry in FORMATS.items() if entry.holds_line_breaks)
+        cause = forms[0].switch or f"the stage {forms[0].name}"
+        raise SettingsError(
+            f"{cause} gives line breaks, which {kind} cannot hold; give an --out-format of: {able}"
+        )
+    documents = [plan.source.options.documents for plan in plans]
+    has_documents = any(own is not None for own in documents)
+    # Where the output has no column that tells documents apart, blank lines do.
+    separates = has_documents and not targets.names_documents
+    if separates and kind and kind not in _HOLD_BLANK_LINES:
+        raise SettingsError(
+            f"{kind} cannot hold the blank lines between documents; give --documents a column, "
+            f"or an --out-format of: {', '.join(_HOLD_BLANK_LINES)}"
+        )
+    seed = output.seed if output.shuffle else None
+    return Routing(targets.splits, targets.records, seed, has_documents, separates)
 
-    def plan(self, stages: Sequence[Stage], model: Model) -> Plan: ...
 
-    def run(self, job: Job, staging: Staging) -> Totals: ...
+def _check_artifacts(plans: Sequence[Plan], output: Output) -> None:
+    is_one_model = len(plans) == 1 and any("score_model" in s.artifacts() for s in plans[0].stages)
+    if output.score_model and not is_one_model:
+        raise SettingsError("--save-score-model needs one corpus, and the learned score")
+
+
+def _artifacts(plans: Sequence[Plan], report: Report) -> dict[str, Callable[[], bytes]]:
+    def page() -> bytes:
+        from corpusclean.report.page import render_page
+
+        return render_page(report).encode(errors="backslashreplace")
+
+    artifacts: dict[str, Callable[[], bytes]] = {}
+    for step in reversed(plans[0].steps):
+        if len(step.by_language or ()) > 1 and step.stage.artifacts():
+            artifacts |= dict.fromkeys(step.stage.artifacts(), _refuse_many)
+        else:
+            artifacts |= step.stage.artifacts()
+    return artifacts | {
+        "html": page,
+        "report": lambda: report.to_json().encode(errors="backslashreplace"),
+    }
+
+
+def _refuse_many() -> bytes:
+    raise SettingsError("--save-score-model needs one language pair, as each has its own model")
+
+
+@contextmanager
+def _explaining_unequal_lines(plans: Sequence[Plan]) -> Iterator[None]:
+    try:
+        yield
+    except UnequalLines as error:
+        readers = (reader for plan in plans for reader in plan.source.readers)
+        reader = next(own for own in readers if own.paths == error.paths)
+        if len(reader.files) < 2 or error.counts[0] == error.counts[1]:
+            raise
+        from corpusclean.corpus.alignment.parting import where_they_part
+
+        raise InputError(f"{error}; {where_they_part(reader)}") from error

@@ -1,172 +1,180 @@
 """A pipeline made ready for one corpus."""
 
+from __future__ import annotations
+
 import copy
-import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
-import xxhash
-
-from corpusclean.batch import Batch, scramble
-from corpusclean.errors import CorpusCleanError, InputError, StageError
-from corpusclean.report.report import Report
-from corpusclean.report.tally import Tally
-from corpusclean.run.engine import GUARDS, Engine, guarded
-from corpusclean.stage import Context, Fixer, FunctionFilter, Remarks, Stage
-from corpusclean.stages.completion import complete
+from corpusclean.batch import Batch
+from corpusclean.errors import CorpusCleanError, StageError
+from corpusclean.formats.base import Languages
+from corpusclean.run.engine import Engine, Step, guarded
+from corpusclean.run.row_languages import language_pairs
+from corpusclean.run.sampling import thinned
+from corpusclean.run.sources import Source
+from corpusclean.stage import Context, Fixer, Form, Phase, Remarks, Selector, Stage
 from corpusclean.tokens.model import Model
-from corpusclean.version import __version__
 
-LARGE_SHARE = 0.1
-"""A reason that takes this share of the pairs earns a warning."""
-
-_READER_ADVICE = {
-    "line_too_big": "the file may hold whole documents on a line, or not be text",
-    "malformed_row": "the file may have another format or separator (--format), or a tab or "
-    "quotation mark inside its text",
-}
+Turn = Literal["stages", "own selector", "shared selector", "nothing"]
 
 
-@dataclass(frozen=True)
+class Learned(NamedTuple):
+    """What preparing some stages on a sample gave."""
+
+    steps: dict[int, Step]
+    remarks: Remarks
+
+
 class Plan:
-    stages: tuple[Stage, ...]
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
-    settings: dict[str, Any]
-    signature: str
+    """The selectors cut the stages into sections, each of which is one pass over the corpus.
 
-    @property
-    def engine(self) -> Engine:
-        return Engine(guarded(self.stages))
+    Stages are prepared at once, so that a mistake shows before any work. Only those that learn
+    from the corpus wait until their section is next.
+    """
 
-    def report(self, tally: Tally) -> Report:
-        assert tally.read == tally.kept + tally.rejected.total()
-        remarks = Remarks(notes=list(self.notes), warnings=list(self.warnings))
-        statistics: dict[str, Any] = {}
-        for stage in self.stages:
-            statistics |= stage.summarize(tally, remarks)
-        rejected = dict(sorted(tally.rejected.items(), key=lambda item: (-item[1], item[0])))
-        return Report(
-            read=tally.read,
-            kept=tally.kept,
-            rejected=rejected,
-            changed=tally.changed,
-            fixed=dict(sorted(tally.fixed.items())),
-            warnings=remarks.warnings + self._warnings(rejected, tally.read),
-            notes=remarks.notes,
-            version=__version__,
-            signature=self.signature,
-            settings=self.settings,
-            statistics=statistics,
-        )
+    def __init__(
+        self,
+        source: Source,
+        stages: Sequence[Stage],
+        model: Model,
+        shared: Collection[Stage] = (),
+        after_vocabulary: Sequence[Stage] | None = None,
+    ) -> None:
+        """`shared` are the selectors that see every corpus. If a vocabulary is to be learned, the
+        stages that need it are apart, and wait for `prepare_with`."""
+        self.source, self.stages = source, [*stages, *(after_vocabulary or ())]
+        self.model = model
+        self.first_model = model if after_vocabulary is None else Model()
+        self.languages: Languages = source.readers[0].languages
+        self.has_many_languages = any(reader.has_many_languages for reader in source.readers)
+        self.remarks = Remarks()
+        self.steps = [Step(*own) for own in zip(self.stages, _scopes(self.stages), strict=True)]
+        self._shared = set(map(id, shared))
+        self._waiting_for_model = self._later = range(len(stages), len(self.stages))
+        cuts = {at for at, stage in enumerate(self.stages) if isinstance(stage, Selector)}
+        borders = sorted({0, *cuts, *(at + 1 for at in cuts), len(stages), len(self.stages)})
+        self.sections = [range(0)] * (0 in cuts or not stages)
+        """Runs of stages that judge each pair alone, and between them each selector by itself."""
+        self.sections += [range(*own) for own in pairwise(borders)]
+        self._unlearned = {at for at, own in enumerate(self.stages) if self._needs_sample(own)}
+        self._prepare(range(len(stages)), self.first_model)
 
-    def _warnings(self, rejected: dict[str, int], read: int) -> list[str]:
-        advice = dict(_READER_ADVICE)
-        for stage in (*self.stages[::-1], *GUARDS):
-            advice |= stage.advice
-        return [
-            f"{reason} took {count:,} of {read:,} pairs ({count / read:.1%})"
-            + (f": {advice[reason]}" if reason in advice else "")
-            for reason, count in rejected.items()
-            # English in the wrong encoding loses only its few lines with an accent.
-            if count >= LARGE_SHARE * read or reason == "invalid_utf8"
+    def prepare_with(self, model: Model) -> None:
+        """Prepare the stages that waited for a vocabulary."""
+        self._prepare(self._later, model)
+        self._waiting_for_model = range(0)
+
+    def next_turn(self, todo: Sequence[range]) -> Turn:
+        """What the first of the sections that are left is."""
+        if not todo or todo[0].start in self._waiting_for_model:
+            return "nothing"
+        stage = self.stages[todo[0].start]
+        if isinstance(stage, Selector):
+            return "shared selector" if id(stage) in self._shared else "own selector"
+        return "stages"
+
+    def bearing_on(self, section: range) -> dict[int, Stage]:
+        """The stages that decide what becomes of a pair in a section, by their places."""
+        stages = enumerate(self.stages)
+        return {at: stage for at, stage in stages if at in section or isinstance(stage, Form)}
+
+    def sample_size(self, section: range) -> int:
+        """How many pairs must be drawn for `learn` before the section can run."""
+        waiting = (self.stages[at] for at in self._waiting(section))
+        return max((stage.sample_size or 1 for stage in waiting), default=0)
+
+    def learn(self, section: range, sample: Batch) -> Learned:
+        learned = Learned({}, Remarks())
+        for at in self._waiting(section):
+            stage, scope, _ = self.steps[at]
+            earlier = self._engine(range(section.start, min(at, section.stop)), not section.start)
+            is_by_language = self.has_many_languages and stage.by_language
+            shares = language_pairs(sample) if is_by_language else {0: (self.languages, sample)}
+            copies = {}
+            for mark, (languages, own) in shares.items():
+                context = Context(languages, self._model, fix=self._fixers_before(at).judge)
+                if stage.sample_size:
+                    context.sample = earlier.judge(thinned(own, stage.sample_size))
+                copies[mark] = _prepared(stage, context)
+                is_one_of_many = is_by_language and len(shares) > 1
+                learned.remarks.add(context, "{}-{}".format(*languages) if is_one_of_many else None)
+            first = next(iter(copies.values()), stage)
+            step = Step(first, scope, copies if is_by_language else None)
+            learned.steps[at] = self.steps[at] = step
+            self._unlearned.remove(at)
+        self.remarks.add(learned.remarks)
+        return learned
+
+    def recall(self, learned: Learned) -> None:
+        """Take over what an earlier run learned."""
+        for at, step in learned.steps.items():
+            self.steps[at] = step
+            self._unlearned.remove(at)
+        self.remarks.add(learned.remarks)
+
+    def engine(self, section: range) -> Engine:
+        return self._engine(section, is_raw=section is self.sections[0])
+
+    def forms(self) -> Engine:
+        return Engine(self._forms(), (), self.source.options.mono)
+
+    def last_step(self) -> Engine:
+        """What gives the kept pairs the form that is written."""
+        last = [step for step in self.steps if step.stage.phase == Phase.LAST]
+        return Engine(guarded([*self._forms(), *last], False), (), self.source.options.mono)
+
+    def _engine(self, section: range, is_raw: bool) -> Engine:
+        steps = [
+            step
+            for step in (self.steps[at] for at in section)
+            if not isinstance(step.stage, Form) and step.stage.phase != Phase.LAST
         ]
+        return Engine(guarded(steps, is_raw), self._forms(), self.source.options.mono)
+
+    def _forms(self) -> tuple[Step, ...]:
+        ready = (step for at, step in enumerate(self.steps) if at not in self._unlearned)
+        return tuple(step for step in ready if isinstance(step.stage, Form))
+
+    def _needs_sample(self, stage: Stage) -> bool:
+        return bool(stage.sample_size) or (self.has_many_languages and stage.by_language)
+
+    def _waiting(self, section: range) -> list[int]:
+        """Forms come first, wherever they are listed, as any section may look through them."""
+        forms = [at for at in sorted(self._unlearned) if isinstance(self.stages[at], Form)]
+        return forms + [at for at in section if at in self._unlearned and at not in forms]
+
+    def _prepare(self, places: range, model: Model) -> None:
+        self._model = copy.copy(model)
+        self._model.prepare(self.languages, self.remarks.note)
+        for at in places:
+            if at not in self._unlearned:
+                context = Context(self.languages, self._model, fix=self._fixers_before(at).judge)
+                self.steps[at] = self.steps[at]._replace(stage=_prepared(self.stages[at], context))
+                self.remarks.add(context)
+
+    def _fixers_before(self, stop: int) -> Engine:
+        ready = (self.steps[at] for at in range(stop) if at not in self._unlearned)
+        return Engine(guarded([step for step in ready if isinstance(step.stage, Fixer)]))
 
 
-def make_plan(
-    stages: Sequence[Stage],
-    model: Model,
-    languages: tuple[str | None, str | None],
-    draw_sample: Callable[[int], Batch],
-) -> Plan:
-    """Prepare copies of the stages. `draw_sample` is called only if one of them learns."""
-    stages = complete(stages, model)
-    settings = describe(stages, model, languages)
-    signature = signature_of(stages, model, languages)
-    context = Context(languages, copy.copy(model))
-    context.model.prepare(languages, context.note)
-    sample = None
-    prepared: list[Stage] = []
-    for stage in map(copy.copy, stages):
-        if stage.sample_size:
-            if sample is None:
-                sample = draw_sample(max(other.sample_size for other in stages))
-            context.sample = Engine(guarded(prepared)).judge(_thinned(sample, stage.sample_size))
-        context.fix = Engine(guarded([s for s in prepared if isinstance(s, Fixer)])).judge
-        try:
-            stage.prepare(context)
-        except CorpusCleanError:
-            raise
-        except Exception as error:
-            message = f"the stage {stage.name} failed to prepare: {type(error).__name__}: {error}"
-            raise StageError(message) from error
-        prepared.append(stage)
-    return Plan(tuple(prepared), tuple(context.notes), tuple(context.warnings), settings, signature)
+def _scopes(stages: Sequence[Stage]) -> Iterator[str]:
+    """`length`, and for a second of its kind `length_2`."""
+    seen: Counter[str] = Counter()
+    for stage in stages:
+        seen[stage.name] += 1
+        yield stage.name + (f"_{seen[stage.name]}" if seen[stage.name] > 1 else "")
 
 
-def _thinned(sample: Batch, size: int) -> Batch:
-    """At most `size` pairs of the sample, under a new ledger."""
-    rows = scramble(sample.rows).argsort()[:size]
-    rows.sort()
-    return Batch.of_lines(sample.src.take(rows), sample.tgt.take(rows))
-
-
-def describe(
-    stages: Sequence[Stage], model: Model, languages: tuple[str | None, str | None]
-) -> dict[str, Any]:
-    """A pipeline's settings, in the shape of a configuration file."""
-    return {
-        "src_lang": languages[0],
-        "tgt_lang": languages[1],
-        "model": model.settings(),
-        "stage": [{"name": _reference(stage), **stage.settings()} for stage in stages],
-    }
-
-
-def _reference(stage: Stage) -> str:
-    """A built-in stage's name, or the import path of a user's own."""
-    origin: Any = stage.function if isinstance(stage, FunctionFilter) else type(stage)
-    origin = getattr(origin, "func", origin)
-    module, name = (getattr(origin, key, None) for key in ("__module__", "__qualname__"))
-    is_own = module and name and not module.startswith("corpusclean.")
-    return f"{module}:{name}" if is_own else stage.name
-
-
-def signed(name: str, settings: dict[str, Any]) -> str:
-    """One part of a signature."""
-    arguments = (
-        f"{key}={json.dumps(value, separators=(',', ':'), default=repr)}"
-        for key, value in settings.items()
-        if value not in (None, ())
-    )
-    return f"{name}({','.join(arguments)})"
-
-
-def signature_of(
-    stages: Sequence[Stage], model: Model, languages: tuple[str | None, str | None]
-) -> str:
-    parts = [f"corpusclean:{__version__}", f"{languages[0] or '?'}-{languages[1] or '?'}"]
-    parts.append(signed("model", model.settings()))
-    parts += [signed(_reference(stage), stage.settings()) for stage in stages]
-    if files := [name for part in (model, *stages) for name in part.files()]:
-        parts.append(f"files:{_digest(files)}")
-    return "|".join(parts)
-
-
-def _digest(names: list[str]) -> str:
-    """A hash of files' content. Of a model's folder it takes the names and sizes."""
-    digest = xxhash.xxh3_64()
+def _prepared(stage: Stage, context: Context) -> Stage:
+    stage = copy.copy(stage)
     try:
-        for path in map(Path, names):
-            if path.is_dir():
-                listing = sorted((entry.name, entry.stat().st_size) for entry in path.iterdir())
-                digest.update(repr(listing).encode())
-            elif path.is_file():
-                with path.open("rb") as file:
-                    while data := file.read(1 << 20):
-                        digest.update(data)
-    except OSError as error:
-        raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
-    return digest.hexdigest()
+        stage.prepare(context)
+    except (CorpusCleanError, MemoryError):
+        raise
+    except Exception as error:
+        message = f"the stage {stage.name} failed to prepare: {type(error).__name__}: {error}"
+        raise StageError(message) from error
+    return stage

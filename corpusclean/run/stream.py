@@ -1,84 +1,72 @@
 """Runs a pipeline lazily over pairs that come from Python."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
-from typing import Any
+from collections.abc import Callable, Generator, Iterator
 
 from corpusclean.batch import Batch
-from corpusclean.errors import InputError
-from corpusclean.files import line_reader
-from corpusclean.formats.chunk import Chunk, PairsLayout, in_groups
 from corpusclean.report.rejections import Rejection, rejections_of
 from corpusclean.report.report import Report
 from corpusclean.report.tally import Tally
-from corpusclean.run.job import Job
-from corpusclean.run.local import judged_batches
+from corpusclean.run.key import RunKey
+from corpusclean.run.parts import Part
 from corpusclean.run.plan import Plan
-from corpusclean.run.sampling import Replay
+from corpusclean.run.reporting import report_of
+from corpusclean.run.totals import Totals
+from corpusclean.run.wording import for_library
+from corpusclean.run.workplace import Workplace
 
-_PAIRS_READ_AHEAD = 1000
+
+class Batches(Iterator[Batch]):
+    """Each batch's kept pairs, in order and in this process. Stages learn when it is made."""
+
+    def __init__(self, plan: Plan, workplace: Workplace) -> None:
+        self._plan, self._totals = plan, Totals()
+        self._key = RunKey.of(plan.stages, plan.model, plan.languages)
+        self._batches = _cleaned(plan, workplace)
+        next(self._batches)
+
+    def __next__(self) -> Batch:
+        kept = next(self._batches)
+        self._totals.tallies[None].add(Tally.of(kept.ledger))
+        return kept
+
+    @property
+    def report(self) -> Report:
+        return for_library(report_of([self._plan], [self._key], self._totals))
+
+
+def _cleaned(plan: Plan, workplace: Workplace) -> Generator[Batch]:
+    with workplace.driver([plan.source], plan.stages) as driver:
+        parts = driver.clean([plan])
+        yield Batch.of_pairs([])  # ready; and from here on, dropping the generator cleans up
+        for batches in driver.executor.map(_loaded, ((part,) for part in parts)):
+            yield from batches
+
+
+def _loaded(part: Part) -> list[Batch]:
+    return list(part.batches())
 
 
 class Stream(Iterator[tuple[str, str]]):
-    """The kept pairs, in order. The input is read a thousand pairs ahead for each job."""
+    """The kept pairs, in order. The input is read a few thousand pairs ahead."""
 
-    def __init__(
-        self,
-        make_plan: Callable[[Callable[[int], Batch]], Plan],
-        pairs: Iterable[Any],
-        on_reject: Callable[[Rejection], object] | None,
-        jobs: int,
-    ) -> None:
+    def __init__(self, batches: Batches, on_reject: Callable[[Rejection], object] | None) -> None:
         self.rejections: list[Rejection] = []
         """The rejections so far, unless `on_reject` takes them."""
-        self._on_reject = on_reject or self.rejections.append
-        self._tally = Tally()
-        chunks = Replay(_chunks(pairs))
-        self._plan = make_plan(chunks.sample)
-        self._kept = self._cleaned(chunks, jobs)
+        self._batches = batches
+        self._pairs = _pairs(batches, on_reject or self.rejections.append)
 
     def __next__(self) -> tuple[str, str]:
-        return next(self._kept)
+        return next(self._pairs)
 
     @property
     def report(self) -> Report:
         """The report on the pairs read so far: final once the stream is exhausted."""
-        return self._plan.report(self._tally)
-
-    def _cleaned(self, chunks: Iterable[Chunk], jobs: int) -> Generator[tuple[str, str]]:
-        with closing(judged_batches(Job(self._plan.engine, ()), chunks, jobs)) as batches:
-            for kept in batches:
-                self._tally.add(Tally.of(kept.ledger))
-                for rejection in rejections_of(kept.ledger):
-                    self._on_reject(rejection)
-                yield from kept
+        return self._batches.report
 
 
-def _chunks(pairs: Iterable[Any]) -> Iterator[Chunk]:
-    start, most = 0, min(_PAIRS_READ_AHEAD, line_reader.BLOCK_LINES)
-    for group in in_groups(_sized(pairs), most, line_reader.BLOCK_BYTES):
-        sides = [src for src, _ in group], [tgt for _, tgt in group]
-        yield Chunk(PairsLayout(), sides, len(group), first_line=start + 1, start=start)
-        start += len(group)
-
-
-def _sized(pairs: Iterable[Any]) -> Iterator[tuple[tuple[str, str], int]]:
-    for number, pair in enumerate(pairs, 1):
-        try:
-            if isinstance(pair, str | dict):  # these would unpack, into nonsense
-                raise TypeError
-            src, tgt = pair
-            if not (isinstance(src, str) and isinstance(tgt, str)):
-                src, tgt = _text(src), _text(tgt)
-        except (TypeError, ValueError):
-            raise InputError(f"pair {number} is not two strings: {pair!r:.200}") from None
-        yield (src, tgt), len(src) + len(tgt)
-
-
-def _text(value: object) -> str:
-    """A missing value, which pandas gives as NaN, is an empty side."""
-    if isinstance(value, str):
-        return value
-    if value is None or (isinstance(value, float) and value != value):
-        return ""
-    raise TypeError
+def _pairs(batches: Batches, on_reject: Callable[[Rejection], object]) -> Iterator[tuple[str, str]]:
+    for kept in batches:
+        for rejection in rejections_of(kept.ledger):
+            on_reject(rejection)
+        # A CR in kept text is a line break that was asked for.
+        yield from ((src.replace("\r", "\n"), tgt.replace("\r", "\n")) for src, tgt in kept)

@@ -1,5 +1,8 @@
 """Every built-in stage. Registering one gives it its options, configuration keys and reference."""
 
+from collections.abc import Iterable
+
+from corpusclean.errors import SettingsError, unknown_name
 from corpusclean.stage import Stage
 from corpusclean.stages.filters.corpus_ratio import CorpusRatio
 from corpusclean.stages.filters.exclude import Exclude
@@ -9,6 +12,7 @@ from corpusclean.stages.filters.long_word import LongWord
 from corpusclean.stages.filters.markup import Markup
 from corpusclean.stages.filters.mismatch import Numbers, Urls
 from corpusclean.stages.filters.pattern import Pattern
+from corpusclean.stages.filters.placeholders import Placeholders
 from corpusclean.stages.filters.ratio import Ratio
 from corpusclean.stages.filters.repetition import Repetition
 from corpusclean.stages.filters.score import Score
@@ -23,7 +27,11 @@ from corpusclean.stages.fixers.nfc import Nfc
 from corpusclean.stages.fixers.punctuation import Punctuation
 from corpusclean.stages.fixers.substitute import Substitute
 from corpusclean.stages.fixers.write import Write
+from corpusclean.stages.forms.newlines import KeepNewlines
+from corpusclean.stages.forms.prompt import Prompt
 from corpusclean.stages.selectors.dedup import Dedup
+from corpusclean.stages.selectors.documents import Documents
+from corpusclean.stages.selectors.keep_best import KeepBest
 
 # In the order that the command runs them, each with its heading in --help: fixers first, so that
 # lengths and ids are those of the fixed text, and then the filters from cheap to costly.
@@ -34,12 +42,14 @@ STAGES: dict[type[Stage], str] = {
     Punctuation: "Text",
     Substitute: "Text",
     Lowercase: "Text",
+    KeepNewlines: "Text",
+    Prompt: "Model",
     Length: "Length",
     Ratio: "Length",
     LongWord: "Length",
     TrainerQuirks: "Model",
     TokenIds: "Model",
-    Exclude: "Noise",
+    Exclude: "Selection",
     Pattern: "Noise",
     Markup: "Noise",
     Urls: "Noise",
@@ -48,18 +58,45 @@ STAGES: dict[type[Stage], str] = {
     WrongScript: "Noise",
     Untranslated: "Noise",
     Numbers: "Noise",
+    Placeholders: "Noise",
     Repetition: "Noise",
     WrongLanguage: "Noise",
     Score: "Noise",
-    Dedup: "Noise",
+    Dedup: "Selection",
+    KeepBest: "Selection",
+    Documents: "Selection",
     Write: "Model",  # stays last: the stages before it judge text, not tokens
 }
 
 DEFAULT_STAGES: tuple[type[Stage], ...] = (Length, Ratio, LongWord)
 
 
+def kind_of(stage: Stage) -> type[Stage]:
+    """The built-in class that a stage is or extends, or else its own."""
+    return next((kind for kind in type(stage).__mro__ if kind in STAGES), type(stage))
+
+
 def insert_in_order(stages: list[Stage], new: Stage) -> None:
     """Put a stage at its usual place. A user's own goes after the built-in filters."""
-    order = list(STAGES)
-    later = order[order.index(type(new)) + 1 :] if type(new) in STAGES else [Dedup, Write]
-    stages.insert(next((at for at, s in enumerate(stages) if type(s) in later), len(stages)), new)
+    order, kind = list(STAGES), kind_of(new)
+    later = order[order.index(kind) + 1 :] if kind in STAGES else order[order.index(Dedup) :]
+    stages.insert(
+        next((at for at, s in enumerate(stages) if kind_of(s) in later), len(stages)), new
+    )
+
+
+def implied(stages: Iterable[Stage]) -> list[Stage]:
+    stages = list(stages)
+    for stage in stages:
+        stage.is_implied = True
+    return stages
+
+
+def stage_named(name: str) -> type[Stage]:
+    by_name = {stage.name: stage for stage in STAGES}
+    by_reason = {reason: stage for stage in STAGES for reason in stage.advice}
+    if name in by_name:
+        return by_name[name]
+    if name in by_reason:
+        raise SettingsError(f"{name!r} is a reason; its stage is {by_reason[name].name!r}")
+    raise unknown_name("stage", name, by_name)

@@ -1,48 +1,88 @@
-"""An order-preserving map over worker processes.
+"""Tasks in worker processes on this machine.
 
-The standard pools can hang when a worker is killed while it sends a large result, since they share
-one queue. Here each worker has a socket of its own, which closes when the worker dies.
+The standard pools cannot send a task to the worker that holds its input, and can hang when a worker
+is killed. Here each worker has a socket of its own, which closes when the worker dies.
 """
 
+import io
+import itertools
 import multiprocessing
 import os
 import pickle
+import queue
 import signal
 import socket
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from contextlib import ExitStack, suppress
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from multiprocessing.connection import wait
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from corpusclean.errors import CorpusCleanError, SettingsError, WorkerError
+from corpusclean.run.executors.base import Call, Executor, Held
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+T = TypeVar("T")
 
-_SOCKET_BUFFER = 4 << 20
+_TASKS_AHEAD = 2  # for each worker, so that it has the next one when it is done
+_SIZE_BYTES = 8
 
 
-class _Channel:
-    """Pickles straight to and from a socket, which copies large buffers only once."""
+class _Ticket(NamedTuple):
+    """The driver's stand-in for what a worker holds."""
 
-    def __init__(self, connection: socket.socket) -> None:
-        self._connection = connection
-        self._incoming = connection.makefile("rb")
-        connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
+    worker: "_Worker"
+    number: int
 
-    def write(self, data: bytes) -> None:
-        self._connection.sendall(data)
 
-    def send(self, message: object) -> None:
-        pickle.dump(message, self, protocol=5)
+class _Pickler(pickle.Pickler):
+    """Sends numbers in place of what is shared or held."""
 
-    def receive(self) -> Any:
-        return pickle.load(self._incoming)
+    def __init__(self, name_of: Callable[[Any], int | None]) -> None:
+        self._file, self._name_of = io.BytesIO(), name_of
+        super().__init__(self._file, protocol=5)
 
-    def close(self) -> None:
-        self._incoming.close()
-        self._connection.close()
+    def persistent_id(self, obj: object) -> int | None:
+        return self._name_of(obj)
+
+    def dumps(self, message: object) -> memoryview:
+        self.dump(message)
+        return self._file.getbuffer()
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, data: bytes, named: Callable[[int], object]) -> None:
+        super().__init__(io.BytesIO(data))
+        self._named = named
+
+    def persistent_load(self, pid: int) -> object:
+        return self._named(pid)
+
+
+def _send(connection: socket.socket, data: memoryview) -> None:
+    connection.sendall(len(data).to_bytes(_SIZE_BYTES))
+    connection.sendall(data)
+
+
+def _receive(connection: socket.socket) -> bytes:
+    def exactly(size: int) -> bytes:
+        data = b""
+        while len(data) < size:
+            # In one call, or a busy worker's listener would wait for its turn again and again.
+            if not (more := connection.recv(size - len(data), socket.MSG_WAITALL)):
+                raise ConnectionResetError
+            data += more
+        return data
+
+    return exactly(int.from_bytes(exactly(_SIZE_BYTES)))
+
+
+def _listen(connection: socket.socket, tasks: "queue.SimpleQueue[bytes]") -> None:
+    """Take tasks in at once, so that the driver and a worker never both wait to send."""
+    with suppress(OSError):
+        while True:
+            tasks.put(_receive(connection))
+    os._exit(1)
 
 
 def _exit_with_parent() -> None:
@@ -52,27 +92,40 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _serve(connection: socket.socket, function: Callable[[Any], Any]) -> None:
-    # Ctrl-C reaches the whole process group, and it is for the parent to act on.
+def _serve(connection: socket.socket, shared: dict[int, object]) -> None:
+    # Ctrl-C reaches the whole process group, and it is for the driver to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    tasks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(connection, tasks), daemon=True).start()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    channel = _Channel(connection)
-    with suppress(EOFError, ConnectionError, pickle.UnpicklingError):
+    held: dict[int, object] = {}
+    numbers = itertools.count(-1, -1)
+
+    def hold(value: object) -> int | None:
+        if not isinstance(value, Held):
+            return None
+        held[number := next(numbers)] = value
+        return number
+
+    def run(task: bytes) -> object:
+        function, call = _Unpickler(task, lambda n: held.pop(n) if n < 0 else shared[n]).load()
+        try:
+            return function(*call)
+        except (CorpusCleanError, MemoryError) as error:
+            return error
+
+    with suppress(ConnectionError):
         while True:
-            item = channel.receive()
-            try:
-                result = function(item)
-            except (CorpusCleanError, MemoryError) as error:
-                result = error
-            channel.send(result)
+            _send(connection, _Pickler(hold).dumps(run(tasks.get())))
 
 
 class _Worker:
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        ours, theirs = socket.socketpair()
-        self._channel = _Channel(ours)
-        self._process = multiprocessing.Process(target=_serve, args=(theirs, function), daemon=True)
+    def __init__(self, shared: dict[int, object]) -> None:
+        self.awaited: deque[list[Any]] = deque()
+        """An empty list for each task that is under way, to put its result in."""
+        self.connection, theirs = socket.socketpair()
+        self._process = multiprocessing.Process(target=_serve, args=(theirs, shared), daemon=True)
         with theirs:
             try:
                 self._process.start()
@@ -84,20 +137,20 @@ class _Worker:
             except OSError as error:
                 raise WorkerError(f"cannot start a worker: {error.strerror}") from error
 
-    def send(self, item: object) -> None:
+    def submit(self, task: memoryview) -> list[Any]:
         try:
-            self._channel.send(item)
+            _send(self.connection, task)
         except OSError:
             self._died()
+        self.awaited.append([])
+        return self.awaited[-1]
 
-    def receive(self) -> Any:
+    def receive(self) -> None:
         try:
-            result = self._channel.receive()
-        except (EOFError, OSError, pickle.UnpicklingError):
+            data = _receive(self.connection)
+        except OSError:
             self._died()
-        if isinstance(result, Exception):
-            raise result
-        return result
+        self.awaited.popleft().append(_Unpickler(data, lambda n: _Ticket(self, n)).load())
 
     def _died(self) -> NoReturn:
         self._process.join(1)
@@ -108,25 +161,61 @@ class _Worker:
     def stop(self) -> None:
         self._process.kill()
         self._process.join()
-        self._channel.close()
+        self.connection.close()
 
 
-def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], jobs: int
-) -> Generator[Result]:
-    """`map` on up to `jobs` processes. Each holds one item at a time, which bounds the memory."""
-    busy: deque[_Worker] = deque()
-    with ExitStack() as stack:
-        for item in items:
-            results = []
-            if len(busy) < jobs:
-                worker = _Worker(function)
-                stack.callback(worker.stop)
-            else:
-                worker = busy.popleft()
-                results.append(worker.receive())
-            worker.send(item)  # before the caller's turn, so that the worker is not left idle
-            busy.append(worker)
-            yield from results
-        for worker in busy:
-            yield worker.receive()
+class Pool(Executor):
+    """Starts up to `workers` processes, as they are needed."""
+
+    def __init__(self, workers: int) -> None:
+        self.workers = workers
+        self._started: dict[socket.socket, _Worker] = {}
+        self._shared: dict[int, object] = {}
+
+    def close(self) -> None:
+        while self._started:
+            self._started.popitem()[1].stop()
+
+    def share(self, value: object) -> None:
+        # A forked worker inherits it, so even a stage that cannot be pickled gets there.
+        if id(value) not in self._shared:
+            self.close()
+            self._shared[id(value)] = value
+
+    def map(self, function: Callable[..., T], calls: Iterable[Call]) -> Iterator[T]:
+        awaited: deque[list[T]] = deque()
+        for call in calls:
+            awaited.append(self._submit(function, call))
+            if len(awaited) > _TASKS_AHEAD * self.workers:
+                yield self._result(awaited.popleft())
+        while awaited:
+            yield self._result(awaited.popleft())
+
+    def _submit(self, function: Callable[..., T], call: Call) -> list[T]:
+        holders = []
+
+        def name_of(value: object) -> int | None:
+            if isinstance(value, _Ticket):
+                holders.append(value.worker)
+                return value.number
+            return id(value) if id(value) in self._shared else None
+
+        task = _Pickler(name_of).dumps((function, call))
+        return (holders[0] if holders else self._least_busy()).submit(task)
+
+    def _least_busy(self) -> _Worker:
+        worker = min(self._started.values(), key=lambda own: len(own.awaited), default=None)
+        if worker is None or (worker.awaited and len(self._started) < self.workers):
+            worker = _Worker(self._shared)
+            self._started[worker.connection] = worker
+        return worker
+
+    def _result(self, awaited: list[T]) -> T:
+        while not awaited:
+            ready = wait(self._started)
+            for connection, worker in self._started.items():
+                if connection in ready:
+                    worker.receive()
+        if isinstance(awaited[0], Exception):
+            raise awaited[0]
+        return awaited[0]

@@ -11,12 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from distributed import WorkerPlugin
 
 from corpusclean import (
     Dedup,
     Input,
     InputError,
+    KeepBest,
     Length,
     Model,
     Output,
@@ -24,7 +24,7 @@ from corpusclean import (
     WorkerError,
     preset,
 )
-from corpusclean.run.cluster.connection import connect
+from corpusclean.run.executors.cluster import connect
 from tests.helpers import (
     COMMAND,
     cli,
@@ -41,6 +41,11 @@ from tests.helpers import (
 
 pytestmark = pytest.mark.usefixtures("folder")
 PAIRS = noisy_pairs(15_000)
+
+
+@pytest.fixture(autouse=True)
+def many_partitions(monkeypatch):
+    monkeypatch.setattr("corpusclean.run.selection._ROWS_PER_PARTITION", 4000)
 
 
 @pytest.fixture(scope="module")
@@ -68,8 +73,12 @@ def assert_same_as_serial(client, pipeline, *files, input=None, **output):
         ([lambda src, tgt: "k" in src, Dedup()], {"shards": 7}),
         ([Dedup(by="src"), Length(max_len=9), Dedup(by="tgt", loose=True)], {"format": "tsv"}),
         (preset("web"), {"scores": "scores.jsonl"}),
+        (
+            [Dedup(keep="best", max=2), KeepBest("80%")],
+            {"split": "dev=50,test=1%", "shuffle": True, "origin": True, "shards": 2},
+        ),
     ],
-    ids=["default", "dedup", "two dedups", "web"],
+    ids=["default", "dedup", "two dedups", "web", "training set"],
 )
 def test_same_as_serial(client, stages, output):
     files = write_pairs(PAIRS, "a")
@@ -127,17 +136,16 @@ def test_a_worker_killed_while_filtering(client):
     assert os.path.exists("died")
 
 
-def test_a_worker_killed_in_the_shuffle(client, folder):
-    class DiesInShuffle(WorkerPlugin):
-        def transition(self, key, start, finish, **_):
-            if "transfer" in str(key) and finish == "memory":
+def test_a_worker_killed_while_it_decides(client):
+    class DiesOnce(Dedup):
+        def decide(self, tables):
+            if threading.current_thread().name != "MainThread":
                 with suppress(FileExistsError):
-                    os.mkdir(folder / "died")
+                    os.mkdir("died")
                     os.kill(os.getpid(), signal.SIGKILL)
+            return super().decide(tables)
 
-    client.register_plugin(DiesInShuffle(), name="dies")
-    assert_same_as_serial(client, Pipeline([Dedup()]), *write_pairs(PAIRS))
-    client.unregister_worker_plugin("dies")
+    assert_same_as_serial(client, Pipeline([DiesOnce()]), *write_pairs(PAIRS))
     assert os.path.exists("died")
 
 
@@ -161,7 +169,7 @@ def stalled_run(cluster, *options):
     write("c.toml", '[[stage]]\nname = "cluster_stall:stall"')
     arguments = [*COMMAND, "a.de", "a.en", "--config", "c.toml", "--cluster", cluster, *options]
     process = subprocess.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True)
-    wait_until(lambda: os.path.exists("stalled") and list(Path().glob("*.parts/*/0.[dj]*[ed]")))
+    wait_until(lambda: os.path.exists("stalled") and list(Path().glob("*.parts/*/0-*.part")))
     return process, arguments
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from corpusclean import Dedup, Length, Pipeline
+from corpusclean import Dedup, Filter, Length, Output, Pipeline, Score
+from tests.helpers import lines, numbered_pairs, write_pairs
 
 PAIRS = [
     ("Das Haus.", "The house."),
@@ -50,3 +51,49 @@ def test_dedup_acts_at_its_place_in_the_pipeline():
 
 def test_vowel_signs_tell_words_apart():
     assert kept_lines([Dedup(loose=True)], [("कल", "a"), ("काल", "a")]) == [1, 2]
+
+
+def by_number(batch):
+    return [float(tgt.split()[-1]) for _, tgt in batch]
+
+
+SCORED = [("a", "x 1"), ("a", "y 3"), ("b", "x 2"), ("a", "z 3"), ("a", "w 2"), ("b", "v 2")]
+
+
+@pytest.mark.parametrize(
+    ("stage", "lines"),
+    [
+        (Dedup(by="src", keep="best"), [2, 3]),
+        (Dedup(max=2), [1, 2, 3, 6]),
+        (Dedup(max=3, keep="best"), [2, 3, 4, 5, 6]),
+        (Dedup(by="tgt", near=True, keep="best"), [2, 3, 4, 5, 6]),
+    ],
+)
+def test_which_and_how_many_stay(tiny_blocks, stage, lines):
+    assert kept_lines([Score(function=by_number), stage], SCORED) == lines
+
+
+def test_templates_are_near_duplicates():
+    pairs = [
+        ("Zimmer 12 ab 80 Euro, www.example.org/a", "Room 12 from 80 euros, www.example.org/a"),
+        ("Zimmer 7 ab 1.200 Euro: info@example.com", "Room 7 from 1,200 euros: info@example.com"),
+        ("Suite 7 ab 80 Euro", "Suite 7 from 80 euros"),
+    ]
+    assert kept_lines([Dedup(loose=True)], pairs) == [1, 2, 3]
+    assert kept_lines([Dedup(near=True)], pairs) == [1, 3]
+
+
+def test_later_stages_never_see_a_duplicate(folder, tiny_blocks):
+    class Learner(Filter):
+        sample_size = 1000
+
+        def prepare(self, context):
+            seen.extend(context.sample)
+
+        def check(self, batch):
+            return []
+
+    seen, distinct = [], numbered_pairs(50)
+    stages = [Dedup(), Learner(), Score(function=lambda batch: [1] * len(batch))]
+    Pipeline(stages).run(*write_pairs(distinct * 3), output=Output(scores="scores"))
+    assert (seen, len(lines("scores"))) == (distinct, 50)

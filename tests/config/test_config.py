@@ -82,7 +82,8 @@ def test_the_printed_configuration_reproduces_the_run(options):
         ('[[stage]]\nname = "length"\nmax_len = "5"', "must be a whole number"),
         ('[[stage]]\nname = "absent:stage"', "cannot import absent:stage"),
         ("[[stage]]\nmax_len = 5", "needs a name"),
-        ("format = 2", "format 2"),
+        ("format = 3", "format 3"),
+        ('[[stage]]\nname = "builtins:dict"', "nor a function of two strings"),
         ("a = ", "line 1"),
     ],
 )

@@ -1,0 +1,1 @@
+"""Pipelines and recipes as TOML files, and how options override them."""

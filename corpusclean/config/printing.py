@@ -1,0 +1,78 @@
+"""Settings as TOML, with a table for each stage and each corpus."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from corpusclean.corpus.output import Output
+from corpusclean.formats.input import Input
+from corpusclean.pipeline import Pipeline
+from corpusclean.recipe import CorpusEntry
+from corpusclean.run.key import describe, stage_settings
+
+
+def settings_of(
+    pipeline: Pipeline, input: Input, output: Output, corpora: Sequence[CorpusEntry]
+) -> dict[str, Any]:
+    described = describe(pipeline.stages, pipeline.model, (pipeline.src_lang, pipeline.tgt_lang))
+    languages = {key: described.pop(key) for key in ("src_lang", "tgt_lang")}
+    newer = {
+        "corpus": [_corpus(entry, input) for entry in corpora],
+        "vocabulary": pipeline.vocabulary and pipeline.vocabulary.settings(),
+        "output": (corpora or output != Output()) and output.settings(),
+    }
+    newer = {key: value for key, value in newer.items() if value}
+    return {
+        "format": 2 if newer else 1,
+        **languages,
+        "input": input.settings(),
+        **described,
+        **newer,
+    }
+
+
+def _corpus(entry: CorpusEntry, input: Input) -> dict[str, Any]:
+    return {
+        "name": entry.name,
+        "files": entry.files,
+        "src_lang": entry.src_lang,
+        "tgt_lang": entry.tgt_lang,
+        "without": entry.without,
+        "input": (entry.input or input).settings(),
+        "stage": list(map(stage_settings, entry.stages)),
+    }
+
+
+def to_toml(settings: dict[str, Any]) -> str:
+    return "\n".join(_tables("", "", settings))
+
+
+def _tables(heading: str, prefix: str, entries: dict[str, Any]) -> Iterator[str]:
+    """A table's own lines, and then the tables under it."""
+    may_nest = heading in ("", "[[corpus]]\n")
+    nested = {
+        key: value
+        for key, value in entries.items()
+        if may_nest and value and (isinstance(value, dict) or key in ("stage", "corpus"))
+    }
+    plain = {
+        key: value for key, value in entries.items() if value is not None and key not in nested
+    }
+    yield heading + "".join(f"{key} = {_value(value)}\n" for key, value in plain.items())
+    for key, value in nested.items():
+        name = prefix + key
+        if isinstance(value, dict):
+            yield from _tables(f"[{name}]\n", f"{name}.", value)
+        else:
+            yield from (text for own in value for text in _tables(f"[[{name}]]\n", f"{name}.", own))
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_value, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_value(k)} = {_value(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, float):
+        return repr(value)
+    # JSON's strings, whole numbers and booleans are TOML's too, but for a raw DEL.
+    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")

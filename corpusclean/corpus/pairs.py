@@ -1,0 +1,51 @@
+"""Pairs that come from Python, as chunks."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from corpusclean.errors import InputError
+from corpusclean.files import line_reader
+from corpusclean.formats.base import Languages, Reader, Span
+from corpusclean.formats.chunk import Chunk, PairsLayout, in_groups
+from corpusclean.formats.input import Input
+
+_PAIRS_READ_AHEAD = 1000
+
+
+class PairsReader(Reader):
+    """Reads any iterable of `(src, tgt)`, once."""
+
+    layout = PairsLayout()
+
+    def __init__(self, pairs: Iterable[Any], languages: Languages) -> None:
+        super().__init__((), Input(), languages)
+        self._pairs = pairs
+
+    def chunks(self, span: Span | None = None) -> Iterator[Chunk]:
+        start, most = 0, min(_PAIRS_READ_AHEAD, line_reader.BLOCK_LINES)
+        for group in in_groups(_sized(self._pairs), most, line_reader.BLOCK_BYTES):
+            sides = [src for src, _ in group], [tgt for _, tgt in group]
+            yield Chunk(self.layout, sides, len(group), first_line=start + 1, start=start)
+            start += len(group)
+
+
+def _sized(pairs: Iterable[Any]) -> Iterator[tuple[tuple[str, str], int]]:
+    for number, pair in enumerate(pairs, 1):
+        try:
+            if isinstance(pair, str | dict):  # these would unpack, into nonsense
+                raise TypeError
+            src, tgt = pair
+            if not (isinstance(src, str) and isinstance(tgt, str)):
+                src, tgt = _text(src), _text(tgt)
+        except (TypeError, ValueError):
+            raise InputError(f"pair {number} is not two strings: {pair!r:.200}") from None
+        yield (src, tgt), len(src) + len(tgt)
+
+
+def _text(value: object) -> str:
+    """A missing value, which pandas gives as NaN, is an empty side."""
+    if isinstance(value, str):
+        return value
+    if value is None or (isinstance(value, float) and value != value):
+        return ""
+    raise TypeError

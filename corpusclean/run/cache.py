@@ -1,0 +1,106 @@
+"""Finished work that outlives a run: a recipe's cache, and what lets a cluster resume.
+
+It holds each corpus after the stages that judge pairs alone, in a folder named by its run key.
+Even a task that outlives its run can therefore never add to one with other settings.
+"""
+
+import json
+import os
+import pickle
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from corpusclean.errors import OutputError
+from corpusclean.files.streams import writing
+from corpusclean.run.disk import Parked, remove
+from corpusclean.run.executors.base import Executor
+from corpusclean.run.parts import Part, park
+from corpusclean.run.plan import Learned
+
+FORMAT = 2
+_MANIFEST, _INDEX, _LEARNED = "manifest.json", "index", "learned"
+
+
+class Entry:
+    """One corpus's work."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    def parts(self, executor: Executor) -> list[Part] | None:
+        """All the parts, if they are there and sound."""
+        index = self._parked(_INDEX)
+        if not index.is_sound():
+            return None
+        parts = [Part(self.place(start, size), start, size) for start, size in index.get()]
+        is_sound = list(executor.map(Parked.is_sound, ((part.source,) for part in parts)))
+        return parts if all(is_sound) else None
+
+    def place(self, start: int, size: int) -> Parked:
+        return self._parked(f"{start}-{size}.part")
+
+    def complete(self, parts: Iterable[Part]) -> None:
+        spans = [(part.start, part.size) for part in parts]
+        self._parked(_INDEX).put(spans)
+        wanted = {_INDEX, _LEARNED, *(os.path.basename(self.place(*own).path) for own in spans)}
+        for name in set(os.listdir(self._folder)) - wanted:
+            remove(os.path.join(self._folder, name))
+
+    def learned(self) -> Learned | None:
+        stored = self._parked(_LEARNED)
+        return stored.get() if stored.is_sound() else None
+
+    def store(self, learned: Learned) -> None:
+        with suppress(pickle.PicklingError, AttributeError, TypeError):  # it is learned again
+            self._parked(_LEARNED).put(learned)
+
+    def _parked(self, name: str) -> Parked:
+        return Parked(os.path.join(self._folder, name))
+
+
+def reused_or_cleaned(part: Part, place: Parked) -> tuple[Part, bool]:
+    return (part.kept_in(place), True) if place.is_sound() else (park(part, place), False)
+
+
+class Cache:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._used: dict[str, str | None] = {}
+        with writing(root):
+            if not os.path.exists(self._manifest) and os.path.isdir(root) and os.listdir(root):
+                raise OutputError(f"cannot keep work in {root}: it holds other files")
+            self._earlier = set(self._entries())
+
+    @property
+    def _manifest(self) -> Path:
+        return Path(self.root, _MANIFEST)
+
+    def entry(self, digest: str, corpus: str | None) -> Entry:
+        self._used[digest] = corpus
+        folder = Path(self.root, digest)
+        with writing(self.root):
+            folder.parent.mkdir(exist_ok=True)
+            self._manifest.write_text(
+                json.dumps({"format": FORMAT, "entries": self._used}, indent=1)
+            )
+            folder.mkdir(exist_ok=True)
+        return Entry(os.path.abspath(folder))
+
+    def prune(self) -> bool:
+        """Remove the entries of other inputs or settings. Returns whether there were any."""
+        unused = self._earlier - self._used.keys()
+        for name in unused:
+            shutil.rmtree(os.path.join(self.root, name), ignore_errors=True)
+        return bool(unused)
+
+    def size(self) -> int:
+        return sum(path.stat().st_size for path in Path(self.root).glob("*/*"))
+
+    def remove(self, only_if_empty: bool = False) -> None:
+        if not (only_if_empty and any(Path(self.root).glob("*/*.part"))):
+            shutil.rmtree(self.root, ignore_errors=True)
+
+    def _entries(self) -> list[str]:
+        return [path.name for path in Path(self.root).glob("*") if path.is_dir()]

@@ -1,1 +1,0 @@
-"""Running a job on Dask distributed. Needs the extra `cluster`, and a disk that all can see."""

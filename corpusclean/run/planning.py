@@ -1,0 +1,90 @@
+"""Decides which stages each corpus goes through, and refuses combinations that make no sense."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from corpusclean.corpus.output import Output
+from corpusclean.errors import CorpusCleanError, InputError, SettingsError
+from corpusclean.run.plan import Plan
+from corpusclean.run.sources import Source
+from corpusclean.stage import Phase, Stage
+from corpusclean.stages.completion import around_vocabulary, complete, one_sided, with_score
+from corpusclean.stages.filters.score import Score
+from corpusclean.stages.selectors.documents import Documents
+from corpusclean.stages.selectors.split import Split
+from corpusclean.tokens.model import Model
+from corpusclean.tokens.training import Vocabulary, with_vocabulary
+
+
+@dataclass(frozen=True)
+class Member:
+    """One corpus of a run, and its stages. A selector that several have is one object."""
+
+    source: Source
+    stages: Sequence[Stage]
+
+
+@contextmanager
+def about(corpus: str | None) -> Iterator[None]:
+    """Name the corpus in an error."""
+    try:
+        yield
+    except (SettingsError, InputError) as error:
+        if corpus is None:
+            raise
+        kind: type[CorpusCleanError] = (
+            InputError if isinstance(error, InputError) else SettingsError
+        )
+        raise kind(f"corpus {corpus}: {error}") from error
+
+
+def make_plans(
+    members: Sequence[Member],
+    model: Model,
+    output: Output,
+    vocabulary: Vocabulary | None = None,
+) -> list[Plan]:
+    first = members[0]
+    shared = [s for s in first.stages if all(id(s) in map(id, own.stages) for own in members)]
+    if len({member.source.options.mono for member in members}) > 1:
+        raise SettingsError("either all the corpora are one-sided (--mono), or none is")
+    documents = _documents(members)
+    split = [Split(output.held_out, output.seed)] if output.split else []
+    # What the split or the vocabulary rejects is a hole in its document, too.
+    mended = [Documents(own.broken) for own in documents if own.broken != "keep"]
+    closing = [*documents, *split] + (mended if split and not vocabulary else [])
+    plans = []
+    for member in members:
+        with about(member.source.name):
+            stages = [stage for stage in member.stages if not isinstance(stage, Documents)]
+            stages = _completed(stages, member.source, model, output)
+            later = None
+            if vocabulary:
+                stages, later = around_vocabulary(stages, with_vocabulary(model, "STEM.spm"))
+                later += mended
+            last = [stage for stage in stages if stage.phase == Phase.LAST]
+            stages = [*stages[: len(stages) - len(last)], *closing, *last]
+            plans.append(Plan(member.source, stages, model, [*shared, *closing, *mended], later))
+    return plans
+
+
+def _completed(stages: list[Stage], source: Source, model: Model, output: Output) -> list[Stage]:
+    stages = with_score(stages, source.options)
+    if source.options.mono:
+        stages = one_sided(stages)
+    has_score = any(isinstance(stage, Score) for stage in stages)
+    if (output.scores or output.score_model) and not has_score and source.name is None:
+        raise SettingsError("scores and their model need the stage Score, as in Score(min_score=0)")
+    return complete(stages, model)
+
+
+def _documents(members: Sequence[Member]) -> list[Documents]:
+    listed = [stage for own in members for stage in own.stages if isinstance(stage, Documents)]
+    if len({stage.broken for stage in listed}) > 1:
+        raise SettingsError("broken (--broken-documents) must be the same for all the corpora")
+    if any(member.source.options.documents is not None for member in members):
+        return listed[:1] or [Documents()]
+    if listed:
+        raise SettingsError("broken (--broken-documents) needs --documents, to say where they end")
+    return []

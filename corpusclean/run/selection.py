@@ -1,0 +1,182 @@
+"""Takes parts through a selector: workers collect, the selector decides, and workers apply it."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from corpusclean.batch import Batch
+from corpusclean.run.disk import Frames, Parked, Scratch, remove
+from corpusclean.run.engine import apply_decision
+from corpusclean.run.executors.base import Call, Executor, Held
+from corpusclean.run.origins import Origins, Stretches
+from corpusclean.run.parts import Part
+from corpusclean.stage import Selector
+from corpusclean.text.lines import Array
+
+_KEY_BITS = 8
+_BUCKETS = 1 << _KEY_BITS
+_ROWS_PER_PARTITION = 1 << 18
+
+
+class Selection(NamedTuple):
+    """A prepared selector at its place in a run."""
+
+    selector: Selector
+    scopes: Mapping[str | None, str]  # for each corpus that it sees
+
+
+class _Collected(NamedTuple):
+    part: Part
+    stretches: list[Stretches]
+    rows: Array  # on disk, only their type
+
+
+def in_passing(
+    selection: Selection, parts: Iterable[Part], map_: Callable[..., Iterator[Any]]
+) -> Iterator[Part]:
+    """For a selector that needs only the earlier pairs. Workers hold a part until it is decided."""
+    origins, waiting = Origins(), deque[Part]()
+
+    def collected() -> Iterator[Array]:
+        for part, stretches, rows in map_(_collect, ((part, selection) for part in parts)):
+            for own in stretches:
+                origins.add(own)
+            waiting.append(part)
+            yield rows
+
+    for decision in selection.selector.decide(collected()):
+        cited = origins.only(selection.selector.cited(decision))
+        yield waiting.popleft().then(_Decided(selection, cited, decision))
+
+
+def through_disk(
+    selection: Selection,
+    parts: Iterable[Part],
+    map_: Callable[..., Iterator[Any]],
+    executor: Executor,
+    scratch: Scratch,
+) -> list[Part]:
+    """For any selector. If it has keys, each partition of them is decided by a task of its own."""
+    origins, parked = Origins(), list[Part]()
+    files: list[Frames] = []
+    dtype = None
+
+    def calls() -> Iterator[Call]:
+        for part in parts:
+            files.append(Frames(scratch.new_path()))
+            yield part, selection, Parked(scratch.new_path()), files[-1]
+
+    for part, stretches, rows in map_(_collect_to_disk, calls()):
+        for own in stretches:
+            origins.add(own)
+        parked.append(part)
+        dtype = rows.dtype
+
+    partitions = 1
+    if dtype and "key" in dtype.names:
+        partitions = min(sum(part.size for part in parked) // _ROWS_PER_PARTITION + 1, _BUCKETS)
+    borders = [_BUCKETS * number // partitions for number in range(partitions + 1)]
+    decisions = [Frames(scratch.new_path()) for _ in range(partitions)]
+    tasks = (
+        (selection, _Partition(files, dtype, *buckets), decision)
+        for buckets, decision in zip(pairwise(borders), decisions, strict=True)
+    )
+    decided, *_ = list(executor.map(_decide, tasks))
+    for file in files:
+        remove(file.path)
+    executor.share(origins)
+    return [
+        part.then(_Decided(selection, origins, _Stored(decisions, number, decided)))
+        for number, part in enumerate(parked)
+    ]
+
+
+def _collect(part: Part, selection: Selection) -> _Collected:
+    batches = list(part.batches())
+    rows = np.concatenate([selection.selector.collect(_seen(b, selection)) for b in batches])
+    return _Collected(part.kept_in(Held(batches)), [Stretches.of(b.ledger) for b in batches], rows)
+
+
+def _seen(batch: Batch, selection: Selection) -> Batch:
+    return batch if batch.ledger.corpus in selection.scopes else batch.take(batch.rows[:0])
+
+
+def _collect_to_disk(part: Part, selection: Selection, place: Parked, file: Frames) -> _Collected:
+    part, stretches, rows = _collect(part, selection)
+    buckets = np.zeros(len(rows), np.uint8)
+    if "key" in (rows.dtype.names or ()):
+        buckets = rows["key"].astype(np.uint8)  # the low bits, which a hash table uses least
+        rows = rows[buckets.argsort(stable=True)]
+    borders = np.append(0, np.bincount(buckets, minlength=_BUCKETS).cumsum()).tolist()
+    file.put(_BUCKETS, [rows[start:stop].data for start, stop in pairwise(borders)])
+    return _Collected(part.kept_in(place.put(list(part.batches()))), stretches, rows[:0])
+
+
+def _in_order(frames: Sequence[bytes], dtype: Any) -> Array:
+    filled = [frame for frame in frames if frame]
+    rows = np.frombuffer(b"".join(filled), dtype)
+    return rows if len(filled) < 2 else rows[rows["position"].argsort()]
+
+
+@dataclass(frozen=True)
+class _Partition:
+    """Some buckets of what was collected, part by part, as often as the selector likes."""
+
+    files: Sequence[Frames]
+    dtype: Any
+    start: int
+    stop: int
+
+    def __iter__(self) -> Iterator[Array]:
+        return (_in_order(file.get(self.start, self.stop), self.dtype) for file in self.files)
+
+
+def _decide(selection: Selection, partition: _Partition, file: Frames) -> Any:
+    dtypes: list[Any] = [None]
+
+    def frames() -> Iterator[memoryview]:
+        for decision in selection.selector.decide(partition):
+            dtypes[0] = decision.dtype
+            yield decision.data
+
+    file.put(len(partition.files), frames())
+    return dtypes[0]
+
+
+class _Stored(NamedTuple):
+    files: Sequence[Frames]
+    number: int
+    dtype: Any
+
+
+@dataclass(frozen=True)
+class _Decided:
+    """The step that applies a part's decision."""
+
+    selection: Selection
+    origins: Origins
+    decision: Array | _Stored
+
+    @cached_property
+    def _rows(self) -> Array:
+        if not isinstance(self.decision, _Stored):
+            return self.decision
+        files, number, dtype = self.decision
+        return _in_order([file.get(number, number + 1)[0] for file in files], dtype)
+
+    def __call__(self, batch: Batch) -> Batch:
+        selector, scopes = self.selection
+        ledger = batch.ledger
+        if (scope := scopes.get(ledger.corpus)) is None:
+            return batch
+        start, stop = self._rows["position"].searchsorted(
+            [ledger.start, ledger.start + len(ledger)]
+        )
+        return apply_decision(selector, scope, batch, self._rows[start:stop], self.origins.locate)

@@ -1,0 +1,58 @@
+"""What a run notes of each batch once its fate is settled. Workers note, and the driver adds up."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from corpusclean.batch import Batch
+from corpusclean.corpus.alignment.check import Observation, StepCheck, observe
+from corpusclean.report.examples import Examples
+from corpusclean.report.rejections import rejections_of
+from corpusclean.report.tally import Tally
+
+
+class Watch(NamedTuple):
+    """What is wanted besides the counts."""
+
+    examples: bool = False
+    steps_of: Collection[str | None] = ()  # the corpora to check for being out of step
+
+
+@dataclass
+class Observed:
+    """Of one part, which is all of one corpus."""
+
+    corpus: str | None = None
+    tally: Tally = field(default_factory=Tally)
+    examples: Examples = field(default_factory=Examples)
+    lengths: list[Observation] = field(default_factory=list)
+
+    def note(self, kept: Batch, watch: Watch) -> None:
+        ledger = kept.ledger
+        self.corpus = ledger.corpus
+        self.tally.add(Tally.of(ledger))
+        if watch.examples:
+            self.examples.add(Examples.of(kept, rejections_of(ledger)))
+        if ledger.corpus in watch.steps_of:
+            self.lengths.append(observe(ledger))
+
+
+class Totals:
+    def __init__(self) -> None:
+        self.tallies: dict[str | None, Tally] = defaultdict(Tally)
+        self.step_checks: dict[str | None, StepCheck] = defaultdict(StepCheck)
+        self.examples = Examples()
+
+    def add(self, observed: Observed) -> None:
+        """Parts must come in order."""
+        self.tallies[observed.corpus].add(observed.tally)
+        self.examples.add(observed.examples)
+        for lengths in observed.lengths:
+            self.step_checks[observed.corpus].add(lengths)
+
+    def overall(self) -> Tally:
+        whole = Tally()
+        for tally in self.tallies.values():
+            whole.add(tally)
+        return whole

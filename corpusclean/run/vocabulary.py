@@ -1,0 +1,48 @@
+"""Learns a vocabulary from the training split, in the middle of a run."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from corpusclean.batch import Batch
+from corpusclean.run import sampling
+from corpusclean.run.driver import Driver
+from corpusclean.run.parts import Part
+from corpusclean.run.plan import Plan
+from corpusclean.run.writing.delivery import write_whole
+from corpusclean.tokens.model import trainer_of
+from corpusclean.tokens.training import Vocabulary, train, with_vocabulary
+
+_LANGUAGE_TAG = re.compile(r">>[\w-]+<<")
+
+
+@dataclass(frozen=True)
+class VocabularyLearner:
+    vocabulary: Vocabulary
+    plans: Sequence[Plan]
+    driver: Driver
+    seed: int
+    place: str  # where the file is until the run ends
+    path: str
+
+    def __call__(self, parts: Sequence[Part]) -> None:
+        first = self.plans[0]
+        sides = 1 if first.source.options.mono else 2
+        training = (part.then(_training_split) for part in parts)
+        formed = self.driver.then(training, {own.source.name: own.forms() for own in self.plans})
+        size = max(self.vocabulary.sample // sides, 1)
+        sample = sampling.draw(formed, size, self.driver.executor, self.seed, for_all=size)
+        texts = [text for lines in sample.sides[:sides] for text in lines.texts]
+        tags = {found[0] for found in map(_LANGUAGE_TAG.match, sample.src.texts) if found}
+        sentences = (line for text in texts for line in text.split("\r") if line)
+        model = train(self.vocabulary, sentences, trainer_of(first.model), self.seed, sorted(tags))
+        write_whole(self.place, self.path, model)
+        for plan in self.plans:
+            plan.prepare_with(with_vocabulary(plan.model, self.place))
+            notes = plan.remarks.notes
+            notes[:] = [note.replace(self.place, self.path) for note in notes]
+
+
+def _training_split(batch: Batch) -> Batch:
+    splits = batch.mark("split")
+    return batch if splits is None else batch.take(splits == 0)

@@ -1,0 +1,1 @@
+"""The last pass: workers render and compress, and their pieces are joined in order."""

@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+
+from corpusclean.stages.selectors.seen_keys import SeenKeys
+
+
+@pytest.mark.parametrize("small", [1 << 19, 100])
+def test_the_table_agrees_with_a_dict_through_growth_and_collisions(monkeypatch, small):
+    monkeypatch.setattr("corpusclean.stages.selectors.seen_keys._SMALL", small)
+    rng = np.random.default_rng(0)
+    pool = rng.integers(0, 2**64, (20_000, 2), np.uint64)
+    pool[:2000, 0] = pool[2000:4000, 0]  # equal in their first word only
+    pool[0] = 0
+    seen, expected, start = SeenKeys(), {}, 0
+    for size in [0, 1, 5000, 3, 20_000, 20_000]:
+        keys = pool[rng.integers(0, len(pool), size)]
+        entries = seen.entries(keys[:, 0], keys[:, 1], np.arange(start, start + size))
+        assert seen.first_positions(entries).tolist() == [
+            expected.setdefault(tuple(key), at) for at, key in enumerate(keys.tolist(), start)
+        ]
+        start += size

@@ -1,0 +1,214 @@
+import json
+import os
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from corpusclean import Config, CorpusEntry, Dedup, Length, Output, Pipeline
+from tests.helpers import (
+    cli,
+    lines,
+    numbered_pairs,
+    read_pairs,
+    read_rejections,
+    read_report,
+    write,
+    write_pairs,
+)
+
+PAIRS = numbered_pairs(300)
+RECIPE = """
+format = 2
+src_lang = "de"
+tgt_lang = "en"
+
+[[stage]]
+name = "length"
+min_len = 2
+max_len = 20
+
+[[stage]]
+name = "dedup"
+
+[[corpus]]
+name = "news"
+files = ["news.de", "news.en"]
+
+[[corpus]]
+name = "crawl"
+files = ["crawl.tsv"]
+input = { src_col = 3, tgt_col = 2 }
+stage = [{ name = "length", max_len = 5 }, { name = "entities" }]
+
+[[corpus]]
+name = "terms"
+files = "terms.jsonl"
+without = ["length"]
+
+[output]
+stem = "data/out"
+"""
+
+
+@pytest.fixture(autouse=True)
+def corpora(folder, tiny_blocks):
+    write_pairs(PAIRS[:200], "news")
+    rows = [*PAIRS[150:], ("a b c d e f", "u v w x y z"), ("du", "you"), ("a &amp; b", "c d")]
+    write("crawl.tsv", "".join(f"{n}\t{en}\t{de}\n" for n, (de, en) in enumerate(rows)))
+    terms = [("Haus", "house"), PAIRS[0], PAIRS[299]]
+    write("terms.jsonl", "".join(json.dumps({"en": en, "de": de}) + "\n" for de, en in terms))
+    write("build.toml", RECIPE)
+
+
+def build(*options):
+    result = cli("--config", "build.toml", *options)
+    assert result.exit_code == 0, result.stderr
+    return read_report("data/out")
+
+
+def outputs():
+    paths = (path for path in Path("data").iterdir() if path.is_file() and path.suffix != ".json")
+    return {path.name: path.read_bytes() for path in paths}
+
+
+def test_each_corpus_has_its_own_settings_and_the_selectors_see_all():
+    report = build()
+    assert read_pairs("data/out") == [*PAIRS, ("a & b", "c d"), ("Haus", "house")]
+    assert {name: own["rejected"] for name, own in report["corpora"].items()} == {
+        "news": {},
+        "crawl": {"duplicate": 50, "too_long": 1, "too_short": 1},
+        "terms": {"duplicate": 2},
+    }
+    assert report["corpora"]["terms"]["statistics"]["duplicates_of"] == {"crawl": 1, "news": 1}
+    last = read_rejections("data/out")[-1]
+    assert (last["corpus"], last["line"]) == ("terms", 3)
+    assert last["detail"] == {"first_line": 150, "first_corpus": "crawl"}
+    origins = lines("data/out.origin.tsv")
+    assert origins[199:201] == ["news\tnews.de\t200", "crawl\tcrawl.tsv\t51"]
+
+
+def test_a_corpus_can_stay_out_of_a_selector_or_have_its_own():
+    write("build.toml", RECIPE.replace('["length"]', '["length", "dedup"]'))
+    assert build()["corpora"]["terms"]["kept"] == 3
+    write("build.toml", RECIPE.replace('"entities" }', '"dedup", near = true }'))
+    assert build()["corpora"]["crawl"]["kept"] == 1
+
+
+def test_options_override_every_corpus():
+    report = build("--max-len", 6, "--without", "entities", "--split", "dev=5")
+    assert "too_long" not in report["rejected"]
+    assert not report["fixed"]
+    assert len(lines("data/out.dev.origin.tsv")) == 5
+
+
+def test_the_printed_recipe_is_whole_and_gives_the_same_build():
+    write("build.toml", RECIPE.replace('without = ["length"]', 'preset = "web"\nwithout = ["nfc"]'))
+    options = ["--shuffle", "--split", "dev=3,test=2.5%"]
+    report, built = build(*options), outputs()
+    printed = cli("--config", "build.toml", *options, "--print-config").stdout
+    names = [stage["name"] for stage in tomllib.loads(printed)["corpus"][2]["stage"]]
+    assert ("score" in names, "nfc" in names, "dedup" in names) == (True, False, False)
+    write("build.toml", printed)
+    assert (build()["signature"], outputs()) == (report["signature"], built)
+    assert Config.load("build.toml").to_toml() == printed
+
+
+def test_a_rebuild_reuses_what_is_unchanged_and_equals_a_fresh_build():
+    options = ["--shuffle", "--split", "dev=9", "--max-ratio-deviation", 3]
+    assert "reused nothing from the cache in data/out.cache" in build(*options)["notes"][0]
+    write_pairs(PAIRS[1:180], "news")
+    os.utime("crawl.tsv")
+    report, rebuilt = build(*options, "-j2"), outputs()
+    assert "reused crawl, terms from" in report["notes"][0]
+    assert len(os.listdir("data/out.cache")) == 4
+    shutil.rmtree("data")
+    fresh = build(*options, "--no-cache")
+    assert (outputs(), os.path.exists("data/out.cache")) == (rebuilt, False)
+    assert fresh | {"notes": [], "settings": 0} == report | {"notes": [], "settings": 0}
+
+
+@pytest.mark.parametrize("damage", ["flip", "cut", "remove", "swap"])
+def test_a_damaged_cache_is_redone(damage):
+    build("--max-ratio-deviation", 3)
+    built, paths = outputs(), sorted(Path("data/out.cache").glob("*/*"))
+    for path, other in zip(paths[::3], paths[1::3], strict=False):
+        data = path.read_bytes()
+        path.unlink()
+        if damage != "remove":
+            flipped = data.replace(b"Satz", b"Sitz") if b"Satz" in data else data[::-1]
+            path.write_bytes(
+                {"flip": flipped, "cut": data[:-9], "swap": other.read_bytes()}[damage]
+            )
+    assert " ranges)" in build("--max-ratio-deviation", 3)["notes"][0]
+    assert outputs() == built
+
+
+def test_what_cannot_be_hashed_is_not_reused():
+    import threading
+
+    class Locked:
+        lock = threading.Lock()
+
+        def __call__(self, src, tgt):
+            return True
+
+    config = Config(Pipeline([Locked()]), corpora=[CorpusEntry("news", ["news.de", "news.en"])])
+    first, second = config.run(), config.run()
+    assert "cannot be hashed" in second.notes[0]
+    assert "reused nothing" in second.notes[1]
+    assert first.signature != second.signature
+
+
+def test_a_recipe_in_python_with_a_language_pair_for_each_corpus():
+    shutil.copy("news.de", "more.fr")
+    entries = [
+        CorpusEntry("german", ["news.en", "news.de"]),
+        CorpusEntry("french", ["news.en", "more.fr"], stages=[Length(max_len=9)]),
+    ]
+    output = Output(stem="out.jsonl", split={"test": 10})
+    report = Config(Pipeline([Dedup(by="src")]), output=output, corpora=entries).run()
+    assert {name: own["read"] for name, own in report.language_pairs.items()} == {
+        "en-de": 200,
+        "en-fr": 200,
+    }
+    assert "duplicate" not in report.rejected
+    train, test = (list(map(json.loads, lines(f"out.{name}.jsonl"))) for name in ("train", "test"))
+    assert {row["tgt_lang"] for row in train} == {"de", "fr"}
+    assert {row["src"] for row in train}.isdisjoint(row["src"] for row in test)
+
+
+def test_the_vocabulary_is_learned_from_the_training_split_and_then_checks_all():
+    import sentencepiece
+
+    extra = '[vocabulary]\nsize = 45\n[model]\ntrainer = "marian"\n[output]\nsplit = { dev = 20 }'
+    write("build.toml", RECIPE.replace("[output]", extra))
+    report = build("--max-len", 12)
+    pieces = sentencepiece.SentencePieceProcessor(model_file="data/out.spm")
+    kept = read_pairs("data/out.train") + read_pairs("data/out.dev")
+    assert (len(pieces), pieces.eos_id()) == (45, 0)
+    assert max(len(pieces.encode(text)) for pair in kept[:100] for text in pair) <= 11
+    assert report["corpora"]["news"]["statistics"]["lengths"]["unit"] == "pieces"
+    assert ".partial" not in json.dumps(report)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "message"),
+    [
+        ("terms.jsonl", "absent.jsonl", 3, "corpus terms: cannot read absent.jsonl"),
+        ("tgt_col = 2", "tgt_col = 7", 3, "corpus crawl:"),
+        ("max_len = 5", "max_lne = 5", 2, "corpus crawl: stage 1: unknown key 'max_lne'"),
+        ('["length"]', '["lenght"]', 2, "did you mean 'length'"),
+        ('"terms"', '"news"', 2, "two corpora are named news"),
+        ('files = "terms.jsonl"', "", 2, "needs its files"),
+        ('without = ["length"]', 'stage = [{ name = "exclude", test_sets = "no" }]', 3, "terms"),
+        ("format = 2", "format = 1", 2, "needs format = 2"),
+        ('"data/out"', '"a\\u0000"', 2, "NUL"),
+    ],
+)
+def test_a_mistake_in_any_corpus_shows_before_the_work(old, new, status, message):
+    write("build.toml", RECIPE.replace(old, new))
+    result = cli("--config", "build.toml")
+    assert (result.exit_code, list(Path().glob("data/*"))) == (status, [])
+    assert message in result.stderr
