@@ -196,14 +196,14 @@ def _format(files: Group, options: Input) -> Format:
     if len(files) == 2:
         if stated not in (None, "text", "wmt"):
             raise SettingsError(f"--format {stated} takes one file with both sides, not two files")
-        if stated or any(map(has_seg_lines, files)):
-            return stated or "wmt"
-        if held := markup_in(files[0]):
-            raise SettingsError(
-                f"{shown(files[0])} is {held}, with both sides in it: "
-                f"to read the two files as one corpus, pass --format {held}"
-            )
-        return "text"
+        kinds = [] if stated else list(map(markup_in, files))
+        for path, held in zip(files, kinds, strict=False):
+            if held and not has_seg_lines(path):
+                raise SettingsError(
+                    f"{shown(path)} is {held}, with both sides in it: "
+                    f"to read the two files as one corpus, pass --format {held}"
+                )
+        return stated or ("wmt" if any(kinds) else "text")
     if stated == "text":
         raise SettingsError("--format text takes two files, the source and the target, or --mono")
     if not stated and extension(files[0]).lower() in (".xls", ".ods", ".numbers"):

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 _CLOSERS = r"""["'’”“»«)\]」』）】》]{0,4}"""
-_THAI_OR_LAO = "\u0e01-\u0eff"
+_STOPS, _UNSPACED_STOPS = ".!?…\u037e؟۔।॥։", "。！？｡።፧။។៕"
+_ENDS_AT_A_SPACE = "\u0e01-\u0fda"  # Thai, Lao and often Tibetan
 _GAP = re.compile(
-    rf"[.!?;:…\u037e؟۔।॥։]{_CLOSERS}(?: [»”])?\s|[。！？；｡።፧။។៕།]++{_CLOSERS}\s?|\r|\\n"
-    rf"|(?<=[{_THAI_OR_LAO}]) |[!?](?=[\u3040-\u9fff])"
+    rf"(?P<stop>[{_STOPS}]{_CLOSERS}(?:(?: [»”])?\s|(?=[\u3040-\u9fff]))"
+    rf"|(?:[{_UNSPACED_STOPS}]++|፡፡){_CLOSERS}\s?|\r|\\n)"
+    rf"|(?<=[;:{_ENDS_AT_A_SPACE}]) | (?=[{_ENDS_AT_A_SPACE}])|；|།++ ?"
 )
-# After a short word or a number, a full stop may be that of an abbreviation or an ordinal.
-_DOUBTFUL = re.compile(rf"(?:(?<![^\W\d])[^\W\d]{{0,4}}\.|[;:；{_THAI_OR_LAO}།])\s?\Z")
-_MOST_SENTENCES, _MOST_PIECES = 2, 10
+# This is much faster, and rules out most single sentences.
+_MAY_HAVE_GAP = re.compile(rf"[{_STOPS}{_UNSPACED_STOPS};:；፡{_ENDS_AT_A_SPACE}\r\\].")
+_MAY_BE_ABBREVIATION = re.compile(r"(?<![^\W\d])[^\W\d]{0,4}\.\s\Z")  # or an ordinal
+_MOST_SENTENCES, _MOST_PIECES = 2, 20
 
 MIN_WORDS, MIN_LETTERS = 5, 20
 """A part with fewer of both is a phrase that any text may have."""
@@ -27,17 +30,11 @@ def sentences_of(paragraph: str) -> Iterator[str]:
     Where a sentence may or may not end, both readings are given. So no list of abbreviations is
     needed, and a wrong reading costs only a fingerprint that nothing matches.
     """
-    ends = [gap.end() for gap in _GAP.finditer(paragraph) if gap.end() < len(paragraph)]
-    if not ends:
+    if not _MAY_HAVE_GAP.search(paragraph):
         return
-    spans = list(pairwise([0, *ends, len(paragraph)]))
-    is_sure = [
-        not (
-            _DOUBTFUL.search(paragraph, max(start, end - 8), end)
-            or paragraph[end : end + 1].islower()
-        )
-        for start, end in spans
-    ]
+    gaps = [gap for gap in _GAP.finditer(paragraph) if gap.end() < len(paragraph)]
+    spans = list(pairwise([0, *(gap.end() for gap in gaps), len(paragraph)]))
+    is_sure = [*map(_ends_a_sentence, gaps), True]
     for first, (start, _) in enumerate(spans):
         sentences = 0
         for last in range(first, min(first + _MOST_PIECES, len(spans))):
@@ -47,6 +44,12 @@ def sentences_of(paragraph: str) -> Iterator[str]:
             sentences += is_sure[last]
             if sentences == _MOST_SENTENCES:
                 break
+
+
+def _ends_a_sentence(gap: re.Match[str]) -> bool:
+    text, end = gap.string, gap.end()
+    is_doubtful = text[end].islower() or _MAY_BE_ABBREVIATION.search(text, max(0, end - 8), end)
+    return bool(gap["stop"]) and not is_doubtful
 
 
 def _is_distinctive(part: str) -> bool:

@@ -62,6 +62,9 @@ def grouped(sides: list[list[str]], languages: Languages, mono: bool) -> list[Gr
     """The parts of a corpus, from the files of its one or two sides."""
     if not all(sides):
         raise SettingsError("there are no files to clean")
+    paths = [path for side in sides for path in side]
+    if len(sides) == 2 and all(_is_zipped_corpus(path, languages) for path in paths):
+        sides = [list(dict.fromkeys(paths))]
     if len(sides[0]) != len(sides[-1]):
         raise InputError(
             f"there are {len(sides[0])} source files ({listed(sides[0])}) "
@@ -138,6 +141,15 @@ def _unzipped(path: str, languages: Sequence[str | None]) -> Group:
         f"{path}: cannot tell which of its files hold the corpus. It has: {names}. "
         f"Name them as if the zip were a folder, as in {(data or [f'{path}/train.tsv'])[0]}"
     )
+
+
+def _is_zipped_corpus(path: str, languages: Languages) -> bool:
+    """Whether it has both sides, so that another zip beside it is more of the corpus."""
+    try:
+        group = _unzipped(path, languages)
+    except InputError:
+        return False
+    return is_zip(path) and (len(group) == 2 or format_of(group[0]) is not None)
 
 
 def _is_tgt(path: str) -> bool:

@@ -46,7 +46,7 @@ FORMATS: dict[Format, Entry] = {
 
 
 _FIRST_TAG = re.compile(rb"(?s)(?:\s|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<(?:\w+:)?(\w+)[\s>]")
-_ROOTS: dict[bytes, Format] = {b"tmx": "tmx", b"xliff": "xliff", b"dataset": "wmt"}
+_ROOTS: dict[bytes, Format] = {b"tmx": "tmx", b"xliff": "xliff", b"dataset": "wmt", b"seg": "wmt"}
 _AROUND_SEGS = (b"mteval", b"srcset", b"refset", b"tstset", b"doc", b"p", b"seg")
 _HEAD_BYTES = 1 << 14
 
@@ -62,24 +62,26 @@ def format_of(path: str) -> Format | None:
     return next((kind for kind, entry in FORMATS.items() if own in entry.extensions), None)
 
 
-def _first_tag(path: str) -> tuple[bytes, bytes]:
-    """The name of the element that a file starts with, and its head, as ASCII even from UTF-16."""
+def _first_tag(path: str) -> bytes:
+    """The element that a file starts with; `seg` for any that only wraps one side's segments."""
+    # Without its zeros and marks, the markup in UTF-16 is ASCII too.
     head = first_bytes(path, _HEAD_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
     found = _FIRST_TAG.match(head)
-    return found[1].lower() if found else b"", head
+    name = found[1].lower() if found else b""
+    if name not in _AROUND_SEGS:
+        return name
+    is_table = re.search(rb"</seg>\t+\S", head)
+    return b"seg" if re.search(rb"(?i)<seg[\s>]", head) and not is_table else b""
 
 
 def markup_in(path: str) -> Format | None:
     """The format of a file whose name doesn't say, such as `.xml`, if its content does."""
-    return "wmt" if has_seg_lines(path) else _ROOTS.get(_first_tag(path)[0])
+    return _ROOTS.get(_first_tag(path))
 
 
 def has_seg_lines(path: str) -> bool:
     """Whether a file is one side of a test set of WMT or IWSLT."""
-    name, head = _first_tag(path)
-    # A table may have segments in its cells.
-    is_table = re.search(rb"</seg>\t+[^\s]", head)
-    return name in _AROUND_SEGS and bool(re.search(rb"(?i)<seg[\s>]", head)) and not is_table
+    return _first_tag(path) == b"seg"
 
 
 def module_of(kind: Format) -> ModuleType:

@@ -51,6 +51,13 @@ def test_other_zips(members):
     assert not any("/" in name for name in read.names)
 
 
+def test_two_zips_are_two_sides_or_two_parts():
+    sides = zipped({"t.de": "ja\n"}, "de.zip"), zipped({"t.en": "yes\n"}, "en.zip")
+    assert pairs(corpus(*sides)) == [("ja", "yes")]
+    parts = zipped(OPUS), zipped({"C.de": "nein\n", "C.en": "no\n"}, "b.zip")
+    assert pairs(corpus(*parts, ("de", "en"))) == [("ja", "yes"), ("nein", "no")]
+
+
 def test_members_that_are_ambiguous_are_listed_and_can_be_named():
     zipped({"a1.de": "ja\n", "a1.en": "yes\n", "a2.de": "nein\n", "a2.en": "no\n"})
     with pytest.raises(InputError, match=r"It has: a1\.de, a1\.en, a2\.de, a2\.en.*a\.zip/a1\.de"):

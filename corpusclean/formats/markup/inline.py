@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
+from itertools import takewhile
+from operator import eq
 from typing import Any, NamedTuple
 
 from corpusclean.formats.markup.xml_units import restored, smuggled
@@ -102,15 +104,21 @@ def _lay_over_codes(segment: Any, text: str) -> bool:
     return (text_of(segment) or "").split() == text.split()
 
 
+def _shared_start(old: list[str], new: list[str]) -> int:
+    return sum(takewhile(bool, map(eq, old, new)))
+
+
 def _places(old: str, new: str) -> dict[int, int]:
     """Where the gaps between the old characters are among the new ones, if they still exist."""
-    if old.lower() == new.lower() and len(old) == len(new):
-        return {at: at for at in range(len(old) + 1)}
-    places: dict[int, int] = {}
-    if max(len(old), len(new)) <= _LONGEST_COMPARED:
-        matcher = SequenceMatcher(None, list(map(str.lower, old)), list(map(str.lower, new)), False)
-        for _, start, stop, new_start, new_stop in matcher.get_opcodes():
-            if stop - start == new_stop - new_start:
-                places.update(zip(range(start, stop), range(new_start, new_stop), strict=True))
-            places[start], places[stop] = new_start, new_stop
-    return places | {0: 0, len(old): len(new)}
+    olds, news = list(map(str.lower, old)), list(map(str.lower, new))
+    head = _shared_start(olds, news)
+    tail = _shared_start(olds[head:][::-1], news[head:][::-1])
+    olds, news = olds[head : len(old) - tail], news[head : len(new) - tail]
+    places = {at: at for at in range(head + 1)}
+    if max(len(olds), len(news)) <= _LONGEST_COMPARED:
+        for _, start, stop, new_start, new_stop in SequenceMatcher(
+            None, olds, news, False
+        ).get_opcodes():
+            steps = range(stop - start) if stop - start == new_stop - new_start else [0]
+            places.update((head + start + step, head + new_start + step) for step in steps)
+    return places | {len(old) - back: len(new) - back for back in range(tail + 1)}

@@ -79,6 +79,10 @@ class PoReader(SegmentReader):
         for number, line, true_size in numbered_lines(self.files[0], self._encoding, peeking):
             if not (line := line.strip()):
                 continue
+            if number == 1 and b"\rmsg" in line:
+                raise self._broken(
+                    1, "its lines end with CR alone; convert it with: tr '\\r' '\\n'"
+                )
             if line.startswith((b"#", b"msgctxt", b"msgid")) and entry.has_translation:
                 yield entry
                 entry, keyword = _Entry(), b""

@@ -105,14 +105,18 @@ class TmxReader(Reader):
         self._path = path = files[0]
         head, sources = [], Counter[str]()
         fields: dict[str, str] = {}
-        for unit in next(self._groups(HEAD_ROWS, 8 * line_reader.BLOCK_BYTES, peeking=True), []):
+        units = next(self._groups(HEAD_ROWS, 2 * MAX_UNIT_BYTES, peeking=True), None)
+        if not units:
+            raise InputError(f"{shown(path)} holds no translation units (<tu>)")
+        for unit in units:
             if not unit.too_big:
                 element = unit.parse(path)
                 head.append(list(_segments_by_language(element)))
                 sources[element.get("srclang", _ANY_LANGUAGE)] += 1
                 fields |= _fields(element)
         if not head and not all(languages):
-            raise self._no_units()
+            limit = f"{MAX_UNIT_BYTES >> 20} MiB"
+            raise InputError(f"{shown(path)}: its first units are all over the limit of {limit}")
         declared = [self.header.parse(path).get("srclang", "")] if self.header else []
         declared += [tag for tag, _ in sources.most_common(2)]
         self.languages = wanted = self._choose_languages(head, declared)
@@ -158,15 +162,10 @@ class TmxReader(Reader):
         listed = ", ".join(f"{tag or 'no language'} ({n} units)" for tag, n in held.most_common(30))
         return InputError(f"{shown(self._path)}: {problem}. It has: {listed or 'no text'}")
 
-    def _no_units(self) -> InputError:
-        limit = f"within the limit of {MAX_UNIT_BYTES >> 20} MiB each"
-        return InputError(f"{shown(self._path)} holds no translation units (<tu>) {limit}")
-
     def _chunks(self) -> Iterator[Chunk]:
         held: Counter[str] = Counter()
-        unseen, is_empty = list(self.layout.languages), True
+        unseen = list(self.layout.languages)
         for units in self._groups(line_reader.BLOCK_LINES, line_reader.BLOCK_BYTES, peeking=False):
-            is_empty = False
             if unseen:
                 found = _LANGUAGE_ATTRIBUTE.findall(b"".join(unit.data for unit in units))
                 tags = Counter(tag.decode(errors="replace").strip().lower() for tag in found)
@@ -174,8 +173,6 @@ class TmxReader(Reader):
                 held = Counter(dict((held + tags).most_common(100)))
             rows = _Units(self._path, units)
             yield Chunk(self.layout, rows, len(units), share_read=self._share_read)
-        if is_empty:
-            raise self._no_units()
         if unseen:
             raise self._refusal(f"no unit has the language {unseen[0]}", held)
 

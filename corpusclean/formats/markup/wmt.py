@@ -18,6 +18,7 @@ from corpusclean.formats.markup.inline import text_of
 from corpusclean.formats.markup.segments import Segment, SegmentReader
 from corpusclean.formats.markup.xml_units import MAX_UNIT_BYTES, UNKNOWN_ENTITY, Units
 
+_MOST_REFERENCES = 500
 _SEG_TAG = re.compile(r"(?i)(<seg(?:\s[^<>]*)?/?>|</seg\s*>)")
 _ID = re.compile(r"""(?i)\sid\s*=\s*["']?([^\s"'>/]+)""")
 _DOCID = re.compile(r"""(?i)\sdocid\s*=\s*(?:"([^"]*)|'([^']*)|([^\s>]+))""")
@@ -32,12 +33,13 @@ class XmlReader(SegmentReader):
         units = Units(path, "doc", self.options.encodings[0], peeking)
         for unit in units:
             self.share_read = units.share_read
-            if unit.too_big:  # which would hide any number of pairs
+            document = None if unit.too_big else unit.parse(path)
+            if document is None or len(document.findall("ref")) > _MOST_REFERENCES:
                 raise InputError(
                     f"{shown(path)}, line {unit.line}: a document is over the limit of "
-                    f"{MAX_UNIT_BYTES >> 20} MiB"
+                    f"{MAX_UNIT_BYTES >> 20} MiB or {_MOST_REFERENCES} references"
                 )
-            yield from _segments_of(unit.parse(path))
+            yield from _segments_of(document)
 
 
 def _segments_of(document: Any) -> Iterator[Segment]:
