@@ -72,9 +72,6 @@ class Corpus:
         first = self.readers[0]
         self.format = first.format or formats[0]
         self.layout, self.languages = first.layout, first.languages
-        if self.format in ("jsonl", "parquet") and not (any(languages) or options.src_col):
-            names = (".".join(key) for key in (self.layout.src, self.layout.tgt))
-            self.notes.append("the source is {!r} and the target {!r}".format(*names))
         self._remark_on_files(sides)
 
     def label(self, reader: Reader) -> str | None:

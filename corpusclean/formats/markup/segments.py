@@ -2,15 +2,14 @@
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from corpusclean.batch import Batch, Finding
 from corpusclean.errors import InputError
 from corpusclean.files import line_reader
 from corpusclean.files.streams import shown
-from corpusclean.formats.base import Languages, Reader
-from corpusclean.formats.chunk import Chunk, Layout, batch_of, in_groups
+from corpusclean.formats.base import ROLE_OPTIONS, Languages, Reader
+from corpusclean.formats.chunk import Chunk, Key, Layout, batch_of, in_groups
 from corpusclean.formats.input import Input
 from corpusclean.formats.tables.columns import keys_for
 from corpusclean.language.tags import best_matches
@@ -29,28 +28,31 @@ class Segment(NamedTuple):
     other_texts: tuple[str, ...] = ()  # more references or languages, for a test set
 
 
-@dataclass(frozen=True)
 class SegmentLayout(Layout):
-    roles: tuple[tuple[str, str], ...] = ()  # each with the name of its field
-
     def parse(self, rows: Any) -> Batch:
         segments: list[Segment] = rows
         sources, targets = [row.src for row in segments], [row.tgt for row in segments]
         batch = batch_of(Lines.of_texts(sources), Lines.of_texts(targets))
         batch.ledger.reject_each({at: s.finding for at, s in enumerate(segments) if s.finding})
-        for role, name in self.roles:
+        for role, (name,) in self.roles.items():
             batch.ledger.fields[role] = Lines.of_texts([s.fields.get(name, "") for s in segments])
         return batch
 
 
-def roles_in(path: str, options: Input, held: Sequence[str]) -> tuple[tuple[str, str], ...]:
+def roles_in(reader: Reader, held: Sequence[str]) -> dict[str, Key]:
     """The fields that the options name for a purpose, which must be among those held."""
-    wanted = {"score": options.score_col, "document": options.documents}
-    for name in wanted.values():
-        if name not in (None, "blank", *held) and not options.side_files:
-            names = ", ".join(map(repr, held[:30])) or "none"
-            raise InputError(f"{shown(path)} has no field {name!r}. It has: {names}")
-    return tuple((role, str(name)) for role, name in wanted.items() if name in held)
+    for role, name in reader.role_columns.items():
+        if name not in held:
+            raise InputError(
+                f"{ROLE_OPTIONS[role]}: {shown(reader.files[0])} has no field {name!r}. "
+                f"It has: {', '.join(map(repr, held[:30])) or 'none'}"
+            )
+    return {role: (str(name),) for role, name in reader.role_columns.items()}
+
+
+def note_direction(reader: Reader, given: Languages) -> None:
+    if all(reader.languages) and not any(given):
+        reader.notes.append("the source is {!r} and the target {!r}".format(*reader.languages))
 
 
 class SegmentReader(Reader):
@@ -63,8 +65,9 @@ class SegmentReader(Reader):
         self._chosen = all(languages)
         first = self._first_that_fits()
         self.languages = self._completed(first.languages)
-        roles = roles_in(files[0], options, list(first.fields))
+        roles = roles_in(self, list(first.fields))
         self.layout = SegmentLayout(*keys_for(self.languages), roles=roles)
+        note_direction(self, languages)
 
     def segments(self, peeking: bool = False) -> Generator[Segment]:
         """All the file's segments, as it has them."""

@@ -19,7 +19,7 @@ from corpusclean.formats.base import HEAD_ROWS, Languages, Reader, RowWriter
 from corpusclean.formats.chunk import Chunk, changed_rows, in_groups
 from corpusclean.formats.input import Input
 from corpusclean.formats.markup.inline import set_text, text_of
-from corpusclean.formats.markup.segments import Segment, SegmentLayout, roles_in
+from corpusclean.formats.markup.segments import Segment, SegmentLayout, note_direction, roles_in
 from corpusclean.formats.markup.xml_units import (
     MAX_UNIT_BYTES,
     UNKNOWN_ENTITY,
@@ -120,10 +120,9 @@ class TmxReader(Reader):
         declared = [self.header.parse(path).get("srclang", "")] if self.header else []
         declared += [tag for tag, _ in sources.most_common(2)]
         self.languages = wanted = self._choose_languages(head, declared)
-        roles = roles_in(path, options, list(fields))
+        roles = roles_in(self, list(fields))
         self.layout = TmxLayout(*keys_for(wanted), roles=roles, languages=wanted)
-        if not any(languages):
-            self.notes.append("the source is {!r} and the target {!r}".format(*wanted))
+        note_direction(self, languages)
 
     def _groups(self, most_units: int, most_bytes: int, peeking: bool) -> Iterator[list[Unit]]:
         def sized() -> Iterator[tuple[Unit, int]]:

@@ -1,6 +1,7 @@
 import pytest
 
 from corpusclean import Entities, Exclude, InputError, Output, Pipeline, preset
+from corpusclean.files.streams import first_bytes
 from tests.helpers import write, write_pairs
 
 
@@ -115,3 +116,16 @@ def test_the_first_file_and_line_are_named(folder):
     assert list(stream) == []
     origins = [tuple(rejection.detail.values()) for rejection in stream.rejections]
     assert origins == [("one", 8), ("one", 9000), ("two", 3)]
+
+
+@pytest.mark.parametrize("language", ["en", "de", "ar", "am", "hi", "ja", "km", "th", "zh"])
+def test_most_sentences_of_real_paragraphs_are_found(folder, shared_data, language):
+    english, own = (
+        first_bytes(f"{shared_data}/ntrex/ntrex.{tag}.gz", 1 << 20)
+        .decode(errors="ignore")
+        .split("\r\n")
+        for tag in ("en", language)
+    )
+    sentences = [text for text, en in zip(own[:500], english, strict=False) if en.endswith(".")]
+    write("test", "".join(" ".join(sentences[at : at + 5]) + "\n" for at in range(0, 500, 5)))
+    assert len(excluded("test", sentences)) > 0.8 * len(sentences)
