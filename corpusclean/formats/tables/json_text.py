@@ -11,7 +11,7 @@ from corpusclean.batch import Finding
 from corpusclean.errors import InputError
 from corpusclean.formats.chunk import BOM, Key, Record
 from corpusclean.formats.tables.records import members
-from corpusclean.text.lines import CR, LF, Array, Block
+from corpusclean.text.lines import CR, LF
 
 MAX_DEPTH = 100
 """A row with more objects and lists inside each other is `malformed_row`."""
@@ -53,11 +53,6 @@ def record_of(line: bytes) -> Record | Finding:
 
 def _depth(line: bytes) -> int:
     return int(_STEPS[np.frombuffer(_STRING.sub(b"", line), np.uint8)].cumsum().max(initial=0))
-
-
-def may_be_too_deep(block: Block) -> Array:
-    openers = np.flatnonzero(block.bytes | 0x20 == ord("{"))
-    return np.diff(np.searchsorted(openers, block.starts)) > MAX_DEPTH
 
 
 def with_value(text: str, key: Key, value: Any) -> str:

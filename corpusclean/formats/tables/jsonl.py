@@ -1,10 +1,9 @@
 """JSON Lines, with an object on each line; and one JSON array of such objects."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
-from operator import attrgetter
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,12 +15,10 @@ from corpusclean.files.streams import first_bytes, shown
 from corpusclean.formats.base import Languages, LinesReader, Reader, RowWriter
 from corpusclean.formats.chunk import (
     Chunk,
-    Key,
     Layout,
     Record,
     batch_of,
     changed_rows,
-    join_lines,
     mark_line_ends,
     reject_big,
     split_lines,
@@ -33,51 +30,15 @@ from corpusclean.formats.input import Input
 from corpusclean.formats.tables import json_text
 from corpusclean.formats.tables.columns import keys_for
 from corpusclean.formats.tables.converted import ConvertingReader
+from corpusclean.formats.tables.json_columns import pick_columns
 from corpusclean.formats.tables.json_text import record_of, with_value
 from corpusclean.formats.tables.nested import NestedLayout, NestedRows, read_layout
-from corpusclean.formats.tables.records import as_text, for_json
+from corpusclean.formats.tables.records import for_json
 from corpusclean.formats.tables.shapes import Chat, Found
 from corpusclean.text.json_lines import json_lines
-from corpusclean.text.lines import Block, Lines, Mask, repeated
-from corpusclean.text.scans import invalid_lines
+from corpusclean.text.lines import Block, Ints, Lines, Mask, concatenate, repeated
 
 _SNIFFED_BYTES = 1 << 12
-_PICKED_TYPE = str | int | float | None
-
-
-@cache
-def _picker(keys: tuple[Key, ...], is_closed: bool) -> tuple[Callable[[bytes], Any], list[Any]]:
-    """A parser of usual rows that builds only the values at these keys, and a getter for each.
-
-    The first two keys are the sides. If `is_closed`, no other member may stand beside them.
-    """
-    import msgspec
-
-    numbers = {name: f"f{at}" for at, name in enumerate({name: 0 for k in keys for name in k})}
-
-    def kind_at(holder: Key) -> Any:
-        if holder in keys:
-            return str if holder in keys[:2] else _PICKED_TYPE
-        names = {key[len(holder)]: 0 for key in keys if key[: len(holder)] == holder}
-        return msgspec.defstruct(
-            "Row",
-            [(numbers[name], kind_at((*holder, name))) for name in names],
-            rename={numbers[name]: name for name in names},
-            forbid_unknown_fields=is_closed and bool(holder),
-            gc=False,
-        )
-
-    getters = [attrgetter(".".join(map(numbers.__getitem__, key))) for key in keys]
-    return msgspec.json.Decoder(kind_at(())).decode, getters
-
-
-def _column(texts: list[str]) -> Lines:
-    """As `Lines.of_texts`, but a joined string would be as wide as its widest character."""
-    encoded = list(map(str.encode, texts))
-    block = Block(join_lines(encoded))
-    if len(block) != len(texts):
-        block = Block(join_lines([text.replace(b"\n", b"\r") for text in encoded]))
-    return Lines.of_block(block)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,11 +52,11 @@ class JsonlLayout(NestedLayout):
 
     def parse(self, rows: Sequence[RawLines]) -> Batch:
         lines, odd_ends = self.lines(rows[0])
-        listed = split_lines(lines)
-        columns, unusual = self._usual_rows(lines, listed)
+        usual, columns = self._usual_rows(lines)
+        unusual = np.delete(np.arange(len(lines)), usual)
         keys, findings, texts, names = {}, {}, [], self.field_names
-        for row in unusual:
-            record = record_of(listed[row])
+        for row, line in zip(unusual.tolist(), split_lines(lines.take(unusual)), strict=True):
+            record = record_of(line)
             found = record if isinstance(record, Finding) else self.find(record)
             if isinstance(found, Found):
                 keys[row] = found[:2]
@@ -103,12 +64,11 @@ class JsonlLayout(NestedLayout):
                 texts.append([*sides, *(found.fields.get(name, "") for name in names)])
             else:
                 findings[row] = found
-                texts.append(
-                    [listed[row].decode(errors="backslashreplace"), "", *[""] * len(names)]
-                )
-        if unusual:
-            own = map(Block.of_texts, zip(*texts, strict=True))
-            columns = [c.replace(np.array(unusual), b) for c, b in zip(columns, own, strict=True)]
+                texts.append([line.decode(errors="backslashreplace"), "", *[""] * len(names)])
+        if texts:
+            order = np.argsort(np.concatenate((usual, unusual)))
+            both = zip(columns, map(Lines.of_texts, zip(*texts, strict=True)), strict=True)
+            columns = [concatenate(parts).take(order) for parts in both]
         batch = batch_of(columns[0], columns[1], raw_rows=NestedRows(lines, keys))
         batch.ledger.fields.update(zip(names, columns[2:], strict=True))
         batch.ledger.reject_each(findings)
@@ -116,32 +76,15 @@ class JsonlLayout(NestedLayout):
         mark_line_ends(batch, odd_ends)
         return batch
 
-    def _usual_rows(self, lines: Lines, listed: list[bytes]) -> tuple[list[Lines], list[int]]:
-        """The sides and fields of the rows that a fast parser takes, and which rows are left."""
+    def _usual_rows(self, lines: Lines) -> tuple[Ints, list[Lines]]:
+        """The rows that need no look one by one, with their sides and fields."""
+        if self.is_flattened:
+            return np.arange(0), [Lines.of_texts([])] * (2 + len(self.field_names))
         keys = (self.src, self.tgt, *self.roles.values())
-        blank = repeated(b"", len(listed))
-        nothing = [blank] * (2 + len(self.field_names)), list(range(len(listed)))
-        if self.is_flattened or any(a != b and a == b[: len(a)] for a in keys for b in keys):
-            return nothing
-        try:
-            pick, getters = _picker(keys, bool(self.shape))
-        except ValueError:  # a name that msgspec cannot match, such as one with a quote in it
-            return nothing
-        # What the parser passes over, it does not check for these.
-        is_left = lines.measure(invalid_lines) | lines.measure(json_text.may_be_too_deep)
-        picked = []
-        for row in np.flatnonzero(~is_left).tolist():
-            try:
-                picked.append(pick(listed[row]))
-            except ValueError:
-                is_left[row] = True
-        values = [list(map(getter, picked)) for getter in getters]
-        columns = [*map(_column, values[:2]), *(_column([*map(as_text, v)]) for v in values[2:])]
+        usual, columns = pick_columns(lines, keys, is_closed=bool(self.shape))
         languages = {"src_lang": self.src[-1], "tgt_lang": self.tgt[-1]}
-        columns += [repeated(languages[role].encode(), len(picked)) for role in self.own_fields]
-        if len(picked) < len(listed):
-            columns = [blank.replace(~is_left, column.toblock()) for column in columns]
-        return columns, np.flatnonzero(is_left).tolist()
+        own = [repeated(languages[role].encode(), len(usual)) for role in self.own_fields]
+        return usual, columns + own
 
     def _records_as_read(self, kept: Batch) -> list[Record]:
         records: list[Any] = [

@@ -45,8 +45,9 @@ class Chat:
     def of(cls, records: Sequence[Record]) -> Chat | None:
         """The form that most of these records have: OpenAI's or ShareGPT's."""
         for holder in ("messages", "conversations", "conversation"):
+            held = [record for record in records if holder in record]
             for chat in (cls(holder), cls(holder, "from", "value")):
-                if 2 * sum(map(bool, map(chat.find, records))) >= len(records) > 0:
+                if 2 * sum(map(bool, map(chat.find, held))) >= len(records) > 0:
                     return chat
         return None
 

@@ -8,8 +8,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from corpusclean import InputError
-from corpusclean.formats.tables.json_text import MAX_DEPTH
-from corpusclean.text.lines import Lines
+from corpusclean.formats.chunk import join_lines
+from corpusclean.formats.tables.json_columns import pick_columns
+from corpusclean.formats.tables.json_text import MAX_DEPTH, record_of
+from corpusclean.text.lines import Block, Lines
 from tests.formats.tables.reading import field, findings, jsonl, opened, pairs, shouted, written
 from tests.helpers import shell, write
 
@@ -189,3 +191,21 @@ def test_parquet_with_unusual_types():
     write("pandas.py", "raise ImportError")
     line = "PYTHONPATH=.:$PYTHONPATH corpusclean a.parquet --out-format jsonl -o -"
     assert b".000000001" in shell(line).stdout
+
+
+def test_the_fast_parser_takes_only_what_the_standard_one_reads_alike():
+    rng = random.Random(0)
+    seed = b'{"x": ["\\u00e4", -1.5e3, {"y": null}], "de": "a\\"\\n\\ud83d\\ude00", "en": "b c"}'
+    splinters = [*(bytes([byte]) for byte in b'"\\{}[],:0.e-u \t\r\0\xff'), b"", b"\\ud800", seed]
+    rows = []
+    for _ in range(20_000):
+        at = rng.randrange(len(seed) + 1)
+        rows.append(seed[:at] + rng.choice(splinters) + seed[at + rng.randrange(3) :])
+    for lines in [rows, *([seed, row] for row in rows[:500])]:
+        usual, sides = pick_columns(
+            Lines.of_block(Block(join_lines(lines))), [("de",), ("en",)], False
+        )
+        records = [record_of(lines[row]) for row in usual]
+        assert records
+        for side, name in zip(sides, ("de", "en"), strict=True):
+            assert side.texts == [record[name].replace("\n", "\r") for record in records]
