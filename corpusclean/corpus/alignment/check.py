@@ -8,24 +8,18 @@ import numpy as np
 
 from corpusclean.corpus.alignment.evidence import (
     LONGEST_GAP,
-    SHORTEST_SLIP,
-    Evidence,
-    gains,
-    run_ending_at,
-    score_needed,
 )
-from corpusclean.corpus.alignment.screen import LONG_SPAN, SPAN, STRIDE, Screen, levels_of, sizes_of
-from corpusclean.corpus.alignment.traits import Traits
+from corpusclean.corpus.alignment.screen import levels_of
+from corpusclean.corpus.alignment.slips import Page, Slip
 from corpusclean.ledger import Ledger
-from corpusclean.text.lines import Array, Ints
+from corpusclean.text.lines import Ints
 
 MOST_STRETCHES = 1000
 MOST_WARNINGS = 5
 
 # Rows are looked at in pages that are counted from a file's start, so batches leave no trace.
-_PAGE = 1 << 16
+_PAGE = 1 << 17
 _MARGIN = LONGEST_GAP + 400
-_FALL = 15.0  # in the summed scores, which ends a stretch
 
 
 class Observation(NamedTuple):
@@ -42,12 +36,6 @@ class Observation(NamedTuple):
 def observe(ledger: Ledger) -> Observation:
     src, tgt = levels_of(ledger.src.sizes).tobytes(), levels_of(ledger.tgt.sizes).tobytes()
     return Observation(src, tgt, ledger.first_line, ledger.skewed_lines, ledger.file, ledger.corpus)
-
-
-class _Slip(NamedTuple):
-    start: int
-    stop: int
-    shift: int
 
 
 class StepCheck:
@@ -86,7 +74,7 @@ class StepCheck:
     def _start_file(self) -> None:
         self._held: list[Observation] = []
         self._first_held = self._rows = self._page_start = 0
-        self._last = _Slip(0, 0, 0)
+        self._last = Slip(0, 0, 0)
 
     def _end_file(self) -> None:
         while self._page_start < self._rows:
@@ -102,21 +90,15 @@ class StepCheck:
         )
         src = np.frombuffer(b"".join([held.src for held in self._held]), np.int8)[rows]
         tgt = np.frombuffer(b"".join([held.tgt for held in self._held]), np.int8)[rows]
-        screen, start = Screen(src, tgt, self._lines_tried), self._page_start - first
-        unexplained = screen.suspects.copy()
-        for row, near_shift, reach in screen.hints(start, start + _PAGE):
-            if first + row + SPAN // 2 < self._last.stop:
-                continue
-            shift = near_shift or screen.far_shift(row, reach)
-            if shift and (slip := _slip_around(src, tgt, row, shift, self._lines_tried)):
-                unexplained[slip.start // STRIDE : slip.stop // STRIDE] = False
-                between = screen.suspects[max(self._last.stop - first, 0) // STRIDE : row // STRIDE]
-                self._note(_Slip(first + slip.start, first + slip.stop, shift), bool(between.all()))
-        in_vain = np.count_nonzero(unexplained[start // STRIDE :][: _PAGE // STRIDE])
-        self._lines_tried += STRIDE * int(in_vain)
+        start, known = self._page_start - first, max(self._last.stop - first, 0)
+        page = Page(src, tgt, self._lines_tried, known)
+        for slip in page.slips(start, start + _PAGE):
+            is_continued = page.is_all_bad(max(self._last.stop - first, 0), slip.start)
+            self._note(Slip(first + slip.start, first + slip.stop, slip.shift), is_continued)
+        self._lines_tried += page.unexplained_rows(start, start + _PAGE)
         self._page_start += _PAGE
 
-    def _note(self, slip: _Slip, only_noise_since_last: bool) -> None:
+    def _note(self, slip: Slip, only_noise_since_last: bool) -> None:
         last, held = self._last, self._held[0]
         if slip.stop <= last.stop:
             return
@@ -138,49 +120,6 @@ class StepCheck:
                 break
             row -= len(held.src)
         return held.first_line + row if held.skewed_lines is None else int(held.skewed_lines[row])
-
-
-def _slip_around(src: Array, tgt: Array, row: int, shift: int, lines_tried: int) -> _Slip | None:
-    """The rows near a window that fit at this shift, if that cannot be chance."""
-    lowest, highest = max(0, -shift), min(len(src), len(src) - shift)
-    start, stop = max(row, lowest), min(row + LONG_SPAN, highest)
-    if stop - start < STRIDE:
-        return None
-    radius, is_located = 64, False
-    while True:
-        low, high = max(lowest, start - radius), min(highest, stop + radius)
-        ours = Traits(sizes_of(src[low:high]))
-        shifted = Evidence(ours, Traits(sizes_of(tgt[low + shift : high + shift])))
-        as_given = Evidence(ours, Traits(sizes_of(tgt[low:high])))
-        if not is_located:
-            runs = gains(shifted.scores(start - low, stop - low, 0)[:, 0])
-            start, stop = (start + edge for edge in run_ending_at(runs, int(runs.argmax())))
-            if runs.max() < score_needed(lines_tried, shift) / 3:
-                return None
-            is_located = True
-        shifted.learn_lengths((np.arange(start, stop) - low,) * 2)
-        as_given.spread = shifted.spread
-        scores, rival = (own.scores(0, high - low, 0)[:, 0] for own in (shifted, as_given))
-        # Pairs that fit as they are sharpen the edges, but those that don't prove nothing.
-        balance, middle = scores - 0.4 * rival, (start + stop) // 2
-        before, ends_before = _extent(balance[: middle - low][::-1])
-        after, ends_after = _extent(balance[middle - low :])
-        start, stop = middle - before, middle + after
-        if stop - start < SHORTEST_SLIP:
-            return None
-        if (ends_before or low == lowest) and (ends_after or high == highest):
-            break
-        radius *= 8
-    inside = slice(start - low, stop - low)
-    score = scores[inside].sum() - max(rival[inside].sum(), 0)
-    return _Slip(start, stop, shift) if score >= score_needed(lines_tried, shift) else None
-
-
-def _extent(scores: Array) -> tuple[int, bool]:
-    """How many of the first rows fit, and whether it is sure that no more do."""
-    falls = np.flatnonzero(gains(-scores) > _FALL)
-    totals = np.cumsum(scores[: falls[0]] if len(falls) else scores)
-    return int(np.append(0, totals).argmax()), bool(len(falls))
 
 
 def _described(stretch: dict[str, Any]) -> str:

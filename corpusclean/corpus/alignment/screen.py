@@ -6,7 +6,6 @@ ratio out. All of it is arithmetic on single bytes, which NumPy does many at a t
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -25,18 +24,29 @@ _SIZES = np.round(np.exp(np.arange(128) / 12) - 8).clip(0).astype(np.int64)
 _LARGEST_STEP = 15  # so that a byte holds the sum of eight differences
 _NEAR = 16  # shifts up to this are tried for every suspect window
 LONG_SPAN = 4 * SPAN
+_SPANS = np.array([SPAN, 2 * SPAN, LONG_SPAN], np.float32)  # the rows over which a shift is tried
+_SPAN_ENDS = [int(span) // STRIDE for span in _SPANS]
+_FAR_MARGINS = np.array([1.1, 1.2, 1.25])  # longer spans are fooled by slow changes of length
 _PADDING = LONGEST_GAP + LONG_SPAN
-_BRIDGED = 8  # windows that look good by chance, within a run of bad ones
-# How many windows are tried at most, which keeps noise cheap.
-_MOST_NEAR, _MOST_FAR, _FEWEST_FAR = 3000, 400, 12
+_BRIDGED = 100  # rows that may look good by chance, within a run of bad ones
+_MOST_NEAR = 6000  # windows that are tried for small shifts, which keeps noise cheap
 _SHIFT_COSTS = score_needed(0, np.arange(-LONGEST_GAP, LONGEST_GAP + 1)) - score_needed(0, 0)
-_SHIFT_HANDICAPS = {n: np.exp(_SHIFT_COSTS / n).astype(np.float32) for n in (SPAN, LONG_SPAN)}
+_SHIFT_HANDICAPS = np.exp(_SHIFT_COSTS / _SPANS[:, None]).astype(np.float32)
 
 
-class Hint(NamedTuple):
-    row: int  # a window's first
-    shift: int  # that fits it well, or 0 if it is yet to be looked for
-    reach: int  # how far to look
+class BadRun(NamedTuple):
+    size: int  # about how many bad pairs it has
+    first: int  # the first row of its first window
+    last: int  # and of its last
+
+    def rows_to_try(self) -> Iterator[int]:
+        """A slip is at one end of its run, unless there are several. Then ever finer steps."""
+        for inset in (16, 32, 24, 8, 0, 48, 80):
+            yield from (self.first + inset, self.last - inset)
+        step = 1 << (self.last - self.first).bit_length()
+        while step > 2 * STRIDE:
+            yield from range(self.first + step // 2, self.last, step)
+            step //= 2
 
 
 def levels_of(sizes: Ints) -> Array:
@@ -53,70 +63,62 @@ class Screen:
 
     def __init__(self, src_levels: Array, tgt_levels: Array, lines_tried: int = 0) -> None:
         self._src, self._tgt = _steps(src_levels), _steps(tgt_levels)
-        self._lines_tried, self._needed = lines_tried, float(score_needed(lines_tried, 0))
+        self._rows = len(src_levels)
         rows = slice(_PADDING, _PADDING + -(-len(src_levels) // STRIDE) * STRIDE)
         src, tgt = self._src[rows], self._tgt[rows]
         self._misfits = _window_sums(np.abs(src - tgt))
         self._changes = _window_sums(np.abs(src) + np.abs(tgt))
         self.suspects: Mask = self._misfits * 16 > self._changes * 7
         """Which windows' two sides do not go together."""
-
-    def hints(self, start: int, stop: int) -> list[Hint]:
-        """The windows among some rows that may be in a slip, in order."""
-        windows = np.flatnonzero(self.suspects)
-        if not len(windows):
-            return []
-        hints = {*self._near_hints(windows), *self._far_hints(windows)}
-        return sorted(hint for hint in hints if start <= hint.row < stop)
+        # How many times better than usual a shift must fit: a little less than the evidence asks.
+        needed = score_needed(lines_tried + 2 * int(np.count_nonzero(self.suspects)), 0)
+        self._handicaps = np.exp((needed - 3) / _SPANS).astype(np.float32)
 
     def far_shift(self, row: int, reach: int) -> int:
         """A shift that fits up to `LONG_SPAN` rows from here on, or else 0."""
-        at, span = row + _PADDING, LONG_SPAN if reach > LONG_SPAN else SPAN
-        tgt = windows_of(self._tgt[at - reach : at + span + reach], 2 * reach + 1)
-        eights = _eights(tgt - self._src[at : at + span, None])
-        for rows in sorted({SPAN, span}):
-            misfits = eights[: rows // STRIDE].sum(0, np.int16)
-            handicapped = (misfits + rows // 4) * self._handicaps(rows, reach)
-            if handicapped[best := int(handicapped.argmin())] < misfits[reach]:
-                return best - reach
-        return 0
+        at = min(max(row, 0), self._rows) + _PADDING
+        tgt = windows_of(self._tgt[at - reach : at + LONG_SPAN + reach], 2 * reach + 1)
+        eights = _eights(tgt - self._src[at : at + LONG_SPAN, None])
+        misfits = np.array([eights[:end].sum(0, np.int16) for end in _SPAN_ENDS], np.float32)
+        # In a run of bad pairs, most shifts are as bad as none, and they tell the level better.
+        usual = misfits.sum(1) / misfits.shape[1]
+        misfits[:, reach] = np.inf
+        misfits += _SPANS[:, None] / 4
+        misfits *= _SHIFT_HANDICAPS[:, LONGEST_GAP - reach : LONGEST_GAP + reach + 1]
+        surplus = np.log((usual + 1) / (misfits.min(1) * self._handicaps * _FAR_MARGINS)) * _SPANS
+        return int(misfits[surplus.argmax()].argmin()) - reach if surplus.max() > 0 else 0
 
-    def _near_hints(self, windows: Ints) -> Iterator[Hint]:
-        rows = windows[:: 1 + len(windows) // _MOST_NEAR] * STRIDE
+    def near_shifts(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
+        """The first row of each suspect window that a small shift fits well, and that shift."""
+        rows = np.flatnonzero(self.suspects[start // STRIDE : stop // STRIDE]) * STRIDE + start
+        if not len(rows):
+            return
+        rows = rows[:: 1 + len(rows) // _MOST_NEAR]
         src = self._src.take(np.arange(SPAN)[:, None] + (rows + _PADDING))
         tgt = self._tgt.take(np.arange(-_NEAR, SPAN + _NEAR)[:, None] + (rows + _PADDING))
         shifted = sliding_window_view(tgt, SPAN, 0).transpose(2, 0, 1)
         misfits = _eights(shifted - src[:, None]).sum(0, np.int16)
-        handicapped = (misfits + np.int16(SPAN // 4)) * self._handicaps(SPAN, _NEAR)[:, None]
+        handicaps = _SHIFT_HANDICAPS[0, LONGEST_GAP - _NEAR : LONGEST_GAP + _NEAR + 1, None]
+        handicapped = (misfits + np.int16(SPAN // 4)) * (handicaps * self._handicaps[0] * 1.25)
         for at in np.flatnonzero(handicapped.min(0) < misfits[_NEAR]).tolist():
-            yield Hint(int(rows[at]), int(handicapped[:, at].argmin()) - _NEAR, 0)
+            yield int(rows[at]), int(handicapped[:, at].argmin()) - _NEAR
 
-    def _far_hints(self, windows: Ints) -> list[Hint]:
-        """A shift of n leaves a run of over n bad pairs, and shows at one end of it unless there
-        are several. Trying every shift is slow, so the longest runs' ends come first."""
-        breaks = np.flatnonzero(windows[1:] - windows[:-1] > _BRIDGED)
-        firsts, lasts = windows[np.append(0, breaks + 1)], windows[np.append(breaks, -1)]
-        second = np.minimum(windows + SPAN // STRIDE, len(self.suspects) - 1)
-        misfits, changes = (own[windows] + own[second] for own in (self._misfits, self._changes))
-        is_bad = np.logical_or.reduceat(misfits * 15 > changes * 8, np.append(0, breaks + 1))
-        is_bad &= lasts - firsts >= SPAN // STRIDE
-        runs = sorted(
-            zip(firsts[is_bad].tolist(), lasts[is_bad].tolist(), strict=True),
-            key=lambda run: run[0] - run[1],
+    def bad_runs(self, start: int, stop: int) -> list[BadRun]:
+        """The runs of plainly bad pairs that reach into some rows, the worst first."""
+        apart = SPAN // STRIDE
+        misfits, changes = (own[:-apart] + own[apart:] for own in (self._misfits, self._changes))
+        bad = np.flatnonzero(misfits * 15 > changes * 8) * STRIDE
+        edges = np.flatnonzero(np.diff(bad, prepend=-LONGEST_GAP, append=1 << 40) > _BRIDGED)
+        runs = zip(
+            bad[edges[:-1]].tolist(),
+            bad[edges[1:] - 1].tolist(),
+            np.diff(edges).tolist(),
+            strict=True,
         )
-        budget = max(_MOST_FAR * 2048 // (2048 + self._lines_tried), _FEWEST_FAR)
-        step = 3 + sum(last - first for first, last in runs) * 2 // budget
-        return [
-            Hint(window * STRIDE, 0, min((last - first) * STRIDE + SPAN, LONGEST_GAP))
-            for first, last in runs[: budget // 6]
-            for window in (*range(first, first + 3), *range(last, first, -step), last - 1, last - 2)
-        ]
-
-    def _handicaps(self, span: int, reach: int) -> Array:
-        """How many times better than no shift each shift must fit: about as the evidence asks."""
-        rough = math.exp((self._needed - 4) / span) * 1.4
-        handicaps: Array = _SHIFT_HANDICAPS[span][LONGEST_GAP - reach : LONGEST_GAP + reach + 1]
-        return handicaps * np.float32(rough)
+        found = [BadRun(size * STRIDE, first, last + SPAN) for first, last, size in runs]
+        return sorted(
+            (run for run in found if run.last >= start and run.first < stop), reverse=True
+        )
 
 
 def _eights(differences: Array) -> Array:

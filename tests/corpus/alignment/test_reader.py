@@ -18,7 +18,6 @@ from tests.helpers import noisy_pairs, numbered_pairs, write
 pytestmark = pytest.mark.usefixtures("folder")
 
 SRC, TGT = translations(2 * WINDOW + 500)
-HEADING = "Kapitel, (Chapter) " * 40
 PAIRS = set(zip(SRC, TGT, strict=True))
 
 
@@ -64,17 +63,11 @@ def test_lost_lines_are_unpaired_and_every_line_has_a_row(size, src_gaps, tgt_ga
         assert [row for row in rows if row[1]] == list(enumerate(side, 1))
 
 
-def test_a_rejection_has_both_line_numbers():
-    src, tgt = [*SRC[:100], HEADING, *SRC[100:300]], [*TGT[:200], HEADING, *TGT[200:300]]
-    found = [
-        (r.reason, r.side, r.line, r.detail, r.src, r.tgt)
-        for r in rejected(realigned(write_sides(src, tgt)))
-    ]
-    # A line that has no partner takes the number of the other file's line before it.
-    assert found[0] == ("unpaired", "src", 100, {"tgt_line": 99}, SRC[99], "")  # in doubt
-    assert ("unpaired", "src", 101, {"tgt_line": 99}, HEADING, "") in found
-    assert ("unpaired", "tgt", 101, {"tgt_line": 100}, "", TGT[99]) in found
-    assert [own[1] for own in found if HEADING in own] == ["src", "tgt"]
+def test_a_rejection_has_its_own_line_and_the_one_before_in_the_other_file():
+    files = write_sides(SRC[:300], TGT[5:300] + TGT[1000:1005])
+    found = [(r.reason, r.side, r.line, r.detail, r.src, r.tgt) for r in rejected(realigned(files))]
+    assert found[1] == ("unpaired", "src", 2, {"tgt_line": 1}, SRC[1], "")
+    assert found[-1] == ("unpaired", "tgt", 300, {"tgt_line": 300}, "", TGT[1004])
 
 
 def test_neither_half_of_a_split_line_is_paired():
