@@ -97,11 +97,15 @@ def finds_slip(sides: Sides, length: int, shift: int, rng: random.Random) -> boo
     first, second = (src, tgt) if shift > 0 else (tgt, src)
     del first[at : at + size], second[at + size + length : at + 2 * size + length]
     start = at + 1 + (size if shift < 0 else 0)
+    return is_among(stretches(ledgers_of((src, tgt))), start, length, shift)
+
+
+def is_among(reported: list[dict], start: int, length: int, shift: int) -> bool:
     return any(
         found["shift"] == shift
         and abs(found["from"] - start) <= 10
         and abs(found["to"] - (start + length - 1)) <= 10
-        for found in stretches(ledgers_of((src, tgt)))
+        for found in reported
     )
 
 
@@ -117,6 +121,21 @@ def report_check(data: Path) -> None:
                 for sign in (1, -1) * 4
             ]
             print(f"  {name:18}{length:4} lines, shift {size:<4}{statistics.mean(found):8.1%}")
+    report_check_at_scale(data)
+
+
+def report_check_at_scale(data: Path) -> None:
+    """Many slips at once, among a million pairs of all kinds."""
+    src, tgt = (side * SPEED_COPIES for side in mix(data))
+    starts = range(5000, len(src) - 5000, 9973)
+    for length, shift in ((30, 1), (60, 1), (151, 100)):
+        moved = list(tgt)
+        for at in starts:
+            stop = at + length + shift
+            moved[at:stop] = tgt[at + length : stop] + tgt[at : at + length]
+        found = stretches(ledgers_of((src, moved)))
+        share = statistics.mean(is_among(found, at + 1, length, shift) for at in starts)
+        print(f"  {'the speed corpus':18}{length:4} lines, shift {shift:<4}{share:8.1%}")
 
 
 def files_of(sides: Sides, folder: str) -> list[str]:

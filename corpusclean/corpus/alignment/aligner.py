@@ -225,5 +225,10 @@ class _Walk:
             return self._alignment(end, end + shift)
         self._weigh(peak, min(len(src), end + 200), min(len(tgt), end + shift + 200))
         # A few dozen lines are too few for a run that is beyond doubt, but not for the lattice.
-        self.has_fitted |= 2 * len(self._pairs[-1][0]) > end
+        pairs = list(zip(*(lines.tolist() for lines in self._pairs[-1]), strict=True))
+        if not self.has_fitted and 2 * len(pairs) > end:
+            scores = (
+                self._evidence.scores(ours, ours + 1, theirs - ours) for ours, theirs in pairs
+            )
+            self.has_fitted = sum(score.item() for score in scores) > _FIRM / 2
         return self._alignment(len(src), len(tgt))

@@ -70,9 +70,10 @@ class Screen:
         self._changes = _window_sums(np.abs(src) + np.abs(tgt))
         self.suspects: Mask = self._misfits * 16 > self._changes * 7
         """Which windows' two sides do not go together."""
-        # How many times better than usual a shift must fit: a little less than the evidence asks.
+        # How many times better than usual a shift must fit: at first, less than the evidence asks.
         needed = score_needed(lines_tried + 2 * int(np.count_nonzero(self.suspects)), 0)
-        self._handicaps = np.exp((needed - 3) / _SPANS).astype(np.float32)
+        self._near_handicap = np.float32(np.exp((needed - 3) / SPAN) * 1.25)
+        self._far_handicaps = np.exp((2 * needed - 13.5) / _SPANS) * _FAR_MARGINS
 
     def far_shift(self, row: int, reach: int) -> int:
         """A shift that fits up to `LONG_SPAN` rows from here on, or else 0."""
@@ -85,7 +86,7 @@ class Screen:
         misfits[:, reach] = np.inf
         misfits += _SPANS[:, None] / 4
         misfits *= _SHIFT_HANDICAPS[:, LONGEST_GAP - reach : LONGEST_GAP + reach + 1]
-        surplus = np.log((usual + 1) / (misfits.min(1) * self._handicaps * _FAR_MARGINS)) * _SPANS
+        surplus = np.log((usual + 1) / (misfits.min(1) * self._far_handicaps)) * _SPANS
         return int(misfits[surplus.argmax()].argmin()) - reach if surplus.max() > 0 else 0
 
     def near_shifts(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
@@ -99,7 +100,7 @@ class Screen:
         shifted = sliding_window_view(tgt, SPAN, 0).transpose(2, 0, 1)
         misfits = _eights(shifted - src[:, None]).sum(0, np.int16)
         handicaps = _SHIFT_HANDICAPS[0, LONGEST_GAP - _NEAR : LONGEST_GAP + _NEAR + 1, None]
-        handicapped = (misfits + np.int16(SPAN // 4)) * (handicaps * self._handicaps[0] * 1.25)
+        handicapped = (misfits + np.int16(SPAN // 4)) * (handicaps * self._near_handicap)
         for at in np.flatnonzero(handicapped.min(0) < misfits[_NEAR]).tolist():
             yield int(rows[at]), int(handicapped[:, at].argmin()) - _NEAR
 

@@ -99,7 +99,6 @@ def _slip_around(src: Array, tgt: Array, row: int, shift: int, lines_tried: int)
         low, high = max(lowest, start - radius), min(highest, stop + radius)
         ours = Traits(sizes_of(src[low:high]))
         shifted = Evidence(ours, Traits(sizes_of(tgt[low + shift : high + shift])))
-        as_given = Evidence(ours, Traits(sizes_of(tgt[low:high])))
         if not is_located:
             runs = gains(shifted.scores(start - low, stop - low, 0)[:, 0])
             start, stop = (start + edge for edge in run_ending_at(runs, int(runs.argmax())))
@@ -107,6 +106,7 @@ def _slip_around(src: Array, tgt: Array, row: int, shift: int, lines_tried: int)
                 return None
             is_located = True
         shifted.learn_lengths((np.arange(start, stop) - low,) * 2)
+        as_given = Evidence(ours, Traits(sizes_of(tgt[low:high])))
         as_given.spread = shifted.spread
         scores, rival = (own.scores(0, high - low, 0)[:, 0] for own in (shifted, as_given))
         # Pairs in step sharpen an edge. At one edge, though, lie the lines that have no partner.
