@@ -114,6 +114,11 @@ class Corpus:
                     f"{reader.files[0]} has other columns than {like.files[0]}, "
                     "or has them in another order"
                 )
+            if _are_opposed(reader.languages, next(iter(firsts.values())).languages):
+                raise InputError(
+                    f"{reader.files[0]} has its languages the other way round than "
+                    f"{self.groups[0][0]}: settle the direction with --src-lang and --tgt-lang"
+                )
             yield reader
 
     def _languages_of_text(self, group: Group, given: Languages) -> Languages:
@@ -131,7 +136,7 @@ class Corpus:
         return tags[0], tags[-1]
 
     def _remark_on_files(self, sides: list[list[str]]) -> None:
-        if self.groups[0][0] != sides[0][0]:
+        if len(self.groups) == 1 and self.groups[0][0] != sides[0][0]:
             self.notes.append(f"read {' and '.join(self.groups[0])}")
         firsts = [group[0] for group in self.groups]
         if len(firsts) > 1:
@@ -148,6 +153,10 @@ class Corpus:
                         f"{shown(path)} is valid UTF-8, and reading it as {encoding} garbles it; "
                         "leave out --encoding"
                     )
+
+
+def _are_opposed(one: Languages, other: Languages) -> bool:
+    return one != other and one == other[::-1]
 
 
 def _is_utf8_beyond_ascii(path: str) -> bool:

@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterator
 from contextlib import closing
 
+from corpusclean.batch import Finding
 from corpusclean.corpus.corpus import Corpus, open_pipes
 from corpusclean.corpus.paths import grouped
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import LineReader
+from corpusclean.files.streams import first_bytes
 from corpusclean.formats.catalog import FORMATS, format_of, markup_in, module_of
 from corpusclean.formats.chunk import in_groups
 from corpusclean.formats.input import Format, Input
+from corpusclean.formats.tables.json_text import is_array, record_of
 from corpusclean.text.scans import invalid_lines
 
 Numbered = list[tuple[int, str]]
@@ -27,6 +30,8 @@ def sentences_in(path: str) -> Iterator[Numbered]:
         kind = format_of(file) or markup_in(file) or "tsv"
         if kind == "tsv":
             texts = _of_lines(file)
+        elif kind == "jsonl" and not is_array(first_bytes(file, _CHARACTERS_AT_ONCE)):
+            texts = _of_json_lines(file)
         else:
             texts = _of_records(file) if FORMATS[kind].is_table else _of_markup(file, kind)
         sized = ((numbered, len(numbered[1])) for numbered in texts)
@@ -37,8 +42,7 @@ def _not_utf8(path: str, line: int) -> InputError:
     return InputError(f"{path}, line {line}: not UTF-8; convert the file")
 
 
-def _of_lines(path: str) -> Iterator[tuple[int, str]]:
-    """Each field of a tab-separated line counts too, and so does each side of ` ||| `."""
+def _lines(path: str) -> Iterator[tuple[int, str]]:
     with closing(LineReader(path)) as reader:
         first = 1
         while raw := reader.take(min(reader.available(), _TEXTS_AT_ONCE)):
@@ -48,11 +52,25 @@ def _of_lines(path: str) -> Iterator[tuple[int, str]]:
                 texts = raw.data.decode().split("\n")[:-1]
             except UnicodeDecodeError as error:
                 raise _not_utf8(path, first + raw.data.count(b"\n", 0, error.start)) from None
-            for number, text in enumerate(texts, first):
-                yield number, _SGML_SEGMENT.sub("", text) if "seg" in text else text
-                if len(fields := text.replace(" ||| ", "\t").split("\t")) > 1:
-                    yield from ((number, field) for field in fields)
+            yield from enumerate(texts, first)
             first += len(raw)
+
+
+def _of_lines(path: str) -> Iterator[tuple[int, str]]:
+    """Each field of a tab-separated line counts too, and so does each side of ` ||| `."""
+    for number, text in _lines(path):
+        yield number, _SGML_SEGMENT.sub("", text) if "seg" in text else text
+        if len(fields := text.replace(" ||| ", "\t").split("\t")) > 1:
+            yield from ((number, field) for field in fields)
+
+
+def _of_json_lines(path: str) -> Iterator[tuple[int, str]]:
+    """Every string. There need be no two sides, as a test set may come without its references."""
+    for number, line in _lines(path):
+        record = record_of(line.removeprefix("\ufeff").encode())
+        if isinstance(record, Finding) and record.reason != "empty":
+            raise InputError(f"{path}, line {number}: {record.reason}")
+        yield from ((number, text) for text in _texts(record))
 
 
 def _of_markup(path: str, kind: Format) -> Iterator[tuple[int, str]]:

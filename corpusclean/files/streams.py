@@ -132,12 +132,3 @@ def open_raw_output(path: str) -> IO[bytes]:
     name: Any = sys.stdout.fileno() if path == STANDARD_STREAM else path
     # Appending leaves alone what `>>` or an earlier command put behind /dev/stdout.
     return open(name, "ab" if is_stream(path) else "wb", closefd=path != STANDARD_STREAM)
-
-
-@contextmanager
-def open_output(path: str) -> Iterator[IO[bytes]]:
-    """A file to write, compressed as its name says."""
-    from xopen import xopen
-
-    with open_raw_output(path) as file, xopen(file, "wb", threads=0) as stream:
-        yield stream

@@ -6,7 +6,7 @@ import pytest
 
 from corpusclean import Input, InputError, SettingsError
 from corpusclean.corpus.corpus import Corpus
-from tests.helpers import shell, write, write_pairs
+from tests.helpers import cli, read_pairs, shell, write, write_pairs
 
 pytestmark = pytest.mark.usefixtures("folder")
 OPUS = {"README": "x", "LICENSE": "y", "B.de-en.en": "yes\n", "B.de-en.de": "ja\n"}
@@ -29,8 +29,8 @@ def zipped(members, name="a.zip"):
 
 
 def test_a_zip_as_opus_serves_it():
-    read = corpus(zipped(OPUS))
-    assert (pairs(read), read.names) == ([("ja", "yes")], ("B.de-en.de", "B.de-en.en"))
+    assert cli(zipped(OPUS)).exit_code == 0
+    assert read_pairs("B.de-en.clean") == [("ja", "yes")]
     copy = pickle.loads(pickle.dumps(corpus("a.zip", languages=("en", None))))
     assert (pairs(copy), copy.paths) == ([("yes", "ja")], ["a.zip"])
 

@@ -52,7 +52,7 @@ def test_entries(cleaned, content):
 
 
 def test_the_header_names_the_language(cleaned):
-    result = cli(write("a.po", HEADER + ENTRIES), "--out-format", "text")
+    result = cli(write("a.po", HEADER + ENTRIES))
     assert "taken to be English" in result.stderr
     assert list(zip(lines("a.clean.en"), lines("a.clean.de"), strict=True)) == PAIRS
     assert cleaned("a.po", "--src-lang", "de")[0] == [pair[::-1] for pair in PAIRS]

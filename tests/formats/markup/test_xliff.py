@@ -47,14 +47,14 @@ def test_sentences_within_a_unit(cleaned):
     )
 
 
-def test_xliff_2(folder):
+def test_xliff_2_comes_out_as_two_text_files(folder):
     content = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" srcLang="en" trgLang="fr">
     <file><unit id="1"><originalData><data id="d">&lt;br/></data></originalData>
     <segment><source>One<ph dataRef="d"/>line</source><target><pc>Une</pc> ligne</target></segment>
     <ignorable><source> </source></ignorable>
     <segment state="initial"><source>Two</source><target>Deux</target></segment>
     <segment><source>Three</source></segment></unit></file></xliff>"""
-    assert cli(write("a.xliff", content), "--out-format", "text").exit_code == 0
+    assert cli(write("a.xliff", content)).exit_code == 0
     assert (lines("a.clean.en"), lines("a.clean.fr")) == (["One line"], ["Une ligne"])
 
 

@@ -92,6 +92,7 @@ def test_the_sentences_of_a_paragraph_count_but_not_its_fragments(
         ("t.de.sgm", '<doc>\n<seg id="1">eins &amp; zwei</seg>\n<seg>drei</seg>'),
         ("t.po", '#, fuzzy\nmsgid "eins, zwei"\nmsgstr "drei"\n'),
         ("t.jsonl", '{"de": "Ein Titel ohne einen Punkt\\nvier", "en": "drei", "n": "eins zwei"}'),
+        ("t.jsonl", '{"src_text": "eins zwei"}\n\n{"refs": {"A": ["drei"]}}'),
         (
             "t.xml",
             '<dataset><doc><src lang="en"><seg>x</seg></src><ref lang="de"><seg>drei</seg></ref>'
