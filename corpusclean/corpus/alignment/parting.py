@@ -12,18 +12,18 @@ from corpusclean.files.streams import is_stream, shown
 from corpusclean.formats.base import Reader
 from corpusclean.text.lines import Lines
 
-_SHOWN_LINES = 3
-_SHOWN_CHARACTERS = 70
+_SHOWN_LINES = 2
+_SHOWN_CHARACTERS = 50
 _OVERLAP = 256  # a break in a window's last lines shows only in the next window
 _SUSPECTS_IN_A_ROW = 3
 _DOUBTED_AT_END = 3  # the last pairs of a file that was cut short have nothing to back them
-_ADVICE = "--realign pairs the lines up again, and rejects those that have no partner."
+_ADVICE = "To pair the lines up again, pass --realign"
 
 
 def where_they_part(reader: Reader) -> str:
-    """Read a reader's two files again, for some sentences to follow their line counts."""
+    """Read a reader's two files again, for the rest of the error about their line counts."""
     if any(map(is_stream, reader.files)):
-        return f"A pipe cannot be read again to find where they part. {_ADVICE}"
+        return f"a pipe cannot be read again to find where they part. {_ADVICE}"
     with ExitStack() as stack:
         src, tgt = open_sides(stack, reader)
         done = 0
@@ -37,7 +37,7 @@ def where_they_part(reader: Reader) -> str:
                 if not found.in_step:
                     return _parting(reader, windows, found, done)
                 if not (step := found.src_lines):
-                    return "The source and the target are in step to their ends."
+                    return "the source and the target are in step to their ends"
             src.skip(step)
             tgt.skip(step)
             done += step
@@ -56,12 +56,12 @@ def _look_in_step(windows: tuple[RawLines, RawLines]) -> bool:
 def _no_match(done: int) -> str:
     if done:
         return (
-            f"They are in step up to about line {done}. What follows does not match, "
-            "so --realign cannot pair it up."
+            f"they are in step up to about line {done}. What follows does not match, "
+            "so --realign cannot pair it up"
         )
     return (
-        "Where they part cannot be told: they are too short, or their lines do not match at all. "
-        "If they are translations in the same order, try --realign."
+        "where they part cannot be told: they are too short, or their lines do not match at all. "
+        "If they are translations in the same order, try --realign"
     )
 
 
@@ -70,25 +70,22 @@ def _parting(
 ) -> str:
     src, tgt = found.pairs
     agreeing = int(np.count_nonzero((src == np.arange(len(src))) & (src == tgt)))
-    names = [shown(path) for path in reader.files]
-    shorter = min(map(len, windows))
+    names, shorter = [shown(path) for path in reader.files], min(map(len, windows))
     if agreeing == len(src) and shorter - _DOUBTED_AT_END <= agreeing and shorter < WINDOW:
-        agreeing = shorter
-        longer = names[len(windows[1]) > len(windows[0])]
+        longer, agreeing = names[len(windows[1]) > len(windows[0])], shorter - 1
         where = (
-            f"They are in step up to about line {done + agreeing}, and the surplus is at the end "
-            f"of {longer}. Was the other file cut short?"
+            f"they are in step up to about line {done + shorter}, and the surplus is at the end "
+            f"of {longer}, as if the other file was cut short"
         )
     else:
-        where = f"They first part at about line {done + agreeing + 1}:"
-    first, width = max(agreeing - 1, 0), max(map(len, names))
+        where = f"they first part at about line {done + agreeing + 1}"
     quoted = [
-        f"  {name:<{width}} {done + row + 1}: {_shortened(text)}"
+        f'{name}:{done + row + 1} "{_shortened(lines.take(np.array([row])).texts[0])}"'
+        for row in range(agreeing, agreeing + _SHOWN_LINES)
         for name, lines in zip(names, map(_lines, windows), strict=True)
-        for rows in [np.arange(first, min(agreeing + _SHOWN_LINES, len(lines)))]
-        for row, text in zip(rows.tolist(), lines.take(rows).texts, strict=True)
+        if row < len(lines)
     ]
-    return "\n".join([where, *quoted, _ADVICE])
+    return f"{where}: {', '.join(quoted)}. {_ADVICE}"
 
 
 def _shortened(text: str) -> str:

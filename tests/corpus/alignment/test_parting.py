@@ -20,7 +20,7 @@ def message(files):
 
 
 def parting(src, tgt):
-    return int(re.match(r"They first part at about line (\d+):", message(write_sides(src, tgt)))[1])
+    return int(re.match(r"they first part at about line (\d+):", message(write_sides(src, tgt)))[1])
 
 
 @pytest.mark.parametrize(
@@ -47,8 +47,8 @@ def test_the_lines_are_shown_cut_short_and_harmless():
     src = SRC[:200]
     src[100] = "\x1b[2J" + "lang " * 100
     text = message(write_sides(src, TGT[:100] + TGT[101:200]))
-    assert f"\n  a.de 101:  [2J{'lang ' * 13}l...\n" in text
-    assert f"\n  a.en 101: {TGT[101][:70]}" in text
+    assert f'a.de:101 " [2J{"lang " * 9}l..."' in text
+    assert f'a.en:101 "{TGT[101][:50]}' in text
     assert "--realign" in text
 
 
@@ -56,7 +56,7 @@ def test_the_lines_are_shown_cut_short_and_harmless():
 def test_a_surplus_at_the_end(size):
     text = message(write_sides(SRC[:size], TGT[: size + 300]))
     assert text.startswith(
-        f"They are in step up to about line {size}, and the surplus is at the end of a.en"
+        f"they are in step up to about line {size}, and the surplus is at the end of a.en"
     )
 
 
@@ -65,10 +65,10 @@ def test_a_surplus_at_the_end(size):
 )
 def test_no_line_is_named_without_evidence(src, tgt):
     text = message(write_sides(src, tgt))
-    assert text.startswith("Where they part cannot be told")
+    assert text.startswith("where they part cannot be told")
     assert "--realign" in text
 
 
 def test_a_pipe_is_not_opened_again():
     os.mkfifo("pipe")
-    assert message([write_sides(SRC[:9], [])[0], "pipe"]).startswith("A pipe cannot be read again")
+    assert message([write_sides(SRC[:9], [])[0], "pipe"]).startswith("a pipe cannot be read again")
