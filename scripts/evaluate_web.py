@@ -1,19 +1,22 @@
-"""Measure the quality score, each rule and the web preset on judged pairs and on NTREX.
+"""Measure the quality score, the web preset and each rule, on judged pairs and on clean text.
 
     python scripts/evaluate_web.py [--data FOLDER] [--embed sentence-transformers/LaBSE]
 
-Each language is scored with weights that were fitted without it. Every figure is a mean over
-languages. See fit_score.py for the data and its makers.
+Each corpus is scored by a network that was fitted without its languages, English aside. Every
+figure is a mean over corpora. See score_data.py for the data and its makers.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
-from fit_score import Corpus, corpora, embed, fit, fit_embedding, ntrex, parse_arguments
+from fit_score import Measured, cosines, embedded, fit, parse_arguments, with_embedding
+from score_data import GROUPS, Corpus, judged, mismatched, news, software, training, word_lists
 
 import corpusclean as cc
-from corpusclean.quality.weights import Weights, score_and_parts, with_similarity
+from corpusclean.quality.network import Network, fitted_network
 from corpusclean.stage import Context, Stage
+from corpusclean.stages.filters.placeholders import Placeholders
 from corpusclean.stages.filters.score import in_doubt
 from corpusclean.text.lines import Array, Mask
 
@@ -23,25 +26,26 @@ RULES = (
     cc.Markup,
     cc.Urls,
     cc.Numbers,
+    Placeholders,
     cc.CorpusRatio,
     cc.FewLetters,
     cc.WrongScript,
     cc.Repetition,
-    cc.Score,
 )
 FIXERS = (cc.Mojibake, cc.Entities, cc.Nfc)
 
+Networks = dict[frozenset[int], Network]
+"""By the groups of languages that each was fitted without."""
+
 
 class HeldOutScore(cc.Score):
-    """The score, with other weights than the ones that ship."""
+    """The score, with another network than the one that ships."""
 
-    def __init__(self, weights: Weights, min_score: float) -> None:
-        super().__init__(min_score=min_score)
-        self.weights = weights
+    network: Network
 
     def prepare(self, context: Context) -> None:
         super().prepare(context)
-        self._weights = self.weights
+        self._network = self.network
 
 
 def auc(score: Array, good: Mask, noise: Mask) -> float:
@@ -51,13 +55,20 @@ def auc(score: Array, good: Mask, noise: Mask) -> float:
     return float(np.mean(beaten) / len(ranked))
 
 
-def rejected(corpus: Corpus, stages: Iterable[Stage], weights: Weights) -> Mask:
-    stages = [HeldOutScore(weights, s.min_score) if isinstance(s, cc.Score) else s for s in stages]
+def rejected(corpus: Corpus, stages: list[Stage]) -> Mask:
     lines: list[int] = []
-    pipeline = cc.Pipeline(stages, src_lang="en", tgt_lang=corpus.language)
+    pipeline = cc.Pipeline(stages, src_lang=corpus.languages[0], tgt_lang=corpus.languages[1])
     for _ in pipeline.stream(corpus.pairs, on_reject=lambda pair: lines.append(pair.line)):
         pass
     return np.isin(np.arange(len(corpus.pairs)) + 1, lines)
+
+
+def preset_with(network: Network) -> list[Stage]:
+    """The preset, less `dedup`: a repeat of a good pair is not lost."""
+    score = HeldOutScore()
+    score.network = network
+    stages = [stage for stage in cc.preset("web") if not isinstance(stage, cc.Dedup)]
+    return [score if isinstance(stage, cc.Score) else stage for stage in stages]
 
 
 def row(*cells: str) -> None:
@@ -70,86 +81,89 @@ def heading(*cells: str) -> None:
     print("|" + "---|" * len(cells))
 
 
-def rates(judged: list[Corpus], dropped: list[Mask]) -> list[str]:
-    """Noise caught and good pairs lost in each crawl, then the mean and worst loss on NTREX."""
+def by_kind(corpora: Iterable[Corpus]) -> dict[str, list[Corpus]]:
+    kinds: dict[str, list[Corpus]] = {}
+    for corpus in corpora:
+        kinds.setdefault(corpus.kind, []).append(corpus)
+    return kinds
 
-    def shares(kind: str, rows: Callable[[Corpus], Mask]) -> list[float]:
-        return [d[rows(c)].mean() for c, d in zip(judged, dropped, strict=True) if c.kind == kind]
 
-    cells = []
+def report_ranking(measured: list[Measured], networks: Networks) -> None:
+    heading("Corpora", "Mean AUC", "Lowest")
     for kind in "v3", "v6":
-        caught, lost = shares(kind, lambda c: c.noise), shares(kind, lambda c: c.good)
-        cells += [f"{np.mean(caught):.1%}", f"{np.mean(lost):.1%}"]
-    lost = shares("ntrex", lambda c: c.good)
-    return [*cells, f"{np.mean(lost):.1%}", f"{max(lost):.1%}"]
+        scores = [(m.corpus, m.score(networks[m.corpus.groups])) for m in of_kind(measured, kind)]
+        aucs = {c.languages[1]: auc(score, c.good, c.noise) for c, score in scores}
+        worst = min(aucs, key=aucs.get)
+        row(kind, f"{np.mean([*aucs.values()]):.3f}", f"{aucs[worst]:.3f} ({worst})")
 
 
-def report_scores(judged: list[Corpus], weights: dict[str, Weights]) -> None:
-    heading("Corpora", "Mean AUC", "Lowest", "Noise under the default limit")
-    for kind in "v3", "v6", "ntrex", "dirty":
-        aucs, caught = [], []
-        for corpus in (corpus for corpus in judged if corpus.kind == kind):
-            score = score_and_parts(corpus.evidence, weights[corpus.language])["score"]
-            aucs.append((auc(score, corpus.good, corpus.noise), corpus.language))
-            caught.append(np.mean(score[corpus.noise] < cc.Score.min_score))
-        mean, (lowest, language) = np.mean([value for value, _ in aucs]), min(aucs)
-        row(kind, f"{mean:.3f}", f"{lowest:.3f} ({language})", f"{np.mean(caught):.1%}")
+def of_kind(measured: list[Measured], kind: str) -> list[Measured]:
+    return [each for each in measured if each.corpus.kind == kind]
 
 
-def report_embedding(
-    v6: list[Corpus], weights: dict[str, Weights], cosines: dict[str, Array]
-) -> None:
+def report_embedding(v6: list[Measured], networks: Networks, model: str, cache: Path) -> None:
     results = []
-    for corpus in v6:
-        own, similarity = weights[corpus.language], cosines[corpus.language]
-        combination = fit_embedding([c for c in v6 if c is not corpus], own, cosines)
-        cheap = score_and_parts(corpus.evidence, own)["score"]
+    for each in v6:
+        corpus, rows = each.corpus, embedded(each.corpus)
+        others = [other for other in v6 if other.corpus.groups != corpus.groups]
+        network = with_embedding(networks[corpus.groups], others, model, cache)
+        cheap, similarity = each.score(network), cosines(corpus, model, cache)
         doubtful = in_doubt(cheap, cc.Score.min_score)
-        rows = corpus.embedded
-        revised = with_similarity(cheap[rows], similarity, combination)
+        revised = network.with_similarity(cheap[rows], similarity)
         scores = cheap[rows], similarity, revised, np.where(doubtful[rows], revised, cheap[rows])
         aucs = [auc(score, corpus.good[rows], corpus.noise[rows]) for score in scores]
         results.append([*aucs, doubtful.mean()])
-    heading("Pairs", "AUC: score", "Cosine", "Both", "Both, only in doubt", "Share in doubt")
-    row(f"{sum(map(len, cosines.values())):,}", *(f"{x:.3f}" for x in np.mean(results, axis=0)))
+    heading("AUC: score", "Cosine", "Both", "Both, only in doubt", "Share in doubt")
+    row(*(f"{mean:.3f}" for mean in np.mean(results, axis=0)))
 
 
-def report_rules(judged: list[Corpus], weights: dict[str, Weights]) -> None:
-    def run(stages: list[Stage]) -> list[Mask]:
-        return [rejected(corpus, stages, weights[corpus.language]) for corpus in judged]
+def report_preset(kinds: dict[str, list[Corpus]], networks: Networks) -> None:
+    """Clean text is run twice: as it is, and with a tenth of its pairs mismatched."""
+    heading("Text", "Corpora", "Noise caught", "Good lost", "At worst", "Worst, as it ships")
+    for kind, corpora in kinds.items():
+        caught, lost = [], []
+        for corpus in corpora:
+            stages = preset_with(networks[corpus.groups])
+            dropped = rejected(corpus, stages)
+            lost.append(dropped[corpus.good].mean())
+            if not corpus.noise.any():
+                corpus = mismatched(corpus)
+                dropped = rejected(corpus, stages)
+            caught.append(dropped[corpus.noise].mean())
+        worst = corpora[int(np.argmax(lost))]
+        shipped = rejected(worst, preset_with(fitted_network()))[worst.good].mean()
+        means = f"{np.mean(caught):.1%}", f"{np.mean(lost):.2%}"
+        at_worst = f"{max(lost):.1%} ({'-'.join(worst.languages)})"
+        row(kind, str(len(corpora)), *means, at_worst, f"{shipped:.1%}")
 
-    columns = "v3 caught", "v3 lost", "v6 caught", "v6 lost", "NTREX lost", "NTREX worst"
-    preset = run([stage for stage in cc.preset("web") if not isinstance(stage, cc.Dedup)])
-    heading("Preset", *columns)
-    row("None: the default stages", *rates(judged, run(list(cc.Pipeline().stages))))
-    row("Without `dedup`", *rates(judged, preset))
-    row("With `dedup`", *rates(judged, run(cc.preset("web"))))
-    alone = {rule.name: run([*(fixer() for fixer in FIXERS), rule()]) for rule in RULES}
-    heading("Stage alone", *columns)
-    for name, dropped in alone.items():
-        row(f"`{name}`", *rates(judged, dropped))
-    heading("Beyond the preset", *columns)
-    for name, dropped in alone.items():
-        if name not in (stage.name for stage in cc.preset("web")):
-            row(f"`{name}`", *rates(judged, [d & ~p for d, p in zip(dropped, preset, strict=True)]))
+
+def report_rules(kinds: dict[str, list[Corpus]]) -> None:
+    heading("Rule alone", "v3 caught", "v3 lost", "v6 caught", "v6 lost", "News", "Software")
+    for rule in RULES:
+        shares = []
+        for kind in "v3", "v6", "news", "software":
+            stages = [*(fixer() for fixer in FIXERS), rule()]
+            runs = [(corpus, rejected(corpus, stages)) for corpus in kinds[kind]]
+            if kind in ("v3", "v6"):
+                shares.append(np.mean([dropped[corpus.noise].mean() for corpus, dropped in runs]))
+            shares.append(np.mean([dropped[corpus.good].mean() for corpus, dropped in runs]))
+        row(f"`{rule.name}`", *(f"{share:.1%}" for share in shares))
 
 
 def main() -> None:
     arguments = parse_arguments(__doc__)
-    training = corpora(arguments.data)
-    judged = [corpus for corpus in training if corpus.kind in ("v3", "v6")]
-    for language, pairs in ntrex(arguments.data):
-        good = np.ones(len(pairs), np.bool_)
-        judged.append(Corpus("ntrex", language, pairs, good, ~good))
-    weights = {
-        language: fit([corpus for corpus in training if corpus.language != language])
-        for language in {corpus.language for corpus in judged}
+    measured = list(map(Measured.of, training(arguments.data)))
+    networks = {
+        frozenset([group]): fit([each for each in measured if group not in each.corpus.groups])
+        for group in range(len(GROUPS))
     }
-    report_scores(training, weights)
+    report_ranking(measured, networks)
     if arguments.embed:
-        v6 = [corpus for corpus in judged if corpus.kind == "v6"]
-        report_embedding(v6, weights, embed(v6, arguments.embed, arguments.cache))
-    report_rules(judged, weights)
+        report_embedding(of_kind(measured, "v6"), networks, arguments.embed, arguments.cache)
+    everything = (c for read in (judged, news, software, word_lists) for c in read(arguments.data))
+    kinds = by_kind(corpus for corpus in everything if corpus.groups in networks)
+    report_preset(kinds, networks)
+    report_rules(kinds)
 
 
 if __name__ == "__main__":

@@ -1,205 +1,154 @@
-"""Refit the quality score's weights, and write them to corpusclean/quality/weights.json.
+"""Refit the quality score's network, and write it to corpusclean/quality/weights.json.
 
     python scripts/fit_score.py [--data FOLDER] [--embed sentence-transformers/LaBSE]
 
-The data, none of which is copied into the weights:
-
-- ParaCrawl's human evaluations (paracrawl/human-evaluations). Version 3 was judged by Prompsit
-  Language Engineering and Translated, CC BY-SA 4.0; version 6 is from the same repository.
-- NTREX-128, by Federmann, Kocmi and Xin, CC BY-SA 4.0, and a mix of public German-English sets.
-
-The judged pairs had all passed Bicleaner, so they hold few unrelated sentences, and they are all
-European. The clean corpora, with some targets swapped, make up for both.
+See score_data.py for the data and its makers.
 """
 
 import argparse
-import gzip
 import json
-import random
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from measuring import argument_parser
+from score_data import GOOD, Corpus, training
 
-from corpusclean.quality import weights as stored
+from corpusclean.batch import Batch
 from corpusclean.quality.embedding import similarities
-from corpusclean.quality.evidence import Evidence
-from corpusclean.quality.model import Pair, QualityModel
-from corpusclean.quality.weights import Weights, fitted_weights, log_odds, score_and_parts
-from corpusclean.text.lines import Array, Ints, Mask
+from corpusclean.quality.model import QualityModel, joined
+from corpusclean.quality.network import (
+    PARTS,
+    PATH,
+    VETOES,
+    Network,
+    fitted_network,
+    log_odds,
+    standardized,
+)
+from corpusclean.quality.surface import Evidence
+from corpusclean.text.lines import Array, Ints
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
 CREDIT = (
     "Fitted by scripts/fit_score.py on ParaCrawl's human evaluations (Prompsit Language "
-    "Engineering and Translated) and on NTREX-128 (Federmann, Kocmi and Xin)."
+    "Engineering and Translated), NTREX-128 (Federmann, Kocmi and Xin) and Mozilla's Pontoon."
 )
-EVIDENCE = {
-    "translation": """bias little_learned translated_mean translatable_mean translatable_low
-        as_expected_mean covered_mean untranslated_low""",
-    "language": """bias little_learned shortness digits capitals capitalized_high garbled
-        shared_spelling same_spelling lost_names_high untranslated_high unknown_words_high
-        own_words_mean own_words_high own_spelling_low own_spelling_high common_spelling_low""",
-    "agreement": """bias little_learned length_ratio digits_replaced digits_differing stops_agree
-        sentences_differ commas lost_names_high lost_copies_mean capitalized_mean capitalized_high
-        translated_mean translated_high translatable_mean translatable_low translatable_high""",
+# How much each kind of corpus counts, and how much more a lost good pair costs than kept noise.
+IMPORTANCE = {
+    "v3": (1, 1.4),
+    "v6": (3, 1.9),
+    "news": (0.4, 3),
+    "news without English": (0.8, 4),
+    "dirty": (0.15, 2),
+    "small": (0.4, 4),
+    "software": (1, 2.5),
+    "word list": (0.4, 6),
+    "mix": (0.3, 4),
 }
-# How much one corpus of each kind counts. In clean text a lost good pair costs more.
-IMPORTANCE = {"v3": 1.0, "v6": 0.2, "ntrex": 0.1, "small": 0.03, "dirty": 0.05, "mix": 0.3}
-GOOD_IN_CLEAN_TEXT = 4
+HIDDEN, STEPS, BATCH, RATE, DECAY = 48, 4000, 512, 0.01, 0.7
+BLAME = 0.15  # the share of a noisy pair's loss that falls on the part that should find it
 EMBEDDED_PER_CLASS = 60
-RIDGE = 3e-6
 
 
 @dataclass
-class Corpus:
-    kind: str
-    language: str
-    pairs: list[Pair]
-    good: Mask
-    noise: Mask
+class Measured:
+    corpus: Corpus
+    evidence: Evidence
 
-    @cached_property
-    def evidence(self) -> Evidence:
+    @classmethod
+    def of(cls, corpus: Corpus) -> "Measured":
         """Learned from all of the text, and none of the labels."""
-        return QualityModel.learn(self.pairs).evidence(self.pairs)
+        batch = Batch.of_pairs(corpus.pairs)
+        evidence = QualityModel.learn(batch).evidence(batch)
+        return cls(corpus, {name: values.astype(np.float32) for name, values in evidence.items()})
 
-    @cached_property
-    def embedded(self) -> Ints:
-        """The rows of the subsample that is embedded: the first good and the first noisy pairs."""
-        classes = self.good, self.noise
-        return np.concatenate([np.flatnonzero(rows)[:EMBEDDED_PER_CLASS] for rows in classes])
-
-
-def read_lines(path: Path) -> list[str]:
-    return gzip.decompress(path.read_bytes()).decode().removesuffix("\n").split("\n")
+    def score(self, network: Network) -> Array:
+        return network.score_and_parts(self.evidence)["score"]
 
 
-def tidy(src: str, tgt: str) -> Pair:
-    return " ".join(src.split()), " ".join(tgt.split())
-
-
-def labelled(data: Path) -> Iterator[Corpus]:
-    for path in sorted(data.glob("labelled/v[36]/en-*.tsv.gz")):
-        rows = [line.split("\t") for line in read_lines(path)]
-        random.Random(0).shuffle(rows)  # they come sorted by Bicleaner's score
-        labels = [row[2] for row in rows]
-        good, noise = np.isin(labels, ["V", "F"]), np.isin(labels, ["A", "L"])
-        pairs = [tidy(*row[:2]) for row in rows]
-        yield Corpus(path.parent.name, path.name[3:5], pairs, good, noise)
-
-
-def ntrex(data: Path) -> Iterator[tuple[str, list[Pair]]]:
-    english = read_lines(data / "ntrex/ntrex.en.gz")
-    for path in sorted(data.glob("ntrex/ntrex.*.gz")):
-        if (language := path.name.split(".")[1]) != "en":
-            yield language, list(map(tidy, english, read_lines(path)))
-
-
-def spoiled(kind: str, language: str, pairs: list[Pair], share: float = 0.15) -> Corpus:
-    """A clean corpus in which a share of the pairs get another target of about the same length."""
-    rng = np.random.default_rng(0)
-    noise = rng.random(len(pairs)) < share
-    rows = sorted(np.flatnonzero(noise), key=lambda row: len(pairs[row][1]) * rng.lognormal(0, 0.2))
-    donor = dict(zip(rows, np.roll(rows, 1), strict=True))
-    mixed = [(src, pairs[donor.get(row, row)][1]) for row, (src, _) in enumerate(pairs)]
-    return Corpus(kind, language, mixed, ~noise, noise)
-
-
-def corpora(data: Path) -> list[Corpus]:
-    """The judged pairs, and clean corpora of many scripts, sizes and lengths of line."""
-    found = list(labelled(data))
-    for language, pairs in ntrex(data):
-        found.append(spoiled("ntrex", language, pairs))
-        found.append(spoiled("dirty", language, pairs, share=0.6))
-        found += [spoiled("small", language, pairs[::step]) for step in (4, 10, 50)]
-        fives = (zip(*pairs[row : row + 5], strict=True) for row in range(0, len(pairs), 5))
-        found.append(spoiled("small", language, [tidy(*map(" ".join, five)) for five in fives]))
-    mix = list(map(tidy, *(read_lines(data / f"mix/mix.{side}.gz") for side in ("en", "de"))))
-    found += [spoiled("dirty", "de", mix[::step], share=0.7) for step in (15, 20, 40)]
-    return found + [spoiled("mix", "de", mix[::step]) for step in (11, 100, 400, 1000, 4000)]
-
-
-def fit_product(designs: list[Array], good: Mask, importance: Array) -> list[Array]:
-    """Maximum likelihood for a product of logistic regressions, by Fisher scoring."""
-    importance = importance / importance.sum()
-    edges = np.cumsum([design.shape[1] for design in designs])
-
-    def predict(weights: Array) -> tuple[list[Array], Array, float]:
-        split = zip(designs, np.split(weights, edges[:-1]), strict=True)
-        parts = [np.exp(-np.logaddexp(0, -(design @ part))) for design, part in split]
-        score = np.clip(np.prod(parts, axis=0), 1e-12, 1 - 1e-6)
-        likelihood = importance @ np.log(np.where(good, score, 1 - score))
-        return parts, score, RIDGE / 2 * weights @ weights - likelihood
-
-    weights, last_loss = np.zeros(edges[-1]), np.inf
-    parts, score, loss = predict(weights)
-    while last_loss - loss > 1e-6:
-        slopes = np.hstack([x * (1 - p)[:, None] for x, p in zip(designs, parts, strict=True)])
-        gradient = slopes.T @ (importance * (good - score) / (1 - score)) - RIDGE * weights
-        curvature = (slopes.T * (importance * score / (1 - score))) @ slopes
-        step = np.linalg.solve(curvature + RIDGE * np.eye(len(weights)), gradient)
-        # The loss is not convex, so a whole step can overshoot.
-        while (trial := predict(weights + step))[2] > loss:
-            step /= 2
-        weights, last_loss, (parts, score, loss) = weights + step, loss, trial
-    return np.split(weights.round(3), edges[:-1])
-
-
-def fit(training: list[Corpus]) -> Weights:
-    """The weights of the score's parts. Within a corpus, the two classes count about equally."""
-    importance = []
-    for corpus in training:
-        cost = 1 if corpus.kind in ("v3", "v6") else GOOD_IN_CLEAN_TEXT
+def importance(corpora: list[Corpus]) -> Array:
+    """For each pair. Within a corpus, the two classes count alike but for the cost of a loss."""
+    kinds, weights = Counter(corpus.kind for corpus in corpora), []
+    for corpus in corpora:
+        share, cost = IMPORTANCE[corpus.kind]
         good, noise = (rows / (rows.sum() + 30) for rows in (corpus.good, corpus.noise))
-        importance.append(IMPORTANCE[corpus.kind] * (cost * good + noise))
-    judged = np.concatenate(importance) > 0
+        weights.append(share / kinds[corpus.kind] * (cost * good + noise))
+    return np.concatenate(weights) / sum(map(np.sum, weights))
 
-    def column(name: str) -> Array:
-        if name == "bias":
-            return np.ones(judged.sum())
-        return np.concatenate([corpus.evidence[name] for corpus in training])[judged]
 
-    designs = [np.column_stack(list(map(column, names.split()))) for names in EVIDENCE.values()]
-    labels = np.concatenate([corpus.good for corpus in training])[judged]
-    fitted = fit_product(designs, labels, np.concatenate(importance)[judged])
-    return {
-        part: dict(zip(names.split(), values.tolist(), strict=True))
-        for (part, names), values in zip(EVIDENCE.items(), fitted, strict=True)
+def gradients(layers: list[Array], means: Array, differences: Array, labels: Ints) -> list[Array]:
+    """Of the log loss of the score, and for noise also of the part that is to blame."""
+    common, contrast = means @ layers[0], differences @ layers[1]
+    forth, back = np.maximum(common + contrast, 0), np.maximum(common - contrast, 0)
+    hidden = np.c_[forth + back, means[:, -1]]
+    parts = 1 / (1 + np.exp(-(hidden @ layers[2]).clip(-30, 30)))
+    score = parts.prod(axis=1, keepdims=True).clip(0, 1 - 1e-5)
+    labels = labels[:, np.newaxis]
+    blamed = parts * (labels == np.arange(len(PARTS)))
+    as_noise = (1 - BLAME) * score / (1 - score) * (1 - parts) + BLAME * blamed
+    slope = np.where(labels == GOOD, parts - 1, as_noise) / len(labels)
+    inner = slope @ layers[2][:-1].T
+    forth, back = inner * (forth > 0), inner * (back > 0)
+    return [means.T @ (forth + back), differences.T @ (forth - back), hidden.T @ slope]
+
+
+def fit(measured: list[Measured]) -> Network:
+    """Adam with weight decay, on pairs drawn by their importance."""
+    evidence = joined([each.evidence for each in measured])
+    inputs = {
+        name: [round(float(values.mean()), 4), round(float(values.std()), 4)]
+        for name, values in evidence.items()
+        if name not in VETOES
     }
+    means, differences = (x.T.astype(np.float32, "C") for x in standardized(evidence, inputs))
+    labels = np.concatenate([each.corpus.labels for each in measured])
+    rng = np.random.default_rng(0)
+    shapes = (means.shape[1], HIDDEN), (differences.shape[1], HIDDEN), (HIDDEN + 1, len(PARTS))
+    layers = [rng.normal(0, 0.05, shape).astype(np.float32) for shape in shapes]
+    layers[2][-1] = 2
+    moments = [np.zeros((2, *shape), np.float32) for shape in shapes]
+    draws = rng.choice(len(labels), (STEPS, BATCH), p=importance([m.corpus for m in measured]))
+    for step, rows in enumerate(draws, 1):
+        rate = RATE * (1 - step / STEPS) * min(step / 50, 1)
+        slopes = gradients(layers, means[rows], differences[rows], labels[rows])
+        for layer, (mean, square), slope in zip(layers, moments, slopes, strict=True):
+            mean += (slope - mean) / 10
+            square += (slope**2 - square) / min(step, 100)
+            layer -= rate * (mean / (np.sqrt(square) + 1e-7) + DECAY * layer)
+    return Network.of_json(Network(inputs, *layers, fitted_network().embedding).to_json())
 
 
-def embed(everything: list[Corpus], model: str, cache: Path) -> dict[str, Array]:
-    """For each language of version 6, the similarities of its subsample. They are slow to make."""
-    cache = cache / model.replace("/", "--")
-    cache.mkdir(parents=True, exist_ok=True)
-    found = {}
-    for corpus in (corpus for corpus in everything if corpus.kind == "v6"):
-        path = cache / f"{corpus.language}.npy"
-        if not path.exists():
-            np.save(path, similarities(model, [corpus.pairs[row] for row in corpus.embedded]))
-        found[corpus.language] = np.load(path)
-    return found
+def embedded(corpus: Corpus) -> Ints:
+    """The rows of the subsample that is embedded: the first good and the first noisy pairs."""
+    classes = corpus.good, corpus.noise
+    return np.concatenate([np.flatnonzero(rows)[:EMBEDDED_PER_CLASS] for rows in classes])
 
 
-def fit_embedding(training: list[Corpus], weights: Weights, cosines: dict[str, Array]) -> Weights:
-    rows, labels = [], []
-    for corpus in (corpus for corpus in training if corpus.kind == "v6"):
-        score = score_and_parts(corpus.evidence, weights)["score"][corpus.embedded]
-        rows.append(np.c_[np.ones(len(score)), log_odds(score), cosines[corpus.language]])
-        labels.append(corpus.good[corpus.embedded])
-    good = np.concatenate(labels)
-    (fitted,) = fit_product([np.concatenate(rows)], good, np.ones(len(good)))
-    names = "bias", "log_odds", "similarity"
-    return {"embedding": dict(zip(names, fitted.tolist(), strict=True))}
+def cosines(corpus: Corpus, model: str, cache: Path) -> Array:
+    """The similarities of a corpus's subsample. They are slow to make."""
+    path = cache / model.replace("/", "--") / f"{corpus.languages[1]}.npy"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.save(path, similarities(model, [corpus.pairs[row] for row in embedded(corpus)]))
+    return np.load(path)
 
 
-def parse_arguments(description: str | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--data", type=Path, default=DATA)
+def with_embedding(network: Network, v6: list[Measured], model: str, cache: Path) -> Network:
+    """A logistic regression on the score and the cosine, by Newton's method."""
+    odds = np.concatenate([log_odds(each.score(network))[embedded(each.corpus)] for each in v6])
+    similarity = np.concatenate([cosines(each.corpus, model, cache) for each in v6])
+    good = np.concatenate([each.corpus.good[embedded(each.corpus)] for each in v6])
+    design, weights = np.c_[np.ones(len(odds)), odds, similarity], np.zeros(3)
+    for _ in range(20):
+        chance = 1 / (1 + np.exp(-design @ weights))
+        curvature = (design.T * (chance * (1 - chance))) @ design
+        weights += np.linalg.solve(curvature, design.T @ (good - chance))
+    return replace(network, embedding=weights.round(3).tolist())
+
+
+def parse_arguments(description: str) -> argparse.Namespace:
+    parser = argument_parser(description)
     parser.add_argument("--embed", metavar="MODEL", help="include this embedding model")
     cache = Path.home() / ".cache" / "corpusclean"
     parser.add_argument("--cache", type=Path, default=cache, help="where similarities are kept")
@@ -209,16 +158,22 @@ def parse_arguments(description: str | None) -> argparse.Namespace:
     return arguments
 
 
+def save(network: Network) -> None:
+    stored = {"credit": CREDIT, **network.to_json()}
+    entries = (
+        f"{json.dumps(k)}: {json.dumps(v, separators=(',', ':'))}" for k, v in stored.items()
+    )
+    PATH.write_text("{\n" + ",\n".join(entries).replace("],", "],\n  ") + "\n}\n")
+
+
 def main() -> None:
     arguments = parse_arguments(__doc__)
-    training = corpora(arguments.data)
-    weights = dict(fit(training))
+    measured = list(map(Measured.of, training(arguments.data)))
+    network = fit(measured)
     if arguments.embed:
-        cosines = embed(training, arguments.embed, arguments.cache)
-        weights |= fit_embedding(training, weights, cosines)
-    else:
-        weights["embedding"] = fitted_weights()["embedding"]
-    stored.PATH.write_text(json.dumps({"credit": CREDIT, "weights": weights}, indent=2) + "\n")
+        v6 = [each for each in measured if each.corpus.kind == "v6"]
+        network = with_embedding(network, v6, arguments.embed, arguments.cache)
+    save(network)
 
 
 if __name__ == "__main__":

@@ -7,29 +7,8 @@ from typing import Any, NamedTuple, Self
 
 from corpusclean.errors import SettingsError
 
-# ISO 639-1 codes, each with its three-letter forms.
-_ISO_639 = """
-aa:aar ab:abk ae:ave af:afr ak:aka am:amh an:arg ar:ara as:asm av:ava ay:aym az:aze ba:bak
-be:bel bg:bul bh:bih bi:bis bm:bam bn:ben bo:bod:tib br:bre bs:bos ca:cat ce:che ch:cha co:cos
-cr:cre cs:ces:cze cu:chu cv:chv cy:cym:wel da:dan de:deu:ger dv:div dz:dzo ee:ewe el:ell:gre
-en:eng eo:epo es:spa et:est eu:eus:baq fa:fas:per ff:ful fi:fin fj:fij fo:fao fr:fra:fre fy:fry
-ga:gle gd:gla gl:glg gn:grn gu:guj gv:glv ha:hau he:heb hi:hin ho:hmo hr:hrv ht:hat hu:hun
-hy:hye:arm hz:her ia:ina id:ind ie:ile ig:ibo ii:iii ik:ipk io:ido is:isl:ice it:ita iu:iku
-ja:jpn jv:jav ka:kat:geo kg:kon ki:kik kj:kua kk:kaz kl:kal km:khm kn:kan ko:kor kr:kau ks:kas
-ku:kur kv:kom kw:cor ky:kir la:lat lb:ltz lg:lug li:lim ln:lin lo:lao lt:lit lu:lub lv:lav
-mg:mlg mh:mah mi:mri:mao mk:mkd:mac ml:mal mn:mon mr:mar ms:msa:may mt:mlt my:mya:bur na:nau
-nb:nob nd:nde ne:nep ng:ndo nl:nld:dut nn:nno no:nor nr:nbl nv:nav ny:nya oc:oci oj:oji om:orm
-or:ori os:oss pa:pan pi:pli pl:pol ps:pus pt:por qu:que rm:roh rn:run ro:ron:rum ru:rus rw:kin
-sa:san sc:srd sd:snd se:sme sg:sag si:sin sk:slk:slo sl:slv sm:smo sn:sna so:som sq:sqi:alb
-sr:srp ss:ssw st:sot su:sun sv:swe sw:swa ta:tam te:tel tg:tgk th:tha ti:tir tk:tuk tl:tgl
-tn:tsn to:ton tr:tur ts:tso tt:tat tw:twi ty:tah ug:uig uk:ukr ur:urd uz:uzb ve:ven vi:vie
-vo:vol wa:wln wo:wol xh:xho yi:yid yo:yor za:zha zh:zho:chi zu:zul
-"""
-# Retired codes, and the standard varieties that FLORES and NLLB name instead of the language.
-_SYNONYMS = """
-ar:arb ay:ayr az:azj et:ekk fa:pes:prs ff:fuv gn:gug he:iw id:in jv:jw ku:kmr lv:lvs mg:plt mn:khk
-ms:zsm ne:npi om:gaz or:ory ps:pbt qu:quy ro:mo sq:als sw:swh tl:fil uz:uzn yi:ydd:ji zh:cmn
-"""
+# Where the identifiers have another code than langcodes prefers.
+_OWN_CODES = {"fil": "tl", "fuv": "ff", "pbt": "ps", "quy": "qu", "bho": "bh", "bik": "bcl"}
 # The identifiers confuse the members of each group too often to be believed.
 _SIBLINGS = (
     "bs hr sr",
@@ -41,49 +20,46 @@ _SIBLINGS = (
     "he hbo",
     "bo dz",
 )
-# By ISO 15924 code, the languages that the identifiers know in a script other than Latin.
-_SCRIPTS = {
-    "Arab": "ar ary arz fa ks ku ps sd sdh ug ur uzs",
-    "Armn": "hy",
-    "Beng": "as bn",
-    "Cher": "chr",
-    "Cans": "iu",
-    "Cyrl": "ab ba be bg kk ky mk mn ru sr tg tt uk uz",
-    "Deva": "bh gom hi mr ne sa",
-    "Ethi": "am ti",
-    "Geor": "ka",
-    "Grek": "el grc",
-    "Gujr": "gu",
-    "Guru": "pa",
-    "Hani": "ja ko wuu yue zh",
-    "Hang": "ko",
-    "Hebr": "hbo he yi",
-    "Hira": "ja",
-    "Kana": "ja",
-    "Khmr": "km",
-    "Knda": "kn",
-    "Laoo": "lo",
-    "Limb": "lif",
-    "Mlym": "ml",
-    "Mymr": "my",
-    "Orya": "or",
-    "Sinh": "si",
-    "Syrc": "syr",
-    "Taml": "ta",
-    "Telu": "te",
-    "Thaa": "dv",
-    "Thai": "th",
-    "Tibt": "bo dz",
+# Only CLD2 knows these, so nothing can overrule it when it takes one for a better known relative.
+_MISTAKEN_FOR = {
+    "rn": "rw",
+    "su": "id ms jv",
+    "ss": "zu xh nr",
+    "nr": "zu xh ss",
+    "tn": "st nso",
+    "bh": "hi ne",
+    "ks": "ur",
+    "ceb": "tl war",
+    "war": "tl ceb",
+    "crs": "mfe ht",
+    "mfe": "crs ht",
+    "sco": "en",
+    "co": "it",
+    "ia": "ie",
+    "ie": "ia",
 }
-_ALSO_LATIN = ("ku", "sr", "uz")
+# The scripts in which the identifiers know a language, where that is not just its likeliest.
+_SCRIPTS = {
+    "crh": ("Latn",),
+    "grc": ("Grek",),
+    "hbo": ("Hebr",),
+    "ku": ("Arab", "Latn"),
+    "lif": ("Limb",),
+    "sr": ("Cyrl", "Latn"),
+    "uz": ("Cyrl", "Latn"),
+    "uzs": ("Arab",),
+    "za": ("Latn",),
+}
 _COMPOUND_SCRIPTS = {
     "Hans": ("Hani",),
     "Hant": ("Hani",),
     "Jpan": ("Hani", "Hira", "Kana"),
     "Kore": ("Hang", "Hani"),
 }
-_TAG = r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_@.][a-z0-9]{1,8})*"
+_TAG = r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2})(?![a-z0-9]))?(?:[-_@.][a-z0-9]{1,8})*"
+_CHINESE = {"cn": "Hans", "sg": "Hans", "tw": "Hant", "hk": "Hant", "mo": "Hant"}  # by region
 _LONGEST = 1000  # characters that an identifier is shown
+_SHORT = 15  # bytes: a word or two, which may well be a name or a loan
 
 
 class Suspicion(NamedTuple):
@@ -105,16 +81,18 @@ class Language:
         match = re.fullmatch(_TAG, tag.lower())
         if not match:
             raise SettingsError(f"{tag!r} is not a language code like de, deu, de-DE or deu_Latn")
-        return cls(_short_code(match[1]), match[2] and match[2].title())
+        code, script = _short_code(match[1]), match[2] and match[2].title()
+        return cls(code, script or (_CHINESE.get(match[3]) if code == "zh" else None))
 
     @property
     def scripts(self) -> tuple[str, ...]:
         """The ISO 15924 codes of the scripts to expect; none if they are not known."""
-        if self.script:
-            return _COMPOUND_SCRIPTS.get(self.script, (self.script,))
-        scripts = tuple(name for name, codes in _SCRIPTS.items() if self.code in codes.split())
-        is_latin = self.code in _ALSO_LATIN if scripts else self._is_modelled()
-        return (*scripts, "Latn") if is_latin else scripts
+        if not (self.script or self._is_modelled()):
+            return ()
+        if not self.script and self.code in _SCRIPTS:
+            return _SCRIPTS[self.code]
+        script = self.script or _tag(self.code).maximize().script
+        return _COMPOUND_SCRIPTS.get(script, (script,))
 
     def is_identifiable(self) -> bool:
         """Whether the identifiers know the language, and in this script."""
@@ -130,11 +108,12 @@ class Language:
             return None
         accepted, text = _siblings(self.code), text[:_LONGEST]
         if accepted.isdisjoint(_langid_codes()):
-            return _cld2_suspicion(text, accepted)
+            return _cld2_suspicion(text, accepted | {*_MISTAKEN_FOR.get(self.code, "").split()})
         ranking = _langid().rank(text)
         best, highest = ranking[0]
         expected = next(chance for label, chance in ranking if _short_code(label) in accepted)
-        return Suspicion(_short_code(best), expected / highest) if expected < highest else None
+        odds = (expected / highest) ** (0.5 if _is_short(text) else 1)
+        return Suspicion(_short_code(best), odds) if odds < 1 else None
 
     def _is_modelled(self) -> bool:
         accepted = _siblings(self.code)
@@ -152,26 +131,39 @@ def guess(text: str) -> str:
 
 
 def _cld2_suspicion(text: str, accepted: frozenset[str]) -> Suspicion | None:
-    """For a language that only CLD2 knows: suspect a line if it is sure, and finds none of it."""
+    """For a language that only CLD2 knows: it must be sure, and not be contradicted."""
     cld2 = _cld2()
     try:
         is_reliable, _, found = cld2.detect(text, isPlainText=True)
     except cld2.error:
         return None
     codes = [_short_code(code) for _, code, _, _ in found]
-    return Suspicion(codes[0], 0.0) if is_reliable and accepted.isdisjoint(codes) else None
+    if not is_reliable or not accepted.isdisjoint(codes) or _is_short(text):
+        return None
+    alike = _siblings(codes[0])
+    if alike & _langid_codes() and _short_code(_langid().classify(text)[0]) not in alike:
+        return None
+    return Suspicion(codes[0], 0.0)
 
 
-_SHORT_CODES = {
-    code: entry.partition(":")[0]
-    for entry in (_ISO_639 + _SYNONYMS).split()
-    for code in entry.split(":")
-}
+def _is_short(text: str) -> bool:
+    return len(text.encode()) < _SHORT
 
 
-def _short_code(code: str) -> str:
-    code = code.partition("-")[0]
-    return _SHORT_CODES.get(code, code)
+def _tag(code: str) -> Any:
+    import langcodes
+
+    return langcodes.Language.get(code)
+
+
+@cache
+def _short_code(tag: str) -> str:
+    """The ISO 639-1 code, also for a retired one or for the variety that FLORES names instead."""
+    code = tag.partition("-")[0]
+    if code in ("un", "xx"):  # CLD2's, for no language
+        return code
+    code = _tag(code).prefer_macrolanguage().language or code
+    return _OWN_CODES.get(code, code)
 
 
 @cache

@@ -39,6 +39,19 @@ _SOUNDS = str.maketrans(
     "абвгдежзиклмнопрстуфхцчшщыэюяієјαβγδεζηθικλμνξοπρσςτυφχψωcqwyjzłøđ",
     "abvgdessiklmnoprstufhkkssieuaieiabgdesitiklmnxoprsstifkpokkviislod",
 )
+_SIGNS_BY_NAME = {
+    "SINGLE QUOTATION": "'",
+    "QUOTATION": '"',
+    "CORNER BRACKET": '"',
+    "INVERTED": "¿",
+    "QUESTION": "?",
+    "COMMA": ",",
+    "SEMICOLON": ";",
+    "COLON": ":",
+    "DASH": "-",
+    "HYPHEN": "-",
+    "PERCENT": "%",
+}
 
 
 def classify(codes: Array) -> tuple[Array, Array]:
@@ -64,7 +77,18 @@ def _describe(char: str) -> int:
         char = str(unicodedata.decimal(char))
     elif kind in (Kind.LOWER, Kind.UPPER):
         char = unicodedata.normalize("NFKD", char)[0].casefold()[0].translate(_SOUNDS)
+    elif kind in (Kind.STOP, Kind.SYMBOL):
+        char = _plain_sign(char, kind)
     return ord(char) << _KIND_BITS | kind
+
+
+def _plain_sign(char: str, kind: Kind) -> str:
+    """The ASCII sign that does the same job, if there is one."""
+    if (char := unicodedata.normalize("NFKC", char)[0]).isascii():
+        return char
+    name = unicodedata.name(char, "")
+    named = (sign for word, sign in _SIGNS_BY_NAME.items() if word in name)
+    return next(named, "." if kind == Kind.STOP else char)
 
 
 def _kind(char: str) -> Kind:

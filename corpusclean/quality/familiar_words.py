@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from corpusclean.batch import scramble
+from corpusclean.quality.words import find
 from corpusclean.text.lines import Array, Block, Ints, Lines, Mask
 
-_BITS = 21
 _FEWEST_SIGHTINGS = 2
 _PURITY = 20  # sightings in approved lines for each in another
 _FEWEST_WORDS = 4
@@ -18,26 +18,25 @@ _LOW_BYTES = np.array([256**size - 1 for size in range(9)], np.uint64)
 
 @dataclass(frozen=True)
 class FamiliarWords:
-    table: Mask
-    """By hash: whether a word is, in a sample, all but confined to lines in the right language."""
+    hashes: Array
+    """Sorted: the words that are, in a sample, all but confined to lines in the right language."""
 
     @classmethod
     def learn(cls, approved: Lines, doubted: Lines) -> Self:
-        right, wrong = (
-            np.bincount(_words(lines.toblock())[0], minlength=2**_BITS)
-            for lines in (approved, doubted)
-        )
-        return cls((right >= _FEWEST_SIGHTINGS) & (right >= _PURITY * wrong))
+        hashes, right = np.unique(_words(approved.toblock())[0], return_counts=True)
+        rows = find(hashes, _words(doubted.toblock())[0])
+        wrong = np.bincount(rows[rows >= 0], minlength=len(hashes))
+        return cls(hashes[(right >= _FEWEST_SIGHTINGS) & (right >= _PURITY * wrong)])
 
     def vouch_for(self, lines: Lines) -> Mask:
         """Which lines consist mostly of familiar words."""
-        slots, first = _words(lines.toblock())
-        familiar = np.add.reduceat(self.table.take(slots), first, dtype=np.int32)
+        hashes, first = _words(lines.toblock())
+        familiar = np.add.reduceat(find(self.hashes, hashes) >= 0, first, dtype=np.int32)
         vouched: Mask = familiar >= np.maximum(_SHARE * lines.words, _FEWEST_WORDS)
         return vouched
 
 
-def _words(block: Block) -> tuple[Ints, Ints]:
+def _words(block: Block) -> tuple[Array, Ints]:
     """A hash of each word's size and first and last eight bytes; and each line's first word."""
     ends = np.flatnonzero(block.bytes <= ord(" "))
     starts = np.append(0, ends + 1)[:-1]
@@ -46,5 +45,4 @@ def _words(block: Block) -> tuple[Ints, Ints]:
     hashes = eights[starts] & _LOW_BYTES.take(sizes, mode="clip")
     long = np.flatnonzero(sizes > 8)
     hashes[long] += scramble(eights[ends[long] - 8] + sizes[long].astype(np.uint64))
-    slots = (scramble(hashes) >> 64 - _BITS).astype(np.int64)
-    return slots, np.searchsorted(starts, block.starts[:-1])
+    return scramble(hashes), np.searchsorted(starts, block.starts[:-1])

@@ -26,7 +26,7 @@ def fine_bins(scores: Array) -> Ints:
     return bins
 
 
-def joined(bins: Iterable[tuple[int, int, int]]) -> tuple[float, list[list[float]]]:
+def coarse_bins(bins: Iterable[tuple[int, int, int]]) -> tuple[float, list[list[float]]]:
     """From `(fine bin, measured, kept)`: a bin's width, and `[start, measured, kept]` for each."""
     bins = list(bins)
     units = [10 ** (fine // (2 * _STEPS)) for fine, _, _ in bins]

@@ -1,123 +1,149 @@
 """What the score learns from a sample of the corpus, and the evidence that it then gives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from corpusclean.quality.evidence import Evidence, learned_evidence, surface_evidence
-from corpusclean.quality.lexicon import Lexicon, candidate_counts, fingerprints
-from corpusclean.quality.spelling import Spelling
+from corpusclean.batch import Batch
+from corpusclean.quality.alignment import candidate_counts
+from corpusclean.quality.evidence import RELATIVE, word_evidence
+from corpusclean.quality.lexicon import Lexicon, fingerprints
+from corpusclean.quality.punctuation import Punctuation, traits_of
+from corpusclean.quality.spelling import Spelling, SpellingTables
+from corpusclean.quality.surface import (
+    Evidence,
+    length_evidence,
+    log_ratio,
+    stacked,
+    surface_evidence,
+)
 from corpusclean.quality.text import Text
-from corpusclean.text.lines import Array
-
-Pair = tuple[str, str]
+from corpusclean.quality.words import Words
+from corpusclean.text.lines import Block, Ints, Lines
 
 ENOUGH = 500
 """With fewer distinct pairs than this, what was learned counts for less."""
 
 _LONGEST = 4000  # characters read of a pair
-_CHUNK = 400_000  # characters measured at once, which bounds the memory
+_CHUNK = 400_000  # bytes measured at once, which bounds the memory
 _CALIBRATION = 4000  # pairs that show what is typical
 # A sample is thinned, to bound the memory, if its pairs have more than this on average.
-_CHARACTERS_PER_PAIR, _CANDIDATES_PER_PAIR = 400, 600
+_CHARACTERS_PER_PAIR, _CANDIDATES_PER_PAIR = 400, 500
 _USUAL_SAMPLE = 20_000  # a smaller sample may cost as much as this one
+_SENTENCE = 8  # words
 
 
 @dataclass(frozen=True)
 class QualityModel:
     lexicon: Lexicon
     spelling: Spelling
+    punctuation: Punctuation
     typical: Evidence
-    """For each learned measurement and for `length`: its median on each side of sound pairs."""
-    convincing: float = 1.0
-    """The share of the sample that the lexicon explains better than 9 in 10 random pairings."""
+    """For each relative measurement and for `length`: its median on each side of sound pairs."""
 
     @classmethod
-    def learn(cls, sample: Sequence[Pair]) -> Self:
-        pairs = _distinct(sample)
-        src, tgt = _texts(pairs)
-        model = cls(Lexicon.learn(src.words, tgt.words), Spelling.learn(src, tgt), {})
-        return model._calibrated(pairs[:_CALIBRATION])
+    def learn(cls, sample: Batch) -> Self:
+        pairs = _distinct(_openings(sample))
+        words, traits = [], []
+        for lines in pairs.sides:
+            text = Text(lines.tobytes())
+            words.append(Words.of(text))
+            traits.append(traits_of(text))
+            del text  # before the lexicon takes its own memory
+        typical = dict.fromkeys(RELATIVE, np.zeros(2)) | {"length": np.zeros(1)}
+        spelling, punctuation = Spelling.learn(*pairs.sides), Punctuation.learn(*traits)
+        model = cls(Lexicon.learn(*words), spelling, punctuation, typical)
+        return model._calibrated(pairs.take(np.arange(len(pairs))[:_CALIBRATION]))
 
     @property
     def size(self) -> int:
         """How many distinct pairs it was learned from."""
         return len(self.lexicon.pairs)
 
-    def evidence(self, pairs: Sequence[Pair]) -> Evidence:
+    def evidence(self, batch: Batch) -> Evidence:
         """Every measurement of some pairs. A pair's numbers do not depend on the other pairs."""
-        chunks = [self._evidence(*_texts(chunk)) for chunk in _chunks(pairs)]
-        return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
+        return joined(list(self.evidence_in_chunks(batch)))
 
-    def _evidence(self, src: Text, tgt: Text) -> Evidence:
-        evidence = surface_evidence(src, tgt)
-        gap = _length_ratio(src.sizes, tgt.sizes) - self.typical["length"][0]
-        evidence["length_ratio"] = np.minimum(np.abs(gap), 1)
+    def evidence_in_chunks(self, batch: Batch) -> Iterator[Evidence]:
+        tables = SpellingTables(self.spelling)
+        return (self._evidence(*chunk, tables) for chunk in _chunks(_openings(batch)))
+
+    def _evidence(self, src: Text, tgt: Text, tables: SpellingTables) -> Evidence:
+        words = Words.of(src), Words.of(tgt)
+        in_sample = self.lexicon.recognize(*words)
+        known = self.lexicon.explain(*words, in_sample)
+        evidence = stacked(
+            *(
+                word_evidence(words[i], known[i], tables.measure(text, words[i], i, in_sample))
+                for i, text in enumerate((src, tgt))
+            )
+        )
         trust = min(self.size / ENOUGH, 1)
+        for name in RELATIVE:
+            evidence[f"{name}_excess"] = (evidence[name] - self.typical[name][:, None]) * trust
         evidence["little_learned"] = np.full(len(src), 1 - trust)
-        for name, sides in learned_evidence(src, tgt, self.lexicon, self.spelling).items():
-            # Low and high, not source and target, so that the weights suit either direction.
-            evidence[f"{name}_mean"] = (sides[0] + sides[1]) / 2 * trust
-            excess = (sides - self.typical[name][:, np.newaxis]) * trust
-            evidence |= {f"{name}_low": np.minimum(*excess), f"{name}_high": np.maximum(*excess)}
-        return evidence
+        # In a word list a word comes once or has many senses, so a missing link means little.
+        usual_words = np.clip(len(self.lexicon.held_out) / (2 * self.size + 1e-9), 1, _SENTENCE)
+        evidence["short_corpus"] = np.full(len(src), np.log(_SENTENCE / usual_words))
+        evidence |= length_evidence(src, tgt, self.typical["length"][0])
+        counts = np.stack([side.counts for side in words])
+        evidence |= self.punctuation.evidence(src, tgt, counts, in_sample >= 0)
+        return evidence | surface_evidence(src, tgt)
 
-    def _calibrated(self, pairs: list[Pair]) -> Self:
+    def _calibrated(self, pairs: Batch) -> Self:
         """Take what is typical from the pairs that beat chance, as most of a crawl may be noise."""
-        src, tgt = _texts(pairs or [("", "")])
-        measured = learned_evidence(src, tgt, self.lexicon, self.spelling)
-        measured["length"] = _length_ratio(src.sizes, tgt.sizes)[np.newaxis]
-        sound = np.ones(len(src), np.bool_)
+        if not len(pairs):
+            return self
+        measured = self.evidence(pairs)
+        measured["length"] = log_ratio(pairs.src.chars, pairs.tgt.chars)[np.newaxis]
+        sound = np.ones(len(pairs), np.bool_)
         if self.size >= ENOUGH:
-            shifted = Text([text for _, text in pairs[1:] + pairs[:1]])
-            chance = learned_evidence(src, shifted, self.lexicon, self.spelling)["translated"]
-            sound = measured["translated"].sum(axis=0) > np.quantile(chance.sum(axis=0), 0.9)
+            others = pairs.tgt.take(np.roll(np.arange(len(pairs)), 1))
+            chance = self.evidence(pairs.with_text(pairs.src, others))["translated"].sum(axis=0)
+            sound = measured["translated"].sum(axis=0) > np.quantile(chance, 0.9)
         chosen = sound if sound.any() else ~sound
-        typical = {name: np.median(sides[:, chosen], axis=1) for name, sides in measured.items()}
-        return replace(self, typical=typical, convincing=float(sound.mean()))
+        typical = {name: np.median(measured[name][:, chosen], axis=1) for name in self.typical}
+        return replace(self, typical=typical)
 
 
-def _length_ratio(src_chars: Array, tgt_chars: Array) -> Array:
-    """The logarithm of the ratio, drawn towards 0 for short lines, which vary more."""
-    ratio: Array = np.log((src_chars + 5) / (tgt_chars + 5))
-    return ratio
+def joined(chunks: list[Evidence]) -> Evidence:
+    return {name: np.concatenate([chunk[name] for chunk in chunks], -1) for name in chunks[0]}
 
 
-def _distinct(sample: Sequence[Pair]) -> list[Pair]:
+def _distinct(sample: Batch) -> Batch:
     """One pair for each fingerprint, in that (random) order, up to a limit on the total size."""
-    hashes, candidates = [], []
-    for src, tgt in map(_texts, _chunks(sample)):
-        hashes.append(fingerprints(src.words, tgt.words))
-        candidates.append(candidate_counts(src.words, tgt.words))
+    hashes, costs = [], []
+    for src, tgt in _chunks(sample):
+        words = Words.of(src), Words.of(tgt)
+        hashes.append(fingerprints(*words))
+        size = (src.sizes + tgt.sizes) / _CHARACTERS_PER_PAIR
+        costs.append(np.maximum(size, candidate_counts(*words) / _CANDIDATES_PER_PAIR))
     _, rows = np.unique(np.concatenate(hashes), return_index=True)
-    cost = np.maximum(
-        _sizes(sample) / _CHARACTERS_PER_PAIR, np.concatenate(candidates) / _CANDIDATES_PER_PAIR
-    )
-    rows = rows[np.cumsum(cost[rows]) <= max(len(sample), _USUAL_SAMPLE)]
-    return [sample[row] for row in rows.tolist()]
+    within = np.cumsum(np.concatenate(costs)[rows]) <= max(len(sample), _USUAL_SAMPLE)
+    return sample.take(rows[within])
 
 
-def _sizes(pairs: Sequence[Pair]) -> Array:
-    sizes = np.fromiter(map(len, chain.from_iterable(pairs)), np.int64, 2 * len(pairs))
-    return np.minimum(sizes[::2] + sizes[1::2] + 2, _LONGEST)
-
-
-def _chunks(pairs: Sequence[Pair]) -> Iterator[Sequence[Pair]]:
+def _chunks(batch: Batch) -> Iterator[tuple[Text, Text]]:
     """Runs of pairs, and one empty run if there are none."""
-    edges = np.flatnonzero(np.diff(np.cumsum(_sizes(pairs)) // _CHUNK)) + 1
-    for start, stop in pairwise([0, *edges.tolist(), len(pairs)]):
-        yield pairs[start:stop]
+    # Each pair's evidence takes room too, however short it is.
+    so_far = np.cumsum(batch.src.sizes + batch.tgt.sizes + 50)
+    edges = np.flatnonzero(np.diff(so_far // _CHUNK)) + 1
+    for start, stop in pairwise([0, *edges.tolist(), len(batch)]):
+        chunk = batch.take(np.arange(start, stop))
+        yield Text(chunk.src.tobytes()), Text(chunk.tgt.tobytes())
 
 
-def _texts(pairs: Sequence[Pair]) -> tuple[Text, Text]:
-    pairs = [pair if len(pair[0]) + len(pair[1]) <= _LONGEST else _opening(*pair) for pair in pairs]
-    return Text([src for src, _ in pairs]), Text([tgt for _, tgt in pairs])
+def _openings(batch: Batch) -> Batch:
+    """Of a long pair, the same fraction of each side, so that the two still say about the same."""
+    rows = np.flatnonzero(batch.src.sizes + batch.tgt.sizes > _LONGEST)
+    sizes = [len(src) + len(tgt) for src, tgt in batch.take(rows)]
+    return batch.with_text(*(_cut(lines, rows, sizes) for lines in batch.sides))
 
 
-def _opening(src: str, tgt: str) -> Pair:
-    """The same fraction of each side, so that the two still say about the same."""
-    size = len(src) + len(tgt)
-    return src[: len(src) * _LONGEST // size], tgt[: len(tgt) * _LONGEST // size]
+def _cut(lines: Lines, rows: Ints, sizes: list[int]) -> Lines:
+    texts = zip(lines.take(rows).texts, sizes, strict=True)
+    cut = [text[: len(text) * _LONGEST // size] for text, size in texts]
+    return lines.replace(rows, Block.of_texts(cut)) if cut else lines

@@ -15,6 +15,9 @@ from corpusclean.language.identification import Language
         ("zh-Hant-TW", "zh", ("Hani",)),
         ("sr", "sr", ("Cyrl", "Latn")),
         ("sat_Olck", "sat", ("Olck",)),
+        ("fil", "tl", ("Latn",)),
+        ("jpn", "ja", ("Hani", "Hira", "Kana")),
+        ("grc", "grc", ("Grek",)),
         ("quc", "quc", ()),
     ],
 )

@@ -1,5 +1,6 @@
 import gzip
 import json
+import random
 
 import pytest
 
@@ -62,6 +63,28 @@ def test_the_preset_keeps_professional_translations(run, shared_data, language):
     sides = (ntrex(shared_data, code)[:1000] for code in ("en", language))
     report, _ = run(list(zip(*sides, strict=True)), cc.preset("web"), ("en", language))
     assert report.kept >= 970
+
+
+@pytest.mark.parametrize(
+    ("tgt", "weakest"),
+    [("...", "translation"), ("!", "translation"), ("Der Zug f\ufffdhrt ab.", "language")],
+)
+def test_bare_signs_and_lost_letters_are_rejected_even_in_a_tiny_corpus(tgt, weakest):
+    found, pairs = (
+        [],
+        [*FEW, ("The train leaves.", tgt), ("Ten", "10"), ("Sign \ufffd", "Zeichen \ufffd")],
+    )
+    list(cc.Pipeline([cc.Score()]).stream(pairs, on_reject=found.append))
+    assert [(r.line, r.detail["weakest"]) for r in found if r.value == 0] == [(5, weakest)]
+
+
+def test_a_word_list_is_kept_though_it_teaches_nothing():
+    rng = random.Random(0)
+    entries = [
+        tuple("".join(rng.choices(abc, k=rng.randint(2, 12))) for abc in ("aeionrst", "aiukmpwy"))
+        for _ in range(2000)
+    ]
+    assert len(list(cc.Pipeline([cc.Score()]).stream(entries))) >= 1950
 
 
 def test_embedding_in_doubt_needs_a_model():

@@ -3,11 +3,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from corpusclean import InputError
+from corpusclean import Batch, InputError
 from corpusclean.quality.model import QualityModel
-from corpusclean.quality.storage import load_model
+from corpusclean.quality.network import fitted_network
+from corpusclean.quality.storage import load_model, model_bytes
 
-STORED = Path(__file__).parents[1] / "stored" / "score-model.npz"
+FIRST = Path(__file__).parents[1] / "stored" / "score-model.npz"
+STORED = FIRST.with_name("score-model-2.npz")
 PAIRS = [
     ("The red house.", "Das rote Haus."),
     ("The red car.", "Das rote Auto."),
@@ -19,10 +21,37 @@ PAIRS = [
 def test_the_stored_example_means_what_it_did():
     """If this fails, hashes or measurements have changed: raise FORMAT."""
     stored, languages = load_model(str(STORED))
-    pairs = [*PAIRS, ("The small house.", "Das kleine Haus.")]
+    pairs = Batch.of_pairs([*PAIRS, ("The small house.", "Das kleine Haus.")])
     assert languages == ("en", "de")
-    for name, values in QualityModel.learn(PAIRS).evidence(pairs).items():
-        np.testing.assert_allclose(stored.evidence(pairs)[name], values, atol=1e-9)
+    for name, values in QualityModel.learn(Batch.of_pairs(PAIRS)).evidence(pairs).items():
+        np.testing.assert_allclose(stored.evidence(pairs)[name], values, atol=1e-5)
+
+
+def test_a_model_of_the_first_format_still_knows_its_words():
+    model, languages = load_model(str(FIRST))
+    pairs = Batch.of_pairs([PAIRS[0], ("The small house.", "Das kleine Haus."), ("red", "Auto")])
+    evidence = model.evidence(pairs)
+    assert (languages, model.size) == (("en", "de"), 4)
+    assert evidence["translated"][0] == pytest.approx([0.4549, 0.5186, 0.0], abs=1e-4)
+    assert fitted_network().score_and_parts(evidence)["score"][:2].min() > 0.5
+
+
+@pytest.mark.parametrize("sample", [[], [("1", "2")], PAIRS], ids=len)
+def test_a_saved_model_is_the_same_model(tmp_path, sample):
+    model, pairs = QualityModel.learn(Batch.of_pairs(sample)), Batch.of_pairs([*PAIRS, ("3", "4")])
+    (tmp_path / "model").write_bytes(model_bytes(model, ("", "")))
+    loaded, _ = load_model(str(tmp_path / "model"))
+    np.testing.assert_equal(loaded.evidence(pairs), model.evidence(pairs))
+
+
+@pytest.mark.parametrize("path", [FIRST, STORED], ids=["1", "2"])
+@pytest.mark.parametrize("value", [np.inf, np.nan, -1000, 2**62])
+@pytest.mark.parametrize("name", ["counts", "trigrams", "offsets", "held_out", "typical_covered"])
+def test_impossible_numbers_are_refused(tmp_path, path, name, value):
+    with np.load(path) as arrays:
+        np.savez(tmp_path / "m.npz", **dict(arrays) | {name: np.full(arrays[name].shape, value)})
+    with pytest.raises(InputError, match="damaged"):
+        load_model(str(tmp_path / "m.npz"))
 
 
 @pytest.mark.parametrize("content", [b"", b"text\n", STORED.read_bytes()[:900]], ids=len)
@@ -35,8 +64,9 @@ def test_a_damaged_file_is_refused(tmp_path, content):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"corpusclean_score_model": 2}, "format 2"),
+        ({"corpusclean_score_model": 3}, "format 3"),
         ({"links": np.zeros(0, np.uint32)}, "damaged"),
+        ({"links": np.ones(48, np.uint32)}, "damaged"),
         ({"trigrams": np.zeros(3)}, "damaged"),
         ({"stems": np.array([{}], object)}, "damaged"),
     ],

@@ -34,7 +34,7 @@ class FewLetters(Filter):
         from corpusclean.quality.text import Text
 
         for side, lines, limit in zip(SIDES, batch.sides, per_side(self.min_letters), strict=True):
-            text = Text(lines.texts)
+            text = Text(lines.tobytes())
             share = text.count(text.letters) / (text.sizes - lines.words + 1)
             yield Verdict("few_letters", share < limit, side, share, limit)
 
@@ -61,11 +61,11 @@ class WrongScript(Filter):
     def prepare(self, context: Context) -> None:
         from corpusclean.language.identification import Language
 
-        self._scripts: dict[Side, tuple[str, ...]] = {}
+        self._scripts: dict[Side, tuple[tuple[str, ...], str | None]] = {}
         for side, tag in zip(SIDES, context.languages, strict=True):
             if tag and (scripts := Language.parse(tag).scripts):
                 _written_in(scripts)
-                self._scripts[side] = scripts
+                self._scripts[side] = scripts, Language.parse(tag).script
             else:
                 context.note(
                     f"wrong_script skipped the {side} side, whose script is not known; name it, "
@@ -73,13 +73,15 @@ class WrongScript(Filter):
                 )
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
+        from corpusclean.language.chinese import in_other_form
         from corpusclean.quality.text import Text
 
         for side, lines, limit in zip(SIDES, batch.sides, per_side(self.min_script), strict=True):
             if side in self._scripts:
-                text = Text(lines.texts)
+                (scripts, named), text = self._scripts[side], Text(lines.tobytes())
                 letters = text.count(text.letters)
-                native = text.count(text.letters & _written_in(self._scripts[side])[text.codes])
+                native = text.count(text.letters & _written_in(scripts)[text.codes])
+                native[in_other_form(lines, named)] = 0
                 share = np.divide(native, letters, out=np.ones(len(text)), where=letters > 0)
                 yield Verdict("wrong_script", share < limit, side, share, limit)
 

@@ -65,7 +65,7 @@ def _has_digit(block: Block) -> Mask:
     from corpusclean.quality.characters import Kind
     from corpusclean.quality.text import Text
 
-    text = Text.of_block(block)
+    text = Text(block.data)
     return text.count(text.where(Kind.DIGIT)) > 0
 
 

@@ -38,7 +38,7 @@ def _repeats(block: Block) -> Ints:
     """
     from corpusclean.quality.text import Text
 
-    text = Text.of_block(block)
+    text = Text(block.data)
     codes = np.where(text.letters, text.folded, text.codes)
     inside, letters_before = codes != LF, np.cumsum(np.append(0, text.letters))
     most = np.ones(len(block), np.int64)

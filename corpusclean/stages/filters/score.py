@@ -11,7 +11,7 @@ import numpy as np
 from corpusclean.batch import Batch
 from corpusclean.errors import SettingsError
 from corpusclean.parameters import param
-from corpusclean.quality.histogram import fine_bins, joined
+from corpusclean.quality.histogram import coarse_bins, fine_bins
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Context, Filter, Remarks, Verdict
 from corpusclean.text.lines import Array, Mask
@@ -104,7 +104,7 @@ class Score(Filter):
             return
         from corpusclean.quality.embedding import load_encoder
         from corpusclean.quality.model import ENOUGH
-        from corpusclean.quality.weights import fitted_weights
+        from corpusclean.quality.network import fitted_network
 
         if self.min_score > 1:  # not known sooner, as a column may yet stand in for this score
             raise SettingsError(
@@ -114,7 +114,7 @@ class Score(Filter):
         if self.embed:
             load_encoder(self.embed)  # a wrong name should fail before the learning, not after
         self._model, self._languages = self._learned_or_loaded(context)
-        self._weights = fitted_weights()
+        self._network = fitted_network()
         if self._model.size < ENOUGH:
             context.note(
                 f"the score had too little to learn from (distinct pairs: {self._model.size}; it "
@@ -132,7 +132,7 @@ class Score(Filter):
         yield Verdict("low_score", score < self.min_score, "both", score, self.min_score, weakest)
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
-        width, histogram = joined(tally.histogram("score").bins())
+        width, histogram = coarse_bins(tally.histogram("score").bins())
         limit = self.min_score
         if math.isinf(limit):  # which neither JSON nor a chart can hold, so give the nearest edge
             edges = [histogram[0][0], histogram[-1][0] + width] if histogram else [0, 1]
@@ -151,39 +151,40 @@ class Score(Filter):
         return score
 
     def _learned(self, batch: Batch) -> dict[str, Array]:
-        from corpusclean.quality.weights import score_and_parts
+        from corpusclean.quality.model import joined
 
-        pairs = list(batch)
-        columns = score_and_parts(self._model.evidence(pairs), self._weights)
+        chunks = self._model.evidence_in_chunks(batch)
+        columns = joined(list(map(self._network.score_and_parts, chunks)))
         if self.embed:
-            columns |= self._revised(self.embed, pairs, columns["score"])
+            columns |= self._revised(self.embed, list(batch), columns["score"])
         # As it is written, so that the file and the limit agree.
         return columns | {"score": columns["score"].round(6)}
 
     def _learned_or_loaded(self, context: Context) -> tuple["QualityModel", tuple[str, str]]:
         from corpusclean.language.identification import Language
+        from corpusclean.language.tags import same_language
         from corpusclean.quality.model import QualityModel
         from corpusclean.quality.storage import load_model
 
         src, tgt = (Language.parse(tag).code if tag else "" for tag in context.languages)
         if self.load:
             model, saved = load_model(self.load)
-            if any(old and new and old != new for old, new in zip(saved, (src, tgt), strict=True)):
+            known = [sides for sides in zip(saved, (src, tgt), strict=True) if all(sides)]
+            if not all(same_language(*sides) for sides in known):
                 raise SettingsError(
                     f"{self.load} was learned for {saved[0] or '?'}-{saved[1] or '?'}, "
                     f"but the corpus is {src or '?'}-{tgt or '?'}"
                 )
             return model, saved
-        return QualityModel.learn(list(context.sample)), (src, tgt)
+        return QualityModel.learn(context.sample), (src, tgt)
 
     def _revised(self, name: str, pairs: list[tuple[str, str]], score: Array) -> dict[str, Array]:
         from corpusclean.quality.embedding import similarities
-        from corpusclean.quality.weights import with_similarity
 
         rows = np.flatnonzero(in_doubt(score, self.min_score) | (not self.embed_in_doubt))
         score, similarity = score.copy(), np.full(len(pairs), np.nan)
         similarity[rows] = similarities(name, [pairs[row] for row in rows])
-        score[rows] = with_similarity(score[rows], similarity[rows], self._weights)
+        score[rows] = self._network.with_similarity(score[rows], similarity[rows])
         return {"score": score, "similarity": similarity}
 
 
@@ -213,7 +214,7 @@ def _number(text: str) -> float:
 
 
 def _weakest(columns: dict[str, Array], row: int) -> dict[str, str]:
-    from corpusclean.quality.weights import PARTS
+    from corpusclean.quality.network import PARTS
 
     return {"weakest": min(PARTS, key=lambda part: columns[part][row])}
 
@@ -227,7 +228,7 @@ def model_file(prepared: Score) -> bytes:
 
 def in_doubt(score: Array, limit: float) -> Mask:
     """Which scores are near enough to the limit for an embedding to carry them across."""
-    from corpusclean.quality.weights import log_odds
+    from corpusclean.quality.network import log_odds
 
     near: Mask = np.abs(log_odds(score) - log_odds(np.array(limit))) < _DOUBT
     return near

@@ -52,8 +52,8 @@ def copied_share(src: str, tgt: str) -> float:
 
 def _letter_counts(block: Block) -> Array:
     """Each line's letters, counted by the size and the initial of their word."""
-    from corpusclean.quality.text import Text
+    from corpusclean.quality.text import Text, runs
 
-    text = Text.of_block(block)
-    start, end = text.letter_runs()
-    return text.histogram(start, text.folded[start] + 7 * (end - start), _BINS, end - start)
+    text = Text(block.data)
+    start, end = runs(text.letters)
+    return text.histogram(start, text.folded[start] + 7 * (end - start), _BINS, end - start).T

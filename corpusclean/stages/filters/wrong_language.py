@@ -57,12 +57,17 @@ class WrongLanguage(Filter):
                 yield self._verdict(side, lines)
 
     def _verdict(self, side: Side, lines: Lines) -> Verdict:
+        from corpusclean.language.chinese import OTHER_FORM, in_other_form
+
         language, familiar = self._expected[side]
         rows = np.flatnonzero(~familiar.vouch_for(lines))
         odds, found = np.ones(len(lines)), {}
         for row, text in zip(rows.tolist(), lines.take(rows).texts, strict=True):
             if suspicion := language.suspect(text):
                 found[row], odds[row] = suspicion
+        for row in np.flatnonzero(in_other_form(lines, language.script)).tolist():
+            if odds[row] >= self.min_odds:  # and not Japanese, say
+                found[row], odds[row] = f"{language.code}-{OTHER_FORM[str(language.script)]}", 0
         failed = odds < self.min_odds
         return Verdict(
             "wrong_language", failed, side, odds, self.min_odds, lambda row: {"found": found[row]}

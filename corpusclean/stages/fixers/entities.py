@@ -3,11 +3,10 @@
 import re
 from dataclasses import dataclass
 
-import numpy as np
-
 from corpusclean.batch import Side
 from corpusclean.stage import Fixer
-from corpusclean.text.lines import Block, Lines, Mask
+from corpusclean.text.lines import Lines
+from corpusclean.text.scans import AnyOf
 
 # The semicolon is required, or "?a=1&copy=2" would gain a copyright sign. Text is often escaped
 # twice ("&amp;quot;"), or tokenised after it was escaped ("& quot ;").
@@ -16,24 +15,25 @@ _ENTITY = (
     r"| (amp|quot|apos|lt|gt|nbsp|# ?[0-9]{2,5}) ;)"
 )
 _OLD_MOSES = {"bar": "|", "bra": "[", "ket": "]"}
+_suspects = AnyOf("&\xad")
 
 
 @dataclass
 class Entities(Fixer):
-    """Replaces HTML entities and Moses escapes with the characters that they stand for."""
+    """Replaces HTML entities and Moses escapes with the characters that they stand for.
+
+    Soft hyphens, which only tell a browser where it may break a word, are removed.
+    """
 
     switch = "--fix-entities"
 
     def fix(self, lines: Lines, side: Side) -> Lines:
-        return lines.rewrite(_unescaped, where=lines.measure(_ampersands))
-
-
-def _ampersands(block: Block) -> Mask:
-    return block.holding(np.flatnonzero(block.bytes == ord("&")))
+        return lines.rewrite(_unescaped, where=lines.measure(_suspects))
 
 
 def _unescaped(text: str) -> str:
-    return re.sub(_ENTITY, _character, text)
+    # After "Ã" it is half of the mojibake for "í", which can still be repaired.
+    return re.sub("(?<!Ã)\xad", "", re.sub(_ENTITY, _character, text))
 
 
 def _character(match: re.Match[str]) -> str:

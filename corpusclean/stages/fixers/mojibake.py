@@ -1,7 +1,7 @@
 """Repairs UTF-8 that was once read in a one-byte encoding, such as "GrÃ¶ÃŸe" for "Größe"."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from corpusclean.text.lines import LF, Array, Block, Lines, Mask
 
 # Those that ftfy undoes.
 _ENCODINGS = "latin-1 cp1252 cp1251 cp1250 cp1253 cp1254 cp1257 iso8859-2 mac-roman cp437"
+_MOST_LAYERS = 5
 
 
 @dataclass
@@ -25,9 +26,25 @@ class Mojibake(Fixer):
 
 
 def _repaired(text: str) -> str:
-    from ftfy import fix_encoding
+    """As `ftfy.fix_encoding`, but for a bounded number of layers.
 
-    return fix_encoding(text)
+    ftfy mends stretches of a line until none is left. Each can lay bare another, as in "ÂÂÂ£",
+    which takes quadratic time. Recoding a whole text at least halves its odd bytes, and so is safe.
+    """
+    from ftfy import TextFixerConfig, fix_encoding
+    from ftfy.badness import is_bad
+    from ftfy.chardata import UTF8_DETECTOR_RE
+
+    recoded = partial(fix_encoding, config=TextFixerConfig(decode_inconsistent_utf8=False))
+    for _ in range(_MOST_LAYERS):
+        if not is_bad(text):
+            break
+        before, text = text, recoded(text)
+        if is_bad(text):
+            text = UTF8_DETECTOR_RE.sub(lambda stretch: recoded(stretch[0]), text)
+        if text == before:
+            break
+    return text
 
 
 def _suspects(block: Block) -> Mask:

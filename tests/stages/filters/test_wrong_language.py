@@ -53,3 +53,31 @@ def test_a_sibling_language_is_not_a_wrong_one(tmp_path):
     )
     assert run(tmp_path, [(ENGLISH, croatian)], "sr").kept == 1
     assert run(tmp_path, [(ENGLISH, croatian)], "pl").kept == 0
+
+
+def test_a_relative_that_one_identifier_lacks_is_not_a_wrong_language(tmp_path):
+    kirundi = [
+        "Abana bagiye kw'ishure mu gitondo kare cane.",
+        "Umugabo wanje akora mu murima buri munsi.",
+        "Turashaka amazi meza n'ibifungurwa ku bantu bose.",
+        "Abantu benshi baje kureba umukino ku mugoroba.",
+    ]
+    assert run(tmp_path, [(ENGLISH, line) for line in [*kirundi, FRENCH]], "rn").kept == 4
+
+
+@pytest.mark.parametrize("stage", [cc.WrongLanguage, cc.WrongScript])
+@pytest.mark.parametrize(
+    ("language", "kept"),
+    [("zh", "SsTtB"), ("zh-Hans", "SsB"), ("zh_CN", "SsB"), ("zho_Hant", "TtB"), ("zh-TW", "TtB")],
+)
+def test_a_named_form_of_chinese_excludes_the_other(stage, language, kept):
+    lines = {
+        "S": "博物馆星期一不开门，但花园整周开放。",
+        "s": "谢谢你们",
+        "T": "博物館星期一不開門，但花園整週開放。",
+        "t": "他笑着說謝謝",
+        "B": "我今天很好。",
+    }
+    pipeline = cc.Pipeline([stage()], src_lang="en", tgt_lang=language)
+    found = pipeline.stream((ENGLISH, line) for line in lines.values())
+    assert [tgt for _, tgt in found] == [lines[name] for name in kept]

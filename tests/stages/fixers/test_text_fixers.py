@@ -31,6 +31,16 @@ def test_mojibake_is_repaired(text, encoding):
     assert fixed(cc.Mojibake(), garbled) == text
 
 
+@pytest.mark.parametrize("text", ["“Ein cafÃ©” in 東京", "GrÃƒÂ¶ÃƒÅ¸e", "dÃ\xada \x93sÃ\xad\x94"])
+def test_mojibake_in_stretches_and_layers_is_repaired_as_ftfy_does(text):
+    assert fixed(cc.Mojibake(), text) == ftfy.fix_encoding(text) != text
+
+
+def test_endless_layers_of_mojibake_do_not_stall_the_repair():
+    """Taking off one at a time would need a quarter of an hour."""
+    assert fixed(cc.Mojibake(), "Â" * 50_000 + "£ cafÃ©").endswith("£ café")
+
+
 @pytest.mark.parametrize("text", ["IRMÃ E AMANHÃ", "«Её сестра»", "naïve café", "a &amp; “b”"])
 def test_sound_text_is_not_taken_for_mojibake(text):
     assert fixed(cc.Mojibake(), text) == text
@@ -45,6 +55,7 @@ def test_sound_text_is_not_taken_for_mojibake(text):
         ("a & quot ; b & # 39 ; c & amp ; d", "a \" b ' c & d"),
         ("one&#10;line&nbsp;only", "one line only"),
         ("?a=1&copy=2 R&D; &notaname; AT&T", "?a=1&copy=2 R&D; &notaname; AT&T"),
+        ("Sil&shy;ben\xadtren&#173;nung \xad gut", "Silbentrennung gut"),
         ("&#xD800; &#9999999;", "\ufffd \ufffd"),
     ],
 )
