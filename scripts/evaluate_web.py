@@ -16,7 +16,6 @@ from score_data import GROUPS, Corpus, judged, mismatched, news, software, train
 import corpusclean as cc
 from corpusclean.quality.network import Network, fitted_network
 from corpusclean.stage import Context, Stage
-from corpusclean.stages.filters.placeholders import Placeholders
 from corpusclean.stages.filters.score import in_doubt
 from corpusclean.text.lines import Array, Mask
 
@@ -26,7 +25,7 @@ RULES = (
     cc.Markup,
     cc.Urls,
     cc.Numbers,
-    Placeholders,
+    cc.Placeholders,
     cc.CorpusRatio,
     cc.FewLetters,
     cc.WrongScript,

@@ -109,6 +109,8 @@ class Language:
         accepted, text = _siblings(self.code), text[:_LONGEST]
         if accepted.isdisjoint(_langid_codes()):
             return _cld2_suspicion(text, accepted | {*_MISTAKEN_FOR.get(self.code, "").split()})
+        if _short_code(_langid().classify(text)[0]) in accepted:  # half the cost of a ranking
+            return None
         ranking = _langid().rank(text)
         best, highest = ranking[0]
         expected = next(chance for label, chance in ranking if _short_code(label) in accepted)

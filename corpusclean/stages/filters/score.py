@@ -140,7 +140,13 @@ class Score(Filter):
         return {"score": {"min_score": limit, "bin_width": width, "histogram": histogram}}
 
     def artifacts(self) -> dict[str, Callable[[], bytes]]:
-        return {} if self._is_given else {"score_model": partial(model_file, self)}
+        return {} if self._is_given else {"score_model": self._model_file}
+
+    def _model_file(self) -> bytes:
+        """What the stage has learned, in the form that `load` reads."""
+        from corpusclean.quality.storage import model_bytes
+
+        return model_bytes(self._model, self._languages)
 
     def _given(self, batch: Batch) -> Array:
         assert self.function is not None
@@ -217,13 +223,6 @@ def _weakest(columns: dict[str, Array], row: int) -> dict[str, str]:
     from corpusclean.quality.network import PARTS
 
     return {"weakest": min(PARTS, key=lambda part: columns[part][row])}
-
-
-def model_file(prepared: Score) -> bytes:
-    """What the stage has learned, in the form that `load` reads."""
-    from corpusclean.quality.storage import model_bytes
-
-    return model_bytes(prepared._model, prepared._languages)
 
 
 def in_doubt(score: Array, limit: float) -> Mask:

@@ -4,7 +4,7 @@ import pytest
 
 import corpusclean as cc
 from corpusclean.report.tally import Tally
-from corpusclean.run.engine import Engine
+from corpusclean.run.engine import Engine, Step
 from corpusclean.stage import Remarks
 from corpusclean.stages.filters.score import ColumnScore
 from corpusclean.text.lines import Lines
@@ -13,7 +13,7 @@ from corpusclean.text.lines import Lines
 def judged(stage, cells):
     batch = cc.Batch.of_pairs([("a", "b")] * len(cells))
     batch.ledger.fields["score"] = Lines.of_texts(cells)
-    Engine((stage,)).judge(batch)
+    Engine((Step(stage),)).judge(batch)
     return batch.ledger
 
 
