@@ -14,6 +14,7 @@ from corpusclean.errors import (
 from corpusclean.formats.input import Input
 from corpusclean.pipeline import Pipeline
 from corpusclean.recipe import CorpusEntry
+from corpusclean.report.explanation import Explanation
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report
 from corpusclean.run.stream import Stream
@@ -61,6 +62,7 @@ __all__ = [
     "Documents",
     "Entities",
     "Exclude",
+    "Explanation",
     "FewLetters",
     "Filter",
     "Fixer",

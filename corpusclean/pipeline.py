@@ -13,9 +13,11 @@ from corpusclean.corpus.pairs import PairsReader
 from corpusclean.errors import SettingsError
 from corpusclean.formats.base import Languages, Reader
 from corpusclean.formats.input import Input
+from corpusclean.report.explanation import Explanation
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report
 from corpusclean.run.driver import Progress
+from corpusclean.run.explaining import explain_pair
 from corpusclean.run.job import Job, Listed
 from corpusclean.run.planning import Member, make_plans
 from corpusclean.run.sources import Source
@@ -101,6 +103,10 @@ class Pipeline:
             raise SettingsError("a vocabulary is learned into a file, so it needs Pipeline.run")
         (plan,) = make_plans([Member(Source([reader]), self.stages)], self.model, Output())
         return Batches(plan, Workplace(jobs))
+
+    def explain(self, src: str, tgt: str) -> Explanation:
+        """What each stage makes of one pair, taken as a corpus of its own."""
+        return explain_pair(self.stages, self.model, PairsReader([(src, tgt)], self._languages))
 
 
 def job_for(pipeline: Pipeline, src: Paths, tgt: Paths | None, input: Input, output: Output) -> Job:

@@ -19,11 +19,12 @@ COMMAND = [sys.executable, "-m", "corpusclean"]
 
 def cli(*arguments):
     """Run the command in this process. Any traceback fails the test."""
-    handler = signal.getsignal(signal.SIGTERM)
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGHUP)}
     try:
         return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
     finally:
-        signal.signal(signal.SIGTERM, handler)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def shell(line, **settings):

@@ -162,3 +162,24 @@ def test_reading_stays_a_few_batches_ahead(tiny_blocks, stages, jobs):
     stream = Pipeline(stages).stream(((f"Satz {n}", "sentence") for n in read), jobs=jobs)
     assert len(list(itertools.islice(stream, 2000))) == 2000
     assert next(read) < 2500
+
+
+def test_a_function_that_returns_a_number_is_told_what_to_return():
+    with pytest.raises(corpusclean.StageError, match="must return True to keep"):
+        list(Pipeline([lambda src, tgt: 0.2]).stream([("a", "b")]))
+
+
+def test_two_stages_of_a_kind_have_their_own_statistics():
+    stream = Pipeline([Length(max_len=3), Length(max_len=1)]).stream([("a b c d", "x"), ("a b", "x")])
+    list(stream)
+    first, second = (stream.report.statistics[key]["src"] for key in ("lengths", "lengths_2"))
+    assert (first["max_len"], len(first["histogram"])) == (3, 2)
+    assert (second["max_len"], len(second["histogram"])) == (1, 1)
+
+
+def test_a_subclass_replaces_the_presets_stage_at_its_place():
+    class Longer(Length):
+        pass
+
+    names = [stage.name for stage in corpusclean.preset("web", Longer(max_len=5000))]
+    assert names == [stage.name.replace("length", "longer") for stage in corpusclean.preset("web")]

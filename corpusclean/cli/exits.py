@@ -1,14 +1,14 @@
 """How a command ends."""
 
+import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import IntEnum
 from typing import NoReturn
 
 from corpusclean.errors import CorpusCleanError, SettingsError
-from corpusclean.report.visible import visible
 
 
 class Status(IntEnum):
@@ -20,25 +20,43 @@ class Status(IntEnum):
     # As a shell reports a death by these signals.
     INTERRUPTED = 130
     PIPE_CLOSED = 141
-    TERMINATED = 143
 
 
 def fail(program: str, message: object, status: Status) -> NoReturn:
-    print(f"{program}: {visible(str(message))}", file=sys.stderr)
+    from corpusclean.report.visible import visible
+
+    with suppress(OSError):
+        print(f"{program}: {visible(str(message))}", file=sys.stderr, flush=True)
+    _exit(status)
+
+
+def _exit(status: int) -> NoReturn:
+    for stream in sys.stdout, sys.stderr:
+        try:
+            stream.flush()
+        except OSError:  # or Python would try again as it ends, and complain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     sys.exit(status)
 
 
 @contextmanager
 def errors_as_exits(program: str) -> Iterator[None]:
-    # Slurm ends a job with SIGTERM. As an exception, it lets us remove the temporary files.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(Status.TERMINATED))
+    # Slurm ends a job with SIGTERM, and a closed terminal with SIGHUP. As exceptions, they let us
+    # remove the temporary files. Under nohup, SIGHUP stays ignored.
+    for name in "SIGTERM", "SIGHUP":
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     try:
         yield
     except SettingsError as error:
         fail(program, f"error: {error}", Status.WRONG_OPTIONS)
-    except CorpusCleanError as error:
-        if isinstance(error.__cause__, BrokenPipeError):  # as after `| head`
-            sys.exit(Status.PIPE_CLOSED)
+    except (CorpusCleanError, OSError) as error:
+        if isinstance(error.__cause__ or error, BrokenPipeError):  # as after `| head`
+            _exit(Status.PIPE_CLOSED)
+        if isinstance(error, OSError):  # the library turns all others into its own errors
+            fail(
+                program, f"error: cannot write its output: {error.strerror or error}", Status.FAILED
+            )
         fail(program, f"error: {error}", Status.FAILED)
     except MemoryError:
         fail(program, "error: out of memory", Status.FAILED)

@@ -19,10 +19,10 @@ def run_command() -> None:
     with errors_as_exits(_PROGRAM):
         arguments = parse(sys.argv[1:], posix="POSIXLY_CORRECT" in os.environ)
         if arguments is None:
-            print(USAGE)
+            print(USAGE, flush=True)
             return
         tally = run(arguments)
-    for reason, words in _OUR_REASONS.items():
-        if count := tally.rejected[reason]:
-            print(f"{_PROGRAM}: dropped {count} pair(s) {words}", file=sys.stderr)
-    print(f"Input sentences: {tally.read}  Output sentences:  {tally.kept}", file=sys.stderr)
+        for reason, words in _OUR_REASONS.items():
+            if count := tally.rejected[reason]:
+                print(f"{_PROGRAM}: dropped {count} pair(s) {words}", file=sys.stderr)
+        print(f"Input sentences: {tally.read}  Output sentences:  {tally.kept}", file=sys.stderr)

@@ -1,17 +1,22 @@
 """What the command says to a person."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from corpusclean.ledger import Finding
+from corpusclean.report.explanation import facts_of
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report
 from corpusclean.report.visible import visible
 from corpusclean.run.driver import Progress
+from corpusclean.run.reporting import LARGE_SHARE
 
 _SHOWN_CHARS = 100
-_SHOWN_PATHS = 8
+_SHOWN_PATHS = 12
+_SHOWN_ROWS = 30
+_SHOWN_SHARING = 8  # corpora in the table of duplicates
 
 
 @contextmanager
@@ -31,23 +36,85 @@ def progress_bar(quiet: bool) -> Iterator[Progress | None]:
         yield show
 
 
-def summary(report: Report) -> str:
-    rows = [("kept", report.kept), ("rejected", report.read - report.kept)]
+def summary(report: Report, unit: str = "pair") -> str:
+    tables = [
+        *_outcomes("corpus", report.corpora),
+        *_shared_duplicates(report.corpora),
+        *_outcomes("languages", report.language_pairs),
+    ]
+    paths = [path for path in report.outputs if path != "-"]
+    if len(paths) > _SHOWN_PATHS:
+        paths[3:-3] = [f"{len(paths) - 6} more files"]
+    lines = [*tables, *_counts(report, unit), *(f"wrote {path}" for path in paths)]
+    return "\n".join(map(visible, lines))
+
+
+def _counts(report: Report, unit: str) -> Iterator[str]:
+    rows = [("kept", report.kept)]
+    rows += [(f"  {name}", count) for name, count in report.statistics.get("splits", {}).items()]
+    rows += [("rejected", report.read - report.kept)]
     rows += [(f"  {reason}", count) for reason, count in report.rejected.items()]
     if report.changed:
         rows += [("kept with a fix", report.changed)]
         rows += [(f"  {fixer}", count) for fixer, count in report.fixed.items()]
     label_width, count_width = max(len(label) for label, _ in rows), len(f"{report.read:,}")
-    lines = [f"{'read':{label_width}}  {report.read:,} pairs"]
-    lines += [
-        f"{label:{label_width}}  {count:{count_width},}  {count / (report.read or 1):7.2%}"
-        for label, count in rows
+    yield f"{'read':{label_width}}  {report.read:,} {unit}{'s' * (report.read != 1)}"
+    for label, count in rows:
+        yield f"{label:{label_width}}  {count:{count_width},}  {count / (report.read or 1):7.2%}"
+
+
+def _outcomes(heading: str, by_name: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+    rows = [[heading, "read", "kept", "", "most lost to"]]
+    for name, own in list(by_name.items())[:_SHOWN_ROWS]:
+        commonest = "".join(f"{r} ({count:,})" for r, count in list(own["rejected"].items())[:1])
+        share = own["kept"] / (own["read"] or 1)
+        rows.append([name, f"{own['read']:,}", f"{own['kept']:,}", f"{share:.1%}", commonest])
+    if by_name:
+        yield from _aligned(rows, numbers=range(1, 4))
+        yield from [f"and {len(by_name) - _SHOWN_ROWS:,} more"] * (len(by_name) > _SHOWN_ROWS)
+        yield ""
+
+
+def _shared_duplicates(corpora: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+    shared = {name: own["statistics"].get("duplicates_of", {}) for name, own in corpora.items()}
+    totals = {name: sum(own.get(name, 0) for own in shared.values()) for name in corpora}
+    commonest = sorted(filter(totals.get, totals), key=lambda name: -totals[name])[:_SHOWN_SHARING]
+    columns = [name for name in corpora if name in commonest]
+    rows = [
+        [name, *(f"{own[other]:,}" if other in own else "-" for other in columns)]
+        for name, own in shared.items()
+        if own
     ]
-    paths = [path for path in report.outputs if path != "-"]
-    if len(paths) > _SHOWN_PATHS:
-        paths[3:-3] = [f"{len(paths) - 6} more files"]
-    lines += [f"wrote {path}" for path in paths]
-    return "\n".join(map(visible, lines))
+    if rows:
+        yield from _aligned([["duplicates of", *columns], *rows], range(1, len(columns) + 1))
+        yield ""
+
+
+def _aligned(rows: Sequence[Sequence[str]], numbers: range) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = enumerate(zip(row, widths, strict=True))
+        yield "  ".join(f"{c:{'>' if at in numbers else '<'}{w}}" for at, (c, w) in cells).rstrip()
+
+
+def next_step(report: Report, has_page: bool) -> str | None:
+    """The one thing to do now that helps most, if there is one."""
+    lost = {
+        reason: n
+        for reason, n in report.rejected.items()
+        if reason not in ("duplicate", "not_best")
+    }
+    if slips := report.statistics["out_of_step"]:
+        if corpus := slips[0].get("corpus"):
+            return (
+                f"give the corpus {corpus} input = {{ realign = true }}, to pair its lines up again"
+            )
+        return "add --realign, to pair the lines up again"
+    if lost.get("invalid_utf8", 0) >= LARGE_SHARE * report.read > 0:
+        return "name the files' encoding, as in --encoding cp1252"
+    if not has_page and sum(lost.values()) >= LARGE_SHARE / 2 * report.read > 0:
+        return "add --html report.html to see what was dropped, or --explain LINE for one pair"
+    return None
 
 
 def offenders(report: Report) -> str:
@@ -55,14 +122,9 @@ def offenders(report: Report) -> str:
 
 
 def _offender(pair: Rejection) -> str:
-    heading = f"{pair.file + ', ' if pair.file else ''}line {pair.line}: {pair.reason}"
-    facts: list[str] = [pair.side] if pair.side != "both" else []
-    if pair.value is not None:
-        facts.append(
-            f"{pair.value:.7g}" + ("" if pair.limit is None else f", limit {pair.limit:.7g}")
-        )
-    facts += [f"{name} {value}" for name, value in (pair.detail or {}).items()]
-    lines = [heading + (f" ({'; '.join(facts)})" if facts else "")]
+    place = ", ".join(filter(None, (pair.corpus, pair.file, f"line {pair.line}")))
+    facts = facts_of(Finding(pair.reason, pair.side, pair.value, pair.limit, pair.detail))
+    lines = [f"{place}: {pair.reason}" + (f" ({facts})" if facts else "")]
     for side, text in (("src", pair.src), ("tgt", pair.tgt)):
         shown = text if len(text) <= _SHOWN_CHARS else text[:_SHOWN_CHARS] + "..."
         lines.append(f'  {side}: "{shown}"')

@@ -65,6 +65,9 @@ class Output(Parameters):
         metavar="FOLDER",
     )
     no_cache: bool = param(False, "Neither use nor write a cache.", flag="--no-cache")
+    sync: bool = param(
+        False, "Put the outputs on the disk before they appear, against a power cut.", flag="--sync"
+    )
     check: bool = param(
         False,
         "Clean nothing: show the first pairs that a run would reject or change.",

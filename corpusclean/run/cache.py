@@ -65,8 +65,8 @@ def reused_or_cleaned(part: Part, place: Parked) -> tuple[Part, bool]:
 
 
 class Cache:
-    def __init__(self, root: str) -> None:
-        self.root = root
+    def __init__(self, root: str, is_read_only: bool = False) -> None:
+        self.root, self._is_read_only = root, is_read_only
         self._used: dict[str, str | None] = {}
         with writing(root):
             if not os.path.exists(self._manifest) and os.path.isdir(root) and os.listdir(root):
@@ -77,9 +77,13 @@ class Cache:
     def _manifest(self) -> Path:
         return Path(self.root, _MANIFEST)
 
-    def entry(self, digest: str, corpus: str | None) -> Entry:
-        self._used[digest] = corpus
+    def entry(self, digest: str, corpus: str | None, executor: Executor) -> Entry | None:
+        """A cache that is only read gives an entry only if that has all the work."""
         folder = Path(self.root, digest)
+        if self._is_read_only:
+            entry = Entry(os.path.abspath(folder))
+            return entry if entry.learned() and entry.parts(executor) is not None else None
+        self._used[digest] = corpus
         with writing(self.root):
             folder.parent.mkdir(exist_ok=True)
             self._manifest.write_text(

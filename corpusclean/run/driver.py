@@ -118,12 +118,15 @@ class Driver:
         if plan.has_many_languages:
             step = RowLanguages(plan.languages, source.options.src_lang_col is not None)
             read = lambda: _with_step(source.parts(), step)  # noqa: E731
-        if entry and (learned := entry.learned()):
+        if entry and (learned := entry.learned()) is not None:
             plan.recall(learned)
-        if size := plan.sample_size(section):
-            if not source.is_in_files:
-                read = self._on_disk(read()).copy
-            learned = plan.learn(section, sampling.draw(read(), size, self.executor))
+        else:
+            sample = Batch.of_pairs([])
+            if size := plan.sample_size(section):
+                if not source.is_in_files:
+                    read = self._on_disk(read()).copy
+                sample = sampling.draw(read(), size, self.executor)
+            learned = plan.learn(section, sample)
             if entry:
                 entry.store(learned)
         if entry and (parts := entry.parts(self.executor)) is not None:
@@ -152,7 +155,9 @@ class Driver:
         files = [reader.paths for reader in source.readers]
         content = content_digest(source.paths, self.executor)
         settings = source.options.settings(), plan.has_many_languages, list(stages)
-        return self.cache.entry(key.digest(source.name, files, content, settings), source.name)
+        return self.cache.entry(
+            key.digest(source.name, files, content, settings), source.name, self.executor
+        )
 
     def _placed(self, plan: Plan, parts: list[Part]) -> list[Part]:
         """A corpus's parts, behind those of the corpora before it."""

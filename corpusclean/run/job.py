@@ -1,7 +1,7 @@
 """A run from files to files: one corpus, or the many of a recipe."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -15,8 +15,13 @@ from corpusclean.files.staging import Staging, check_outputs
 from corpusclean.files.streams import STANDARD_STREAM, writing
 from corpusclean.formats.base import UnequalLines
 from corpusclean.formats.catalog import FORMATS
+from corpusclean.report.explanation import Explanation
 from corpusclean.report.report import Report
+from corpusclean.run.cache import Cache
+from corpusclean.run.driver import Driver
+from corpusclean.run.explaining import Place, explain
 from corpusclean.run.key import RunKey, signed
+from corpusclean.run.parts import Part
 from corpusclean.run.plan import Plan
 from corpusclean.run.planning import Member, make_plans
 from corpusclean.run.reporting import report_of
@@ -27,7 +32,7 @@ from corpusclean.run.wording import for_library
 from corpusclean.run.workplace import Workplace
 from corpusclean.run.writing.delivery import write_whole
 from corpusclean.run.writing.rendering import Routing, write
-from corpusclean.stage import Form, Stage
+from corpusclean.stage import Form, Selector, Stage
 from corpusclean.tokens.model import Model
 from corpusclean.tokens.training import Vocabulary
 
@@ -63,10 +68,7 @@ class Job:
         return plans
 
     def run(self, workplace: Workplace) -> Report:
-        corpora = {name: own.corpus for name, own in self.corpora.items()}
-        readers = [reader for corpus in corpora.values() for reader in corpus.readers]
-        inputs = Inputs(corpora, common_languages(readers))
-        targets = plan_targets(inputs, self.output, bool(self.vocabulary))
+        targets = plan_targets(self._inputs(), self.output, bool(self.vocabulary))
         staging = self._staging(targets)
         plans = self.plans()
         keys = [RunKey.of(plan.stages, plan.model, plan.languages) for plan in plans]
@@ -82,16 +84,8 @@ class Job:
                 _explaining_unequal_lines(plans),
                 workplace.driver(sources, stages, streamed, self._cache(targets)) as driver,
             ):
-                learner = None
-                if self.vocabulary:
-                    from corpusclean.run.vocabulary import VocabularyLearner
-
-                    path = targets.artifacts.get("vocabulary") or driver.scratch.new_path() + ".spm"
-                    where = staging.place(path), path
-                    learner = VocabularyLearner(
-                        self.vocabulary, plans, driver, self.output.seed, *where
-                    )
-                parts = driver.clean(plans, learner)
+                path = targets.artifacts.get("vocabulary")
+                parts = self._cleaned(driver, plans, (staging.place(path), path) if path else None)
                 totals = write(driver, parts, routing, staging.place, self._watch(plans))
             report = report_of(plans, keys, totals)
             report = replace(
@@ -110,6 +104,39 @@ class Job:
                     write_whole(staging.place(file), file, make())
         return report
 
+    def explain(self, place: str, workplace: Workplace) -> Explanation:
+        """What becomes of one pair. Nothing is written, but a recipe's cache is read."""
+        plans = self.plans()
+        found = Place.parse(place, plans)
+        stages = [stage for plan in plans for stage in plan.stages]
+        if not (self.vocabulary or any(isinstance(stage, Selector) for stage in stages)):
+            plans = [plan for plan in plans if plan.source.name == found.corpus]
+        elif not self.vocabulary and not any(getattr(own, "looks_ahead", False) for own in stages):
+            plans = plans[: [plan.source.name for plan in plans].index(found.corpus) + 1]
+        with workplace.driver([plan.source for plan in plans], stages) as driver:
+            if folder := self._cache(plan_targets(self._inputs(), self.output)):
+                driver.cache = Cache(folder, is_read_only=True)
+            explanation = explain(driver, plans, found, self._cleaned(driver, plans, None))
+            driver.cache = None
+        return explanation
+
+    def _cleaned(
+        self, driver: Driver, plans: Sequence[Plan], vocabulary_file: tuple[str, str] | None
+    ) -> Iterable[Part]:
+        if not self.vocabulary:
+            return driver.clean(plans)
+        from corpusclean.run.vocabulary import VocabularyLearner
+
+        where = vocabulary_file or (driver.scratch.new_path() + ".spm", "the new vocabulary")
+        return driver.clean(
+            plans, VocabularyLearner(self.vocabulary, plans, driver, self.output.seed, *where)
+        )
+
+    def _inputs(self) -> Inputs:
+        corpora = {name: own.corpus for name, own in self.corpora.items()}
+        readers = [reader for corpus in corpora.values() for reader in corpus.readers]
+        return Inputs(corpora, common_languages(readers))
+
     @property
     def _paths(self) -> list[str]:
         return list(dict.fromkeys(p for own in self.corpora.values() for p in own.corpus.paths))
@@ -120,7 +147,7 @@ class Job:
         if None not in self.corpora and (folder := os.path.dirname(targets.stem)):
             with writing(folder):
                 os.makedirs(folder, exist_ok=True)
-        staging = Staging(targets.paths, read)
+        staging = Staging(targets.paths, read, self.output.sync)
         if self.output.shards:
             check_outputs(targets.obsolete, read)
         is_read = set(map(os.path.realpath, read)).__contains__

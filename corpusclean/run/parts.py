@@ -28,6 +28,10 @@ class Part(NamedTuple):
         """The part, once its steps have run."""
         return Part(place, self.start, self.size)
 
+    def drop(self) -> None:
+        if isinstance(self.source, Held):
+            self.source.take()
+
     def batches(self) -> Iterator[Batch]:
         source = self.source
         if isinstance(source, Held):

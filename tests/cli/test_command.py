@@ -216,3 +216,9 @@ def test_parts_of_one_corpus_must_have_the_same_columns():
     result = cli("part*.tsv", "-o", "all")
     assert (result.exit_code, sorted(os.listdir())) == (3, ["part1.tsv", "part2.tsv"])
     assert "part2.tsv has other columns than part1.tsv" in result.stderr
+
+
+def test_the_summary_counts_one_pair_and_names_a_next_step_only_if_there_is_one():
+    told = cli(*write_pairs(PAIRS[:1])).stderr
+    assert (told.split("\n")[0], "next:" in told) == ("read      1 pair", False)
+    assert cli(*SAMPLE, "-o", "out").stderr.splitlines()[-1].startswith("next: add --html")

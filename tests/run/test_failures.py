@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from corpusclean import OutputError, Pipeline
+from corpusclean import InputError, OutputError, Pipeline
 from tests.helpers import (
     COMMAND,
     cli,
@@ -67,7 +67,7 @@ def test_kill_9_keeps_the_old_output_and_the_rerun_is_whole(stalled):
     assert (len(read_pairs()), temporaries()) == (100_000, [])
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)])
 def test_interruption_cleans_up(stalled, number, status):
     process, _ = stalled
     os.killpg(process.pid, number)
@@ -122,3 +122,35 @@ def test_the_report_is_put_in_place_last(folder):
     placed = shell(f"python {write('job.py', script)}").stdout.decode().split()
     placed = [os.path.basename(path) for path in placed if "__pycache__" not in path]
     assert (len(placed), placed[-1]) == (5, "a.clean.report.json")
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("--print-config >/dev/full", 3),
+        ("--help >/dev/full", 3),
+        ("--check a.de a.en >/dev/full", 3),
+        ("--check a.de a.en >&-", 3),
+        ("a.de a.en -o - >&-", 3),
+        ("- <&-", 3),
+        ("a.de a.en 2>/dev/full", 3),
+        ("a.de a.en 2>&-", 0),
+        ("a.de absent 2>&-", 3),
+        ("a.de absent 2>/dev/full", 3),
+        ("--config c.toml --report c.toml a.de a.en", 2),
+    ],
+)
+def test_full_and_closed_streams(folder, line, status):
+    write_pairs([("a", "b"), ("c", "")])
+    write("c.toml", "format = 1")
+    result = shell(f"corpusclean {line}")
+    assert (result.returncode, result.stdout) == (status, b"")
+    assert result.stderr.count(b"\n") == ("2>" not in line)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_file_that_is_cut_short_during_the_run(folder, tiny_blocks, jobs):
+    write("a.tsv", "".join(f"{src}\t{tgt}\n" for src, tgt in numbered_pairs(5000)))
+    with pytest.raises(InputError, match=r"a\.tsv changed while"):
+        Pipeline().run("a.tsv", jobs=jobs, progress=lambda *_: os.truncate("a.tsv", 50_000))
+    assert os.listdir() == ["a.tsv"]

@@ -95,7 +95,9 @@ def _exit_with_parent() -> None:
 def _serve(connection: socket.socket, shared: dict[int, object]) -> None:
     # Ctrl-C reaches the whole process group, and it is for the driver to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for number in signal.valid_signals():
+        if callable(signal.getsignal(number)):  # as the driver's, which would raise in here
+            signal.signal(number, signal.SIG_DFL)
     tasks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(connection, tasks), daemon=True).start()
     threading.Thread(target=_exit_with_parent, daemon=True).start()

@@ -20,7 +20,10 @@ _KEPT = -1
 
 @dataclass(kw_only=True)
 class Dedup(Selector):
-    """Keeps only one of equal pairs, at up to 24 bytes of memory for each distinct one."""
+    """Keeps only one of equal pairs.
+
+    It takes up to 24 bytes of memory for each distinct one.
+    """
 
     by: Literal["pair", "src", "tgt"] = param(
         "pair", "What must be equal for a duplicate.", flag="--dedup-by"

@@ -62,7 +62,7 @@ class Split(Selector):
         return {"held_out": {split.name: split.size for split in self.held_out}, "seed": self.seed}
 
     @property
-    def _names(self) -> list[str]:
+    def names(self) -> list[str]:
         return [TRAIN, *(split.name for split in self.held_out)]
 
     def collect(self, batch: Batch) -> Array:
@@ -91,7 +91,7 @@ class Split(Selector):
             else:
                 rows = _by_count(tables, chosen, split, low)
             sides = _Hashes(np.concatenate([rows["src"], rows["tgt"]]))
-            number = self._names.index(split.name)
+            number = self.names.index(split.name)
             chosen.append(_Chosen(number, np.sort(rows["position"]), _Hashes(rows["unit"]), sides))
         total = training = 0
         for rows in tables:
@@ -105,7 +105,7 @@ class Split(Selector):
     def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
         splits = batch.ledger.marks.setdefault("split", np.zeros(len(batch.ledger), np.int8))
         splits[batch.rows] = decision["split"]
-        is_kept, names = decision["split"] != _NOTHING, np.array(self._names, object)
+        is_kept, names = decision["split"] != _NOTHING, np.array(self.names, object)
         batch.take(is_kept).record("split", decision["split"][is_kept].astype(np.int64))
         for side in SIDES:
             shared = decision[side]
@@ -114,7 +114,7 @@ class Split(Selector):
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         kept = {number: count for number, _, count in tally.histogram("split").bins()}
-        return {"splits": {name: kept.get(number, 0) for number, name in enumerate(self._names)}}
+        return {"splits": {name: kept.get(number, 0) for number, name in enumerate(self.names)}}
 
 
 def _as_read(read: Lines, now: Lines, fingerprints: Array) -> Array:
