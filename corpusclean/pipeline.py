@@ -17,7 +17,6 @@ from corpusclean.report.explanation import Explanation
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report
 from corpusclean.run.driver import Progress
-from corpusclean.run.explaining import explain_pair
 from corpusclean.run.job import Job, Listed
 from corpusclean.run.planning import Member, make_plans
 from corpusclean.run.sources import Source
@@ -106,6 +105,8 @@ class Pipeline:
 
     def explain(self, src: str, tgt: str) -> Explanation:
         """What each stage makes of one pair, taken as a corpus of its own."""
+        from corpusclean.run.explaining import explain_pair
+
         return explain_pair(self.stages, self.model, PairsReader([(src, tgt)], self._languages))
 
 

@@ -99,6 +99,11 @@ def sides_of(files: Sequence[str], input: Input) -> tuple[Paths, Paths | None]:
     if len(files) == 1:
         return files[0], None
     has_both_sides = input.format not in (None, "text") or all(map(format_of, files))
+    # Two zips or XML files may be the two sides, but more are parts.
+    has_both_sides |= len(files) > 2 and {extension(f).lower() for f in files} in (
+        {".zip"},
+        {".xml"},
+    )
     if has_both_sides or (input.mono and len(set(map(extension, files))) == 1):
         return sorted(files, key=natural_order), None
     if len(files) == 2:

@@ -170,7 +170,9 @@ def test_a_function_that_returns_a_number_is_told_what_to_return():
 
 
 def test_two_stages_of_a_kind_have_their_own_statistics():
-    stream = Pipeline([Length(max_len=3), Length(max_len=1)]).stream([("a b c d", "x"), ("a b", "x")])
+    stream = Pipeline([Length(max_len=3), Length(max_len=1)]).stream(
+        [("a b c d", "x"), ("a b", "x")]
+    )
     list(stream)
     first, second = (stream.report.statistics[key]["src"] for key in ("lengths", "lengths_2"))
     assert (first["max_len"], len(first["histogram"])) == (3, 2)

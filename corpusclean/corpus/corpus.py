@@ -74,21 +74,8 @@ class Corpus:
         self.layout, self.languages = first.layout, first.languages
         self._remark_on_files(sides)
 
-    def label(self, reader: Reader) -> str | None:
-        """What a rejection calls the reader's file."""
-        return reader.files[0] if len(self.readers) > 1 else None
-
-    @property
-    def can_be_read_again(self) -> bool:
-        return not self._pipes
-
     def chunks(self) -> Iterator[Chunk]:
-        start = 0
-        for done, reader in enumerate(self.readers):
-            for chunk in reader.chunks():
-                share = chunk.share_read and (done + chunk.share_read) / len(self.readers)
-                yield replace(chunk, start=start, file=self.label(reader), share_read=share)
-                start += chunk.size
+        return (chunk for reader in self.readers for chunk in reader.chunks())
 
     def _opened(
         self, formats: list[Format], side_files: list[tuple[str, ...]], given: Languages
@@ -104,7 +91,7 @@ class Corpus:
                     languages = first.languages
             if kind == "text" or len(group) == 2:
                 languages = self._languages_of_text(group, languages)
-            reader = open_reader(kind, group, replace(self.options, side_files=own), languages)
+            reader = _reader(kind, group, replace(self.options, side_files=own), languages)
             like = firsts.setdefault(reader.format or kind, reader)
             if like is reader:
                 self.notes += reader.notes
@@ -166,6 +153,16 @@ def _is_utf8_beyond_ascii(path: str) -> bool:
     except UnicodeDecodeError:
         return False
     return not text.isascii() and "\0" not in text
+
+
+def _reader(kind: Format, files: Group, options: Input, languages: Languages) -> Reader:
+    if not options.realign:
+        return open_reader(kind, files, options, languages)
+    if kind != "text" or len(files) != 2:
+        raise SettingsError(f"--realign takes two text files, and {shown(files[0])} is not one")
+    from corpusclean.corpus.alignment.reader import RealignedReader
+
+    return RealignedReader(files, options, languages)
 
 
 def _name_for_outputs(path: str) -> str:

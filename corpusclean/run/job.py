@@ -19,7 +19,6 @@ from corpusclean.report.explanation import Explanation
 from corpusclean.report.report import Report
 from corpusclean.run.cache import Cache
 from corpusclean.run.driver import Driver
-from corpusclean.run.explaining import Place, explain
 from corpusclean.run.key import RunKey, signed
 from corpusclean.run.parts import Part
 from corpusclean.run.plan import Plan
@@ -106,6 +105,8 @@ class Job:
 
     def explain(self, place: str, workplace: Workplace) -> Explanation:
         """What becomes of one pair. Nothing is written, but a recipe's cache is read."""
+        from corpusclean.run.explaining import Place, explain
+
         plans = self.plans()
         found = Place.parse(place, plans)
         stages = [stage for plan in plans for stage in plan.stages]

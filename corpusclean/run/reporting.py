@@ -22,6 +22,7 @@ _READER_ADVICE = {
     "malformed_row": "the file may have another format or separator (--format), or a tab or "
     "quotation mark inside its text",
     "unknown_language": "--src-lang-col or --tgt-lang-col may name the wrong column",
+    "fuzzy": "the translations are drafts that no one has confirmed",
     "unpaired": "the two files may hold different texts",
 }
 _MOST_REMARKS = 100  # as each of many language pairs may have its own

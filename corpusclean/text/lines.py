@@ -49,7 +49,9 @@ class Block:
         """A line for each text. Lone surrogates become invalid UTF-8, for the engine to reject."""
         joined = "\n".join([*texts, ""])
         if joined.count("\n") != len(texts):
-            joined = "\n".join([*(text.replace("\n", "\r") for text in texts), ""])
+            joined = "\n".join(
+                [*(text.replace("\r\n", "\r").replace("\n", "\r") for text in texts), ""]
+            )
         return cls(joined.encode(errors="surrogatepass"))
 
     def __len__(self) -> int:

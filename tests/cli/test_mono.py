@@ -28,7 +28,14 @@ def test_split_and_shuffle():
 
 
 @pytest.mark.parametrize(
-    "options", ["--max-ratio 3", "--match-numbers", "--min-score 0.5", "--keep-best 1", "-o a.tsv --out-format tsv"]
+    "options",
+    [
+        "--max-ratio 3",
+        "--match-numbers",
+        "--min-score 0.5",
+        "--keep-best 1",
+        "-o a.tsv --out-format tsv",
+    ],
 )
 def test_what_needs_two_sides_is_refused(options):
     result = cli("--mono", write("news.de", "Satz\n"), *options.split())

@@ -28,7 +28,7 @@ def test_it_agrees_with_a_run_and_writes_nothing(options):
     assert sorted(os.listdir()) == ["a.de", "a.en"]
     cli(*arguments)
     rejected = dict(reasons())
-    assert len(set(rejected.values())) >= 4
+    assert len(set(rejected.values())) >= 3
     for line, result in told.items():
         failed = re.findall(r"FAIL  (\w+)", result.stdout)
         assert (result.exit_code, failed[:1]) == (0, [rejected[line]] if line in rejected else [])

@@ -67,7 +67,9 @@ def test_kill_9_keeps_the_old_output_and_the_rerun_is_whole(stalled):
     assert (len(read_pairs()), temporaries()) == (100_000, [])
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)])
+@pytest.mark.parametrize(
+    ("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)]
+)
 def test_interruption_cleans_up(stalled, number, status):
     process, _ = stalled
     os.killpg(process.pid, number)

@@ -77,7 +77,6 @@ def _rendered(
     rendered = [[list[bytes]() for _ in split] for split in routing.splits]
     keys: dict[int, list[Array]] = {number: [] for number in spool_paths}
     for kept in part.batches():
-        observed.note(kept, watch)
         for target, own in zip(routing.records, records, strict=True):
             own.append(target.writer.render(kept))
         marks = kept.mark("split")
@@ -86,7 +85,9 @@ def _rendered(
             if len(rows):
                 for target, own in zip(split, rendered[number], strict=True):
                     own.append(target.writer.render(rows))
-                keys.get(number, []).extend([routing.keys(rows)] if number in keys else [])
+                if number in keys:
+                    keys[number].append(routing.keys(rows))
+        observed.note(kept, watch)  # last, as a writer may note a fix
     ready = list(zip(routing.records, records, strict=True))
     for number, split in enumerate(routing.splits):
         if number not in keys:

@@ -9,8 +9,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from corpusclean.batch import SIDES, Batch
-from corpusclean.corpus.paragraphs import sentences_of
-from corpusclean.corpus.sentences import sentences_in
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.formats.chunk import in_groups
 from corpusclean.parameters import REQUIRED, param
@@ -92,6 +90,10 @@ def _fingerprinted(path: str, context: Context) -> Iterator[tuple[Array, Array]]
 
     A test set that was held out of a crawl has the crawl's faults, which the corpus has lost.
     """
+    # Their patterns are slow to compile.
+    from corpusclean.corpus.paragraphs import sentences_of
+    from corpusclean.corpus.sentences import sentences_in
+
     for numbered in sentences_in(path):
         # A line break ends a sentence, so it stays for now.
         kept = [(n, text.replace("\ufeff", "").strip().replace("\n", "\r")) for n, text in numbered]
