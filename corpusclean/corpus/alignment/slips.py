@@ -64,7 +64,7 @@ class Page:
     def _search(self, run: BadRun) -> bool:
         """Whether this run holds a slip."""
         has_slip = bool(self._explained[run.first // STRIDE : run.last // STRIDE].any())
-        misses, tries = 0, min(2 + run.size // 100 + self._patience, 16)
+        misses, tries = 0, min(run.size // 100 + self._patience + 2 * (self._patience > 2), 16)
         # A shift of n leaves over n bad pairs, though some of them look good by chance.
         reach = min(run.size * self._patience * 3 // 4 + LONG_SPAN, LONGEST_GAP)
         for row in run.rows_to_try():
