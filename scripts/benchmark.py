@@ -1,4 +1,4 @@
-"""Compare our jobs with Moses' clean-corpus-n.perl on the same pairs, and measure how they scale."""
+"""Compare our jobs with Moses' clean-corpus-n.perl on the same pairs, and see how they scale."""
 
 import filecmp
 import gzip

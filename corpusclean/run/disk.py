@@ -5,7 +5,7 @@ import os
 import pickle
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count, pairwise
 from typing import IO, Any, NamedTuple
@@ -15,6 +15,7 @@ from xxhash import xxh3_64
 
 from corpusclean.errors import InputError
 from corpusclean.files.streams import reading, writing
+from corpusclean.text.lines import Array, Ints
 
 _WORD = 8
 
@@ -111,6 +112,26 @@ class _Summing(NamedTuple):
         self.file.write(data)
 
 
+class Run(NamedTuple):
+    """Some frames, end to end."""
+
+    data: Any  # bytes, or an array
+    ends: Ints
+
+    @classmethod
+    def of(cls, frames: Sequence[bytes]) -> "Run":
+        return cls(b"".join(frames), np.cumsum(list(map(len, frames)), dtype=np.int64))
+
+    @classmethod
+    def of_rows(cls, rows: Array, counts: Sequence[int] | Ints) -> "Run":
+        return cls(rows.view(np.uint8), np.cumsum(counts) * rows.itemsize)
+
+    def frames(self) -> list[bytes]:
+        """Those that are not empty."""
+        spans = pairwise([0, *self.ends.tolist()])
+        return [self.data[start:stop] for start, stop in spans if start < stop]
+
+
 class Frames(NamedTuple):
     """Numbered byte strings in a file, any run of which is found with two reads.
 
@@ -119,22 +140,27 @@ class Frames(NamedTuple):
 
     path: str
 
-    def put(self, count: int, frames: Iterator[Any] | Sequence[Any]) -> "Frames":
+    def put(self, count: int, runs: Iterable[Run]) -> "Frames":
         with _created(self.path) as file:
-            offsets = [file.seek((count + 1) * _WORD)]
-            for frame in frames:
-                offsets.append(offsets[-1] + file.write(frame))
-            assert len(offsets) == count + 1
+            offsets = [np.array([file.seek((count + 1) * _WORD)])]
+            for data, ends in runs:
+                offsets.append(ends + file.tell())
+                file.write(data)
+            assert sum(map(len, offsets)) == count + 1
             file.seek(0)
-            file.write(np.array(offsets, "<i8").tobytes())
+            file.write(np.concatenate(offsets, dtype="<i8").data)
         return self
 
-    def get(self, start: int, stop: int) -> list[bytes]:
+    def get(self, *spans: tuple[int, int]) -> list[Run]:
+        """For each span of numbers, its frames."""
+        runs = []
         with reading(self.path), open(self.path, "rb", buffering=0) as file:
-            file.seek(start * _WORD)
-            offsets = np.frombuffer(file.read((stop - start + 1) * _WORD), "<i8").tolist()
-            file.seek(first := offsets[0])
-            data = file.read(offsets[-1] - first)
-        if len(data) < offsets[-1] - first:
-            raise InputError(f"the working file {self.path} was cut short")
-        return [data[begin - first : end - first] for begin, end in pairwise(offsets)]
+            for start, stop in spans:
+                file.seek(start * _WORD)
+                offsets = np.frombuffer(file.read((stop - start + 1) * _WORD), "<i8")
+                first, size = int(offsets[0]), int(offsets[-1] - offsets[0])
+                file.seek(first)
+                runs.append(Run(file.read(size), offsets[1:] - first))
+                if len(runs[-1].data) < size:
+                    raise InputError(f"the working file {self.path} was cut short")
+        return runs

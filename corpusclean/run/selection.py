@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corpusclean.batch import Batch
-from corpusclean.run.disk import Frames, Parked, Scratch, remove
+from corpusclean.run.disk import Frames, Parked, Run, Scratch, remove
 from corpusclean.run.engine import apply_decision
 from corpusclean.run.executors.base import Call, Executor, Held
 from corpusclean.run.origins import Origins, Stretches
@@ -110,19 +110,19 @@ def _seen(batch: Batch, selection: Selection) -> Batch:
 
 def _collect_to_disk(part: Part, selection: Selection, place: Parked, file: Frames) -> _Collected:
     part, stretches, rows = _collect(part, selection)
-    buckets = np.zeros(len(rows), np.uint8)
+    counts = np.zeros(_BUCKETS, np.int64)
+    counts[0] = len(rows)
     if "key" in (rows.dtype.names or ()):
         buckets = rows["key"].astype(np.uint8)  # the low bits, which a hash table uses least
-        rows = rows[buckets.argsort(stable=True)]
-    borders = np.append(0, np.bincount(buckets, minlength=_BUCKETS).cumsum()).tolist()
-    file.put(_BUCKETS, [rows[start:stop].data for start, stop in pairwise(borders)])
+        rows, counts = rows.take(buckets.argsort(stable=True)), np.bincount(buckets, None, _BUCKETS)
+    file.put(_BUCKETS, [Run.of_rows(rows, counts)])
     return _Collected(part.kept_in(place.put(list(part.batches()))), stretches, rows[:0])
 
 
-def _in_order(frames: Sequence[bytes], dtype: Any) -> Array:
-    filled = [frame for frame in frames if frame]
-    rows = np.frombuffer(b"".join(filled), dtype)
-    return rows if len(filled) < 2 else rows[rows["position"].argsort()]
+def _in_order(runs: Sequence[Run], dtype: Any) -> Array:
+    rows = np.frombuffer(b"".join(run.data for run in runs), dtype)
+    positions = rows["position"]
+    return rows if (positions[1:] > positions[:-1]).all() else rows.take(positions.argsort())
 
 
 @dataclass(frozen=True)
@@ -135,18 +135,18 @@ class _Partition:
     stop: int
 
     def __iter__(self) -> Iterator[Array]:
-        return (_in_order(file.get(self.start, self.stop), self.dtype) for file in self.files)
+        return (_in_order(file.get((self.start, self.stop)), self.dtype) for file in self.files)
 
 
 def _decide(selection: Selection, partition: _Partition, file: Frames) -> Any:
     dtypes: list[Any] = [None]
 
-    def frames() -> Iterator[memoryview]:
+    def runs() -> Iterator[Run]:
         for decision in selection.selector.decide(partition):
             dtypes[0] = decision.dtype
-            yield decision.data
+            yield Run.of_rows(decision, [len(decision)])
 
-    file.put(len(partition.files), frames())
+    file.put(len(partition.files), runs())
     return dtypes[0]
 
 
@@ -169,7 +169,7 @@ class _Decided:
         if not isinstance(self.decision, _Stored):
             return self.decision
         files, number, dtype = self.decision
-        return _in_order([file.get(number, number + 1)[0] for file in files], dtype)
+        return _in_order([file.get((number, number + 1))[0] for file in files], dtype)
 
     def __call__(self, batch: Batch) -> Batch:
         selector, scopes = self.selection

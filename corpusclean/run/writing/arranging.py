@@ -5,15 +5,16 @@ spools its rows in buckets, by the next few bits of their keys, and a bucket tha
 sorted in memory. Rows with one key are a document, and stay together and in their order.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from corpusclean.corpus.targets import Target
 from corpusclean.formats.base import Rows, Writer
-from corpusclean.run.disk import Frames, Scratch
+from corpusclean.formats.chunk import in_groups
+from corpusclean.run.disk import Frames, Run, Scratch
 from corpusclean.run.executors.base import Executor
 from corpusclean.run.writing.delivery import Pieces, packed
 from corpusclean.text.lines import Array, Ints, Lines
@@ -26,7 +27,7 @@ _SPOOLS_PER_TASK = 256
 
 
 class Spool(NamedTuple):
-    """For each bucket, a frame of keys and one for each writer."""
+    """A frame of keys for each bucket, and likewise a frame of each writer's rows."""
 
     file: Frames
     sizes: Ints  # the rows, and the bytes, of each bucket
@@ -54,14 +55,22 @@ class Slice(NamedTuple):
     stop: int
     rows: int
 
-    def read(self, writers: int) -> Iterator[list[bytes]]:
-        """The keys and the rendered rows of each bucket that has any."""
-        width = 1 + writers
+    def read(self, writers: Sequence[Writer]) -> Iterator[list[list[bytes]]]:
+        """Of each spool that has any rows here: their keys, and what each writer made of them."""
+        firsts = range(0, (1 + len(writers)) * _BUCKETS, _BUCKETS)
         for file in self.files:
-            frames = file.get(self.start * width, self.stop * width)
-            yield from (
-                frames[at : at + width] for at in range(0, len(frames), width) if frames[at]
-            )
+            keys, *runs = file.get(*((first + self.start, first + self.stop) for first in firsts))
+            if keys.data:
+                rendered = zip(writers, runs, strict=True)
+                yield [
+                    [keys.data],
+                    *([r.data] if w.concatenates else r.frames() for w, r in rendered),
+                ]
+
+
+def _together(read: Iterable[list[list[bytes]]]) -> tuple[Array, list[list[bytes]]]:
+    keys, *rendered = (list(chain.from_iterable(own)) for own in zip(*read, strict=True))
+    return np.frombuffer(b"".join(keys), np.uint64), rendered
 
 
 def spool(
@@ -73,24 +82,19 @@ def spool(
 ) -> Spool:
     buckets = (keys << np.uint64(depth * _BITS) >> np.uint64(64 - _BITS)).astype(np.uint8)
     order, counts = buckets.argsort(stable=True), np.bincount(buckets, minlength=_BUCKETS)
-    borders = np.append(0, counts.cumsum())
-    columns = [_cut(keys[order].view(np.uint8).data, borders * keys.itemsize)]
+    runs = [Run.of_rows(keys[order], counts)]
     for writer, own in zip(writers, rendered, strict=True):
-        columns.append(_in_buckets(writer.rows(own), order, borders))
-    frames = [frame for bucket in zip(*columns, strict=True) for frame in bucket]
-    sizes = [sum(map(len, bucket)) for bucket in zip(*columns, strict=True)]
-    return Spool(file.put(len(frames), frames), np.array([counts, sizes]))
+        runs.append(_in_buckets(writer.rows(own), order, counts.cumsum()))
+    sizes = np.diff(sum(run.ends for run in runs), prepend=0)
+    return Spool(file.put(len(runs) * _BUCKETS, runs), np.array([counts, sizes]))
 
 
-def _cut(data: memoryview, offsets: Ints) -> list[bytes | memoryview]:
-    return [data[start:stop] for start, stop in pairwise(offsets.tolist())]
-
-
-def _in_buckets(rows: Rows, order: Ints, borders: Ints) -> list[bytes | memoryview]:
+def _in_buckets(rows: Rows, order: Ints, ends: Ints) -> Run:
     if isinstance(rows, Lines):  # copied in one go
         rows = rows.take(order)
-        return _cut(memoryview(rows.tobytes()), np.append(0, np.cumsum(rows.sizes + 1))[borders])
-    return [rows.take(order[a:b]).tobytes() if a < b else b"" for a, b in pairwise(borders)]
+        return Run(rows.tobytes(), np.append(0, np.cumsum(rows.sizes + 1))[ends])
+    buckets = np.split(order, ends[:-1])
+    return Run.of([rows.take(own).tobytes() if len(own) else b"" for own in buckets])
 
 
 def as_spooled(spools: Spools) -> Iterator[Slice]:
@@ -124,34 +128,23 @@ def by_key(
 
 def _spool_again(own: Slice, writers: Sequence[Writer], depth: int, path: str) -> list[Spool]:
     spools: list[Spool] = []
-    held: list[list[bytes]] = []
-
-    def flush() -> None:
-        keys, *rendered = map(list, zip(*held, strict=True))
-        file = Frames(f"{path}-{len(spools)}")
-        spools.append(
-            spool(file, np.frombuffer(b"".join(keys), np.uint64), rendered, writers, depth)
-        )
-        held.clear()
-
-    size = 0
-    for frames in own.read(len(writers)):
-        held.append(frames)
-        if (size := size + sum(map(len, frames))) > SORTED_AT_ONCE // 2:
-            flush()
-            size = 0
-    if held:
-        flush()
+    for group in in_groups(_sized(own.read(writers)), _SPOOLS_PER_TASK, SORTED_AT_ONCE // 2):
+        spools.append(spool(Frames(f"{path}-{len(spools)}"), *_together(group), writers, depth))
     return spools
+
+
+def _sized(read: Iterable[list[list[bytes]]]) -> Iterator[tuple[list[list[bytes]], int]]:
+    return ((own, sum(map(len, chain.from_iterable(own)))) for own in read)
 
 
 def arranged(
     own: Slice, targets: Sequence[Target], before: int, total: int, separates: bool
 ) -> tuple[None, Pieces]:
     """A slice's pieces of each file. `before` of the split's `total` rows come before it."""
-    key_frames, *rendered = map(list, zip(*own.read(len(targets)), strict=True))
-    keys = np.frombuffer(b"".join(key_frames), np.uint64)
-    order = keys.argsort(stable=True)
+    keys, rendered = _together(own.read([target.writer for target in targets]))
+    order = keys.argsort()
+    if (np.diff(keys[order]) == 0).any():
+        order = keys.argsort(stable=True)  # several times slower, and needed for documents alone
     keys, places = keys[order], np.arange(len(keys)) + before
     opens = np.append(True, keys[1:] != keys[:-1])
     shard_count = len(targets[0].paths)

@@ -6,13 +6,14 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
 from corpusclean.corpus.targets import Target
 from corpusclean.files.compression import compressed, split_compression
 from corpusclean.files.streams import is_stream, open_raw_output, writing
 from corpusclean.formats.base import Sink, Writer
-from corpusclean.run.disk import Frames, Scratch
+from corpusclean.run.disk import Frames, Run, Scratch
 from corpusclean.run.executors.base import Call, Executor, Held
 
 T = TypeVar("T")
@@ -148,18 +149,15 @@ def _to_disk(
     function: Callable[..., tuple[T, Pieces]], call: Call, file: Frames
 ) -> tuple[T, Frames, dict[str, tuple[int, int]]]:
     result, pieces = function(*call)
-    frames: list[bytes] = []
-    spans = {}
-    for path, own in pieces.items():
-        spans[path] = len(frames), len(frames) + len(own)
-        frames += own
-    return result, file.put(len(frames), frames), spans
+    ends = accumulate(map(len, pieces.values()), initial=0)
+    spans = dict(zip(pieces, pairwise(ends), strict=True))
+    return result, file.put(sum(map(len, pieces.values())), map(Run.of, pieces.values())), spans
 
 
 def _join(place: str, path: str, writer: Writer, spans: list[tuple[Frames, int, int]]) -> None:
     with _opened(place, path, writer) as write:
         for file, start, stop in spans:
-            for piece in filter(None, file.get(start, stop)):
+            for piece in file.get((start, stop))[0].frames():
                 write(piece)
 
 
