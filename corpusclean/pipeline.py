@@ -1,16 +1,18 @@
-"""The library's front door: stages in a list, run on files or on any iterable of pairs."""
+"""The library's front door: stages in a list, run on files, a table or any iterable of pairs."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
+from corpusclean.batch import Batch
 from corpusclean.corpus.corpus import Corpus, Paths, StrPath
+from corpusclean.corpus.frames.kinds import frame_of, is_table
 from corpusclean.corpus.output import Output
 from corpusclean.corpus.pairs import PairsReader
-from corpusclean.errors import SettingsError
+from corpusclean.errors import InputError, SettingsError
 from corpusclean.formats.base import Languages, Reader
 from corpusclean.formats.input import Input
 from corpusclean.report.explanation import Explanation
@@ -20,12 +22,29 @@ from corpusclean.run.driver import Progress
 from corpusclean.run.job import Job, Listed
 from corpusclean.run.planning import Member, make_plans
 from corpusclean.run.sources import Source
-from corpusclean.run.stream import Batches, Stream
+from corpusclean.run.stream import Batches, Stream, texts_of
+from corpusclean.run.totals import Watch
+from corpusclean.run.wording import errors_for_tables
 from corpusclean.run.workplace import Workplace
 from corpusclean.stage import FunctionFilter, PairFunction, Stage
+from corpusclean.stages.forms.prompt import Prompt
 from corpusclean.stages.registry import DEFAULT_STAGES, implied
+from corpusclean.stages.selectors.documents import Documents
 from corpusclean.tokens.model import Model
 from corpusclean.tokens.training import Vocabulary
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Cleaned(Generic[T]):
+    """What `Pipeline.clean` made of a table. Both new tables are of its kind, and in its order."""
+
+    kept: T
+    """The kept rows with their cleaned text, and all else as it was."""
+    rejected: T
+    """The other rows as they were, with the columns `reason`, `side`, `value` and `limit`."""
+    report: Report = field(repr=False)
 
 
 @dataclass(init=False)
@@ -69,7 +88,38 @@ class Pipeline:
 
         If a stage learns from the corpus or looks ahead, the pairs first go to a temporary file.
         """
-        return Stream(self._batches(PairsReader(pairs, self._languages), jobs), on_reject)
+        _refuse_table(pairs, "stream takes pairs")
+        reader = PairsReader(pairs, self._languages)
+        return Stream(self._batches(reader, jobs, texts_of, Watch()), on_reject)
+
+    def clean(
+        self,
+        table: T,
+        src: Any = None,
+        tgt: Any = None,
+        *,
+        input: Input | None = None,
+        jobs: int | None = 1,
+    ) -> Cleaned[T]:
+        """Clean a pandas or Polars frame, an Arrow table or a `datasets.Dataset`, into new ones.
+
+        `src` and `tgt` name the columns of text, or keys inside one such as `translation`. Without
+        them, the sides are found as they are in a file. `input` names any other columns to use.
+        """
+        from corpusclean.corpus.frames.outcome import kept_table, outcome_of, rejected_table
+        from corpusclean.corpus.frames.reader import FrameReader
+
+        with errors_for_tables():
+            reader = FrameReader(frame_of(table), (src, tgt), input or Input(), self._languages)
+            watch = Watch(steps_of=[] if reader.options.mono else [None])
+            batches = self._batches(reader, jobs, outcome_of, watch)
+            outcomes = list(batches)
+        stages, remarks = batches.plan.stages, batches.plan.remarks
+        if any(isinstance(stage, Prompt) and stage.system for stage in stages):
+            remarks.warn("Prompt.system is not put in a table; only files of chats get that turn")
+        splits = any(isinstance(stage, Documents) and stage.broken == "split" for stage in stages)
+        kept = kept_table(reader, outcomes, splits, remarks)
+        return Cleaned(kept, rejected_table(reader, outcomes, remarks), batches.report)
 
     def run(
         self,
@@ -88,6 +138,7 @@ class Pipeline:
         scheduler's address, or `"local"`. `progress` is called with the number of pairs done and
         an estimate of their total.
         """
+        _refuse_table(src, "run takes files")
         workplace = Workplace(jobs, cluster, progress)
         if not isinstance(output, Output):
             output = Output(stem=None if output is None else os.fspath(output))
@@ -97,11 +148,22 @@ class Pipeline:
     def _languages(self) -> Languages:
         return self.src_lang, self.tgt_lang
 
-    def _batches(self, reader: Reader, jobs: int | None) -> Batches:
+    def _batches(
+        self, reader: Reader, jobs: int | None, extract: Callable[[Batch], T], watch: Watch
+    ) -> Batches[T]:
         if self.vocabulary:
             raise SettingsError("a vocabulary is learned into a file, so it needs Pipeline.run")
         (plan,) = make_plans([Member(Source([reader]), self.stages)], self.model, Output())
-        return Batches(plan, Workplace(jobs))
+        plan.remarks.notes[:0], plan.remarks.warnings[:0] = reader.notes, reader.warnings
+        return Batches(plan, Workplace(jobs), extract, watch)
+
+
+def _refuse_table(given: object, instead: str) -> None:
+    if is_table(given):
+        raise InputError(
+            f"{instead}, not a {type(given).__name__}; for that, call "
+            'pipeline.clean(table, src="de", tgt="en")'
+        )
 
     def explain(self, src: str, tgt: str) -> Explanation:
         """What each stage makes of one pair, taken as a corpus of its own."""

@@ -59,12 +59,6 @@ def test_examples_run(readers_files, page):
             run_python(text)
 
 
-@pytest.mark.heavy
-def test_the_datasets_recipe(folder):
-    (recipe,) = (text for _, text in blocks(ROOT / "docs/library.md") if "from datasets" in text)
-    run_python(recipe)
-
-
 @each_page
 def test_commands_parse_and_links_lead_somewhere(page):
     text = page.read_text("utf-8")

@@ -1,55 +1,83 @@
 """Runs a pipeline lazily over pairs that come from Python."""
 
 from collections.abc import Callable, Generator, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 from corpusclean.batch import Batch
+from corpusclean.formats.chunk import with_line_breaks
 from corpusclean.report.rejections import Rejection, rejections_of
 from corpusclean.report.report import Report
-from corpusclean.report.tally import Tally
 from corpusclean.run.key import RunKey
 from corpusclean.run.parts import Part
 from corpusclean.run.plan import Plan
 from corpusclean.run.reporting import report_of
-from corpusclean.run.totals import Totals
+from corpusclean.run.totals import Observed, Totals, Watch
 from corpusclean.run.wording import for_library
 from corpusclean.run.workplace import Workplace
 
+T = TypeVar("T")
 
-class Batches(Iterator[Batch]):
-    """Each batch's kept pairs, in order and in this process. Stages learn when it is made."""
 
-    def __init__(self, plan: Plan, workplace: Workplace) -> None:
-        self._plan, self._totals = plan, Totals()
+class Batches(Iterator[T]):
+    """What is wanted of each batch's kept pairs, in order. Stages learn when it is made.
+
+    `extract` runs in the workers, so that they send back no more than that.
+    """
+
+    def __init__(
+        self, plan: Plan, workplace: Workplace, extract: Callable[[Batch], T], watch: Watch
+    ) -> None:
+        self.plan, self._totals = plan, Totals()
         self._key = RunKey.of(plan.stages, plan.model, plan.languages)
-        self._batches = _cleaned(plan, workplace)
-        next(self._batches)
+        self._results = _cleaned(plan, workplace, extract, watch)
+        next(self._results)
 
-    def __next__(self) -> Batch:
-        kept = next(self._batches)
-        self._totals.tallies[None].add(Tally.of(kept.ledger))
-        return kept
+    def __next__(self) -> T:
+        extracted: T
+        extracted, observed = next(self._results)
+        self._totals.add(observed)
+        return extracted
 
     @property
     def report(self) -> Report:
-        return for_library(report_of([self._plan], [self._key], self._totals))
+        return for_library(report_of([self.plan], [self._key], self._totals))
 
 
-def _cleaned(plan: Plan, workplace: Workplace) -> Generator[Batch]:
+def _cleaned(
+    plan: Plan, workplace: Workplace, extract: Callable[[Batch], Any], watch: Watch
+) -> Generator[tuple[Any, Observed]]:
     with workplace.driver([plan.source], plan.stages) as driver:
         parts = driver.clean([plan])
-        yield Batch.of_pairs([])  # ready; and from here on, dropping the generator cleans up
-        for batches in driver.executor.map(_loaded, ((part,) for part in parts)):
-            yield from batches
+        yield None, Observed()  # ready; and from here on, dropping the generator cleans up
+        for results in driver.executor.map(_extracted, ((part, extract, watch) for part in parts)):
+            yield from results
 
 
-def _loaded(part: Part) -> list[Batch]:
-    return list(part.batches())
+def _extracted(part: Part, extract: Callable[[Batch], T], watch: Watch) -> list[tuple[T, Observed]]:
+    results = []
+    for kept in part.batches():
+        observed = Observed()
+        observed.note(kept, watch)
+        results.append((extract(kept), observed))
+    return results
+
+
+class Texts(NamedTuple):
+    src: list[str]
+    tgt: list[str]
+    rejections: list[Rejection]
+
+
+def texts_of(kept: Batch) -> Texts:
+    return Texts(with_line_breaks(kept.src), with_line_breaks(kept.tgt), rejections_of(kept.ledger))
 
 
 class Stream(Iterator[tuple[str, str]]):
     """The kept pairs, in order. The input is read a few thousand pairs ahead."""
 
-    def __init__(self, batches: Batches, on_reject: Callable[[Rejection], object] | None) -> None:
+    def __init__(
+        self, batches: Batches[Texts], on_reject: Callable[[Rejection], object] | None
+    ) -> None:
         self.rejections: list[Rejection] = []
         """The rejections so far, unless `on_reject` takes them."""
         self._batches = batches
@@ -64,9 +92,10 @@ class Stream(Iterator[tuple[str, str]]):
         return self._batches.report
 
 
-def _pairs(batches: Batches, on_reject: Callable[[Rejection], object]) -> Iterator[tuple[str, str]]:
-    for kept in batches:
-        for rejection in rejections_of(kept.ledger):
+def _pairs(
+    batches: Batches[Texts], on_reject: Callable[[Rejection], object]
+) -> Iterator[tuple[str, str]]:
+    for src, tgt, rejections in batches:
+        for rejection in rejections:
             on_reject(rejection)
-        # A CR in kept text is a line break that was asked for.
-        yield from ((src.replace("\r", "\n"), tgt.replace("\r", "\n")) for src, tgt in kept)
+        yield from zip(src, tgt, strict=True)
