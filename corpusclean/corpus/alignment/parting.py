@@ -72,7 +72,7 @@ def _parting(
     agreeing = int(np.count_nonzero((src == np.arange(len(src))) & (src == tgt)))
     names, shorter = [shown(path) for path in reader.files], min(map(len, windows))
     if agreeing == len(src) and shorter - _DOUBTED_AT_END <= agreeing and shorter < WINDOW:
-        longer, agreeing = names[len(windows[1]) > len(windows[0])], shorter - 1
+        longer, agreeing = names[len(windows[1]) > len(windows[0])], max(shorter - 1, 0)
         where = (
             f"they are in step up to about line {done + shorter}, and the surplus is at the end "
             f"of {longer}, as if the other file was cut short"

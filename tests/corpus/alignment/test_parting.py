@@ -72,3 +72,7 @@ def test_no_line_is_named_without_evidence(src, tgt):
 def test_a_pipe_is_not_opened_again():
     os.mkfifo("pipe")
     assert message([write_sides(SRC[:9], [])[0], "pipe"]).startswith("a pipe cannot be read again")
+
+
+def test_a_surplus_that_starts_blank():
+    assert "in step up to about line 30," in message(write_sides(SRC[:30], [*TGT[:30], "", ""]))
