@@ -126,7 +126,7 @@ class Reader:
             ]
             chunks, row = stack.enter_context(closing(self._chunks())), 0
             for chunk in chunks:
-                for role in self.role_columns.keys() - dict(self.layout.roles).keys():
+                for role in self.role_columns.keys() - self.layout.roles.keys():
                     raise self._no_such_column(role, self.role_columns[role])
                 lines = [side_file.take(chunk.size) for side_file in side_files]
                 if any(len(taken) < chunk.size for taken in lines):

@@ -18,10 +18,10 @@ tr ts tt tw ty ug uk ur uz ve vi vo wa wo xh yi yo za zh zu
 """
 # Most strings of three letters are some language's code. In a name, these mean something else.
 _ORDINARY_WORDS = """
-all alt and ans any art avg bad bin bpe col csv dat dev doc dst end err ext gen hyp ids idx img inp
-key lab len lid log low max mid mis mix mul neg new nmt num old one org out pos pre raw ref res row
-seg seq set sgm sim smt spm src srt std sub sum sys tab tag tar tgt the tmp tmx tok top trg trn tst
-tsv two txt uid und uri url utf val ver wav xml yes zip zxx
+age all alt and ans any art avg bad bin bpe col csv dat day dev doc dst end err ext gen hyp ids idx
+img inp key lab len lid log low max mid mis mix mul neg new nmt num old one org out pos pre raw ref
+res row seg seq set sgm sim smt spm src srt std sub sum sys tab tag tar tgt the tmp tmx tok top trg
+trn tst tsv two txt uid und uri url utf val ver wav xml yes zip zxx
 """
 _TWO_LETTERS, _NOT_CODES = frozenset(_ISO_639_1.split()), frozenset(_ORDINARY_WORDS.split())
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]{2,8}){0,4}")

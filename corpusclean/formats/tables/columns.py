@@ -70,8 +70,7 @@ def choose_sides(
     if chosen := _by_name(keys, text, languages):
         return chosen
     if len(text) < 2:  # a sorted corpus may open with numbers, under a header that settles it
-        named = [at for at in free if keys[at] and language_of(plain(keys[at][-1]))]
-        trusted = [at for at in named if plain(keys[at][-1]) not in headings.ALSO_NUMBERS]
+        trusted = [at for at in free if keys[at] and headings.is_surely_language(keys[at][-1])]
         if chosen := _by_name(keys, sorted({*text, *trusted}), languages):
             return chosen
     if len(text) == 1 < len(free):

@@ -97,6 +97,8 @@ def _header_row(reader: Reader, head: Head, width: int) -> int | None:
     for at in rows if names else ():
         if all(find_column(name, _unique_keys(head[at])) is not None for name in names):
             return at
+    if first + 1 in rows and _is_second_header_row(reader, head, first + 1):
+        return first + 1
     # A row further down is data, unless an empty row sets it off from a title.
     for at in (at for at in rows if at <= first or not _filled(head[at - 1])):
         row = head[at]
@@ -106,6 +108,16 @@ def _header_row(reader: Reader, head: Head, width: int) -> int | None:
         if _names_sides(reader, row, below) or (at == first and _heads_data(row, below)):
             return at
     return None
+
+
+def _is_second_header_row(reader: Reader, head: Head, at: int) -> bool:
+    """Whether a row names the columns, under one that only groups them and so has gaps."""
+    above, row = head[at - 1], head[at]
+    return (
+        len({plain(cell) for cell in above} - {""}) < _filled(row)
+        and all(map(headings.looks_like_heading, (*above, *row)))
+        and _names_sides(reader, row, _columns(head[at + 1 :], len(row)))
+    )
 
 
 def _names_sides(reader: Reader, row: Sequence[str], below: Head) -> bool:

@@ -16,7 +16,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _NAME = re.compile(r"[\w#%/:.()\[\]@+ -]{0,60}")
 _LONGEST = 60
 
-ALSO_NUMBERS = ("id", "no", "nr", "sr", "sl", "sn", "ts")
+_ALSO_NUMBERS = ("id", "no", "nr", "sr", "sl", "sn", "ts")
 """Codes of languages, but as likely to head row numbers or times."""
 
 
@@ -32,6 +32,12 @@ def language_named(name: str) -> str | None:
     words = _words(name)
     rest = [word for word in words if not _HEADING_WORD.fullmatch(word)]
     return language_of("-".join(rest)) if 0 < len(rest) < len(words) else None
+
+
+def is_surely_language(name: str) -> bool:
+    """Whether a name is a language's even if its column starts with numbers."""
+    tag = language_of(plain(name))
+    return tag is not None and tag not in _ALSO_NUMBERS and is_well_known(tag)
 
 
 def _words(name: str) -> list[str]:
@@ -74,7 +80,7 @@ def in_any_language(names: Sequence[str]) -> list[int]:
     if len(found) < 2:
         found = [at for at, name in enumerate(names) if language_named(name)]
     if len(found) > 2:
-        found = [at for at in found if plain(names[at]) not in ALSO_NUMBERS[:2]]
+        found = [at for at in found if plain(names[at]) not in ("id", "no")]
     if len(found) > 2:
         known = [at for at in found if is_well_known(language_named(names[at]) or "")]
         return known if len(known) > 1 else found

@@ -37,6 +37,7 @@ def table(header, row):
         ("No,fr,Anglais", "{n},{fr},{en}"),
         ("Sr. No.,Phrase,Meaning", "{n},{fr},{en}"),
         ("source,fr,en", "http://a.example,{fr},{en}"),
+        (",Texts,,Scores\nid,fr,en,day", "{n},{fr},{en},2020-01-02"),
         ("fr,bam", "{fr},{en}"),
         ("fr,bzd", "{fr},{en}"),
         ("id,en", "{fr},{en}"),
