@@ -46,10 +46,9 @@ def page() -> Iterator[str]:
             facts.append("In the preset `web`.")
         yield from section(stage.name, stage, facts)
     yield "## Settings\n"
-    for owner in (corpusclean.Model, corpusclean.Input):
+    for owner in (corpusclean.Model, corpusclean.Vocabulary, corpusclean.Input, corpusclean.Output):
         table = owner.__name__.lower()
         yield from section(table, owner, [f"Table `[{table}]` of a configuration."])
-    yield from section("output", corpusclean.Output, [])
 
 
 if __name__ == "__main__":

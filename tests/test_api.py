@@ -7,6 +7,7 @@ import dataclasses
 import inspect
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -25,11 +26,11 @@ def signatures():
     """A line for each public name, with its parameters, and one for each public method."""
     methods = {
         "Batch": ["of_pairs"],
-        "Config": ["load", "to_toml"],
+        "Config": ["load", "to_toml", "run"],
         "Filter": ["check"],
         "Fixer": ["fix"],
         "Lines": ["take", "rewrite"],
-        "Pipeline": ["run", "stream"],
+        "Pipeline": ["run", "stream", "explain"],
         "Report": ["to_json"],
     }
     for name in corpusclean.__all__:
@@ -50,8 +51,22 @@ def options():
     return sorted(flag for option in declared for flag in option.opts)
 
 
-def test_the_public_names_and_their_parameters():
-    assert list(signatures()) == lines(Path(__file__).with_name("public-names.txt"))
+def parsed(line):
+    """A name, its positional parameters, and those that take only a keyword."""
+    name, _, parameters = line.removesuffix(")").partition("(")
+    positional, _, keywords = parameters.partition("*")
+    return name, *(re.findall(r"\w+(?:=[^,]+)?", part) for part in (positional, keywords))
+
+
+def test_the_public_names_are_pinned_and_every_earlier_call_still_works():
+    pinned = lines(Path(__file__).with_name("public-names.txt"))
+    assert set(signatures()) <= set(pinned)
+    current = {name: parameters for name, *parameters in map(parsed, signatures())}
+    for name, positional, keywords in map(parsed, pinned):
+        assert current[name][0][: len(positional)] == positional, name
+        assert set(keywords) <= set(current[name][1]), name
+        added = {*current[name][0], *current[name][1]} - {*positional, *keywords}
+        assert all("=" in parameter for parameter in added), name
 
 
 def test_the_options():

@@ -11,7 +11,7 @@ import pytest
 from corpusclean.cli.command import command
 from tests.helpers import ROOT, SAMPLE, shell, write
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
