@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from corpusclean.batch import Batch, scramble
-from corpusclean.report.rejections import Rejection
+from corpusclean.batch import Batch, Ledger, scramble
+from corpusclean.report.rejections import Rejection, rejections_of
 
 EXAMPLES_PER_REASON = 12
 FIRST_OFFENDERS = 10
@@ -23,8 +23,9 @@ class Examples:
     """The first pairs that were rejected, or changed: then the reason names the fixers."""
 
     @classmethod
-    def of(cls, kept: Batch, rejections: list[Rejection]) -> Examples:
-        ledger = kept.ledger
+    def of(cls, kept: Batch) -> Examples:
+        ledger = _with_contenders(kept.ledger)
+        rejections = rejections_of(ledger)
         positions = np.flatnonzero(ledger.rejected()) + ledger.start
         examples = cls()
         for rank, rejection in zip(scramble(positions).tolist(), rejections, strict=True):
@@ -43,6 +44,15 @@ class Examples:
         self.first = _lowest(self.first, FIRST_OFFENDERS)
         for reason, ranked in self.by_reason.items():
             self.by_reason[reason] = _lowest(ranked, EXAMPLES_PER_REASON)
+
+
+def _with_contenders(ledger: Ledger) -> Ledger:
+    """A copy with only the rejections that may be shown, as a crawl has millions."""
+    copy = replace(ledger)
+    for findings in ledger.findings():
+        lowest = scramble(findings.rows + ledger.start).argsort()[:EXAMPLES_PER_REASON]
+        copy.reject(findings.take(np.union1d(lowest, findings.rows.argsort()[:FIRST_OFFENDERS])))
+    return copy
 
 
 def _lowest(ranked: list[tuple[int, Rejection]], count: int) -> list[tuple[int, Rejection]]:

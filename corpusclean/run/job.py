@@ -19,6 +19,7 @@ from corpusclean.report.explanation import Explanation
 from corpusclean.report.report import Report
 from corpusclean.run.cache import Cache
 from corpusclean.run.driver import Driver
+from corpusclean.run.invocation import Invocation
 from corpusclean.run.key import RunKey, signed
 from corpusclean.run.parts import Part
 from corpusclean.run.plan import Plan
@@ -26,7 +27,7 @@ from corpusclean.run.planning import Member, make_plans
 from corpusclean.run.reporting import report_of
 from corpusclean.run.row_languages import common_languages
 from corpusclean.run.sources import Source
-from corpusclean.run.totals import Watch
+from corpusclean.run.totals import Totals, Watch
 from corpusclean.run.wording import for_library
 from corpusclean.run.workplace import Workplace
 from corpusclean.run.writing.delivery import write_whole
@@ -55,6 +56,7 @@ class Job:
     also_read: Sequence[str] = ()  # such as the configuration
     settings: Mapping[str, Any] = field(default_factory=dict)  # for the report
     is_for_command: bool = False  # whether remarks are to name options, or else parameters
+    invocation: Invocation | None = None  # for the page, which gives the command again
 
     def plans(self) -> list[Plan]:
         members = [
@@ -98,7 +100,7 @@ class Job:
                 kept_files=targets.kept_files,
             )
             report = report if self.is_for_command else for_library(report)
-            for name, make in _artifacts(plans, report).items():
+            for name, make in _artifacts(self, plans, totals, report).items():
                 if file := targets.artifacts.get(name):
                     write_whole(staging.place(file), file, make())
         return report
@@ -165,7 +167,8 @@ class Job:
     def _watch(self, plans: Sequence[Plan]) -> Watch:
         options = {plan.source.name: plan.source.options for plan in plans}
         checked = [name for name, own in options.items() if not (own.mono or own.realign)]
-        return Watch(self.output.check or bool(self.output.html), checked)
+        has_page = bool(self.output.html)
+        return Watch(self.output.check or has_page, checked, has_page)
 
     def _signed(self, plans: Sequence[Plan]) -> Iterator[str]:
         yield from (signed("input", plan.source.options.settings()) for plan in plans)
@@ -204,11 +207,13 @@ def _check_artifacts(plans: Sequence[Plan], output: Output) -> None:
         raise SettingsError("--save-score-model needs one corpus, and the learned score")
 
 
-def _artifacts(plans: Sequence[Plan], report: Report) -> dict[str, Callable[[], bytes]]:
+def _artifacts(
+    job: Job, plans: Sequence[Plan], totals: Totals, report: Report
+) -> dict[str, Callable[[], bytes]]:
     def page() -> bytes:
-        from corpusclean.report.page import render_page
+        from corpusclean.run.page import page_of
 
-        return render_page(report).encode(errors="backslashreplace")
+        return page_of(job, plans, totals, report)
 
     artifacts: dict[str, Callable[[], bytes]] = {}
     for step in reversed(plans[0].steps):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from corpusclean.batch import Batch
 from corpusclean.corpus.alignment.check import Observation, StepCheck, observe
 from corpusclean.report.examples import Examples
-from corpusclean.report.rejections import rejections_of
+from corpusclean.report.sample import Sample
 from corpusclean.report.tally import Tally
 
 
@@ -17,6 +17,7 @@ class Watch(NamedTuple):
 
     examples: bool = False
     steps_of: Collection[str | None] = ()  # the corpora to check for being out of step
+    sample: bool = False  # for the page
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Observed:
     corpus: str | None = None
     tally: Tally = field(default_factory=Tally)
     examples: Examples = field(default_factory=Examples)
+    sample: Sample = field(default_factory=Sample)
     lengths: list[Observation] = field(default_factory=list)
 
     def note(self, kept: Batch, watch: Watch) -> None:
@@ -33,7 +35,9 @@ class Observed:
         self.corpus = ledger.corpus
         self.tally.add(Tally.of(ledger))
         if watch.examples:
-            self.examples.add(Examples.of(kept, rejections_of(ledger)))
+            self.examples.add(Examples.of(kept))
+        if watch.sample:
+            self.sample.add(Sample.of(ledger))
         if ledger.corpus in watch.steps_of:
             self.lengths.append(observe(ledger))
 
@@ -43,11 +47,13 @@ class Totals:
         self.tallies: dict[str | None, Tally] = defaultdict(Tally)
         self.step_checks: dict[str | None, StepCheck] = defaultdict(StepCheck)
         self.examples = Examples()
+        self.sample = Sample()
 
     def add(self, observed: Observed) -> None:
         """Parts must come in order."""
         self.tallies[observed.corpus].add(observed.tally)
         self.examples.add(observed.examples)
+        self.sample.add(observed.sample)
         for lengths in observed.lengths:
             self.step_checks[observed.corpus].add(lengths)
 

@@ -1,34 +1,34 @@
+"""What the page shows with scripts off."""
+
 import os
-import shutil
-import subprocess
+import random
 from pathlib import Path
 
 import pytest
 from lxml import html
 
 from corpusclean import Filter, Output, Pipeline, Verdict
-from tests.helpers import SAMPLE, cli, noisy_pairs, write_pairs
+from tests.helpers import SAMPLE, noisy_pairs, numbered_pairs, write, write_pairs
+from tests.report.pages import RECIPE, data_of, page_of, texts
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-MARKUP = "</td><script>document.title='run'</script><img src=x> {{ 1 + 1 }} &amp;"
+MARKUP = "</script><script>document.title='run'</script><!-- data --><img src=x> {{ 1 + 1 }} &amp;"
 PAIRS = [(MARKUP, ""), ("مرحبا\u202e بالعالم", ""), ("你好\u200b世界", ""), ("gut", "good")]
-
-
-def page_of(*arguments):
-    cli(*arguments, "-o", "out", "--html", "page.html")
-    return html.parse("page.html").getroot()
+FILLER = " ".join(f"w{chr(97 + n % 26)}{chr(97 + n // 26)}" for n in range(200))
 
 
 def test_page_shows_counts_charts_and_examples():
     page = page_of(*SAMPLE, "--max-len", 80, "--min-score", 0)
-    assert [cell.text for cell in page.xpath("//div[@class='tiles']//b")] == ["32", "26", "6", "2"]
-    assert len(page.xpath("//table[@id='reasons']//a")) == len(page.xpath("//details")) == 6
+    assert texts(page, "//div[@class='tiles']//b") == ["32", "26", "6", "2"]
+    assert len(page.xpath("//table[@id='reasons']//a")) == len(page.find_class("reason")) == 6
+    assert "too_long A side has too many tokens. --max-len" in texts(page, "//td")
     assert len(page.xpath("//svg")) == 5
-    assert {"max 80", "max 9", "min 0"} <= set(page.xpath("//text[@class='limit']/text()"))
-    too_long = page.xpath("//details[contains(summary, 'too_long')]")[0].text_content()
-    assert "1,050" in too_long
-    assert "limit 80" in too_long
+    labels = set(texts(page, "//text[@class='limit']"))
+    assert {"--max-len 80", "--max-ratio 9", "--min-score 0"} <= labels
+    (too_long,) = texts(page, "//details[contains(summary, 'too_long')]")
+    assert "measured 1,050 limit 80" in too_long
+    assert "Every rejection is in out.rejected.jsonl" in page.text_content()
 
 
 def test_page_shows_vocabulary_coverage():
@@ -39,56 +39,124 @@ def test_page_shows_vocabulary_coverage():
 
 def test_corpus_text_stays_text_and_nothing_is_fetched():
     page = page_of(*write_pairs(PAIRS))
-    cells = [
-        cell.text_content() for cell in page.xpath("//td[contains(@class, 'at-fault')]/../td[3]")
-    ]
-    assert cells == [MARKUP, "مرحبا202E بالعالم", "你好200B世界"]
-    assert not page.xpath(
-        "//script | //link | //*[@src] | //*[@href and not(starts-with(@href, '#'))]"
-    )
+    shown = texts(page, "//details[@id='reason-1']//div[@data-label='Source']")
+    assert shown == [MARKUP, "مرحبا202E بالعالم", "你好200B世界"]
+    assert [[MARKUP], [""]] in [pair["text"] for pair in data_of(page)["pairs"]]
+    assert len(page.xpath("//script")) == 2
+    assert not page.xpath("//link | //*[@src] | //*[@href and not(starts-with(@href, '#'))]")
 
 
 def test_an_empty_corpus_has_a_page():
     assert "0.00% of the corpus" in page_of(*write_pairs([])).text_content()
 
 
-def test_examples_do_not_depend_on_blocks_or_workers(request):
+def test_one_sided_text_has_no_target():
+    page = page_of("--mono", write("a.de", "eins zwei drei\nvier\n"), "--max-len", 2)
+    assert page.xpath("//@data-label") == ["Text"]
+    assert texts(page, "//figcaption/b") == ["Source length"]
+
+
+def test_a_check_says_what_a_run_would_do():
+    page = page_of(*SAMPLE, "--check")
+    assert texts(page, "//h1") == ["A run would keep 81.25% of the corpus"]
+    assert "Why pairs would be rejected" in texts(page, "//h2")
+    assert "give --rejected FILE" in page.text_content()
+
+
+def test_direction_follows_the_language_of_the_side():
+    rows = "sl\ttl\tsrc\ttgt\nen\tar\ta b c\t<b>iPhone</b> جديد\nhe\tde\tא ב ג\tשלום ist Frieden\n"
+    columns = "--src-lang-col", "sl", "--tgt-lang-col", "tl", "--src-col", "src", "--tgt-col", "tgt"
+    page = page_of(write("a.tsv", rows), *columns, "--max-len", 1)
+    assert page.xpath("//p/@dir") == ["ltr", "rtl", "rtl", "ltr"]
+    assert texts(page, "//table[@id='language-pairs']//b") == ["en-ar", "he-de"]
+    page = page_of(*write_pairs([("iPhone جديد", "")]), "--src-lang", "arb_Arab")
+    assert page.xpath("//p/@dir") == ["rtl", "ltr"]
+
+
+@pytest.mark.parametrize(
+    ("options", "fault", "marked"),
+    [
+        ([], "a\0b", "0000"),
+        (["--max-word-len", 20], "x" * 21, "x" * 21),
+        (["--reject-markup"], "<br/>", "<br/>"),
+        (["--reject-pattern", r"kauf\w+"], "kaufen", "kaufen"),
+        (["--match-urls"], "www.example.org", "www.example.org"),
+        (["--max-repeats", 3], "spam spam spam spam spam", "spam spam spam spam spam"),
+        (["--max-len", 200], "zu viel", f"zu viel {FILLER}"[:20]),
+    ],
+)
+def test_the_offending_part_of_a_long_side_is_shown_and_the_rest_opens(options, fault, marked):
+    page = page_of(*write_pairs([(f"{FILLER} {fault} {FILLER}", FILLER)]), *options)
+    (side,) = page.xpath("//div[@data-label='Source']")
+    assert [mark[: len(marked)] for mark in texts(side, "p/mark")] == [marked]
+    assert len(texts(side, "p")[0]) < 310
+    assert texts(side, "details/p") == [f"{FILLER} {fault} {FILLER}".replace("\0", "0000")]
+
+
+def test_fixes_are_marked_and_their_overlap_is_explained():
+    files = write("a.de", f"{FILLER} Tom &amp; Jerry  hier\r\n"), write("a.en", f"{FILLER}\n")
+    page = page_of(*files, "--fix-entities")
+    entities, line_end, whitespace = page.find_class("fixer")
+    assert texts(entities, ".//div[@data-label='Before']/p/del") == ["amp;"]
+    assert [own.text for own in whitespace.xpath(".//div/p/del")] == [" "]
+    assert "CRLF" in line_end.text_content()
+    assert any("add up to more than the 1 with a fix" in own for own in texts(page, "//p"))
+
+
+def test_costs_are_there_under_a_low_limit():
+    pairs = [(" ".join("a" * size),) * 2 for size in (4, 12, 22, 28, 40)]
+    page = page_of(*write_pairs(pairs), "--max-len", 30)
+    assert texts(page, "//table[@id='costs']//tr[last()]/td") == ["25", "1", "25.00%"]
+
+
+def test_every_input_is_listed():
+    for number in range(30):
+        write_pairs(numbered_pairs(1), f"part{number}")
+    assert len(page_of("part*.de", "part*.en").xpath("//footer/details[1]//li")) == 60
+
+
+def test_a_recipe_shows_its_corpora_and_their_duplicates():
+    pairs = numbered_pairs(30)
+    write_pairs(pairs[:20] + pairs[:1], "news")
+    write_pairs(pairs[15:] + pairs[-2:], "crawl")
+    page = page_of("--config", write("build.toml", RECIPE))
+    assert texts(page, "//table[@id='corpora']//td[2]") == ["21", "17"]
+    cells = texts(page, "//table[@id='duplicates']//tr/*")
+    assert cells == ["", "news", "crawl", "news", "1", "–", "crawl", "5", "2"]
+    news, crawl = page.find_class("corpus")
+    assert "--max-len 15" in texts(news, ".//text")
+    assert "--max-ratio 3" in texts(crawl, ".//text")
+
+
+def test_splits_are_counted():
+    pairs = [pair for pair in noisy_pairs(100) if pair[0] != "ja"]
+    (splits,) = texts(page_of(*write_pairs(pairs), "--split", "dev=3"), "//p[@id='splits']")
+    assert splits.endswith(", dev 3")
+
+
+def test_stretches_out_of_step_are_drawn():
+    sizes = random.Random(0).choices(range(2, 40), k=2000)
+    src, tgt = ([f"{word} " * size + "." for size in sizes] for word in ("wort", "word"))
+    page = page_of(*write_pairs(list(zip(src, [*tgt[:1000], *tgt[1001:], "end"], strict=True))))
+    (stretch,) = page.xpath("//div[@class='track']/div/@style")
+    assert float(stretch.split()[1].rstrip("%;")) == pytest.approx(50, abs=1)
+    assert texts(page, "//div[@id='out-of-step']//li")[0].endswith("the translation is 1 earlier")
+
+
+def test_the_page_does_not_depend_on_blocks_or_workers(request, monkeypatch):
+    monkeypatch.setattr("corpusclean.report.sample._PAIRS", 50)
     files = write_pairs(noisy_pairs(600))
-    whole = html.tostring(page_of(*files, "-j1"))
+    whole = html.tostring(page_of(*files, "--dedup", "-j1"))
     request.getfixturevalue("tiny_blocks")
-    assert html.tostring(page_of(*files, "-j2")) == whole
+    assert html.tostring(page_of(*files, "-qj2", "--dedup")) == whole
 
 
-def test_the_worst_corpus_stays_under_two_megabytes():
+def test_the_worst_corpus_stays_under_three_megabytes():
     class ManyReasons(Filter):
         def check(self, batch):
             return [Verdict(f"reason_{n}", batch.positions % 150 == n) for n in range(150)]
 
-    files = write_pairs([("\u200b" * 500, "&" * 500)] * 2000)
+    files = write_pairs([("\u200b" * 310 + "a", "<" * 310)] * 4000)
     Pipeline([ManyReasons()]).run(*files, output=Output(html="page.html"))
-    assert 500_000 < os.path.getsize("page.html") < 2_000_000
-
-
-@pytest.mark.heavy
-def test_page_in_chromium(folder):
-    chromium = shutil.which("chromium") or pytest.skip("needs chromium on the path")
-    page_of(*write_pairs(PAIRS))
-    # The page allows no script, so one around it measures how it is laid out.
-    Path("frame.html").write_text(
-        """<iframe src="page.html" width="1200" onload="
-            const page = this.contentDocument, cells = page.querySelectorAll('td.text');
-            document.title = [
-                page.title,
-                ...[0, 2, 4].map(at => getComputedStyle(cells[at]).direction),
-                page.documentElement.scrollWidth <= 1200,
-                page.querySelector('rect').getBoundingClientRect().height > 10,
-            ].join('|')"></iframe>"""
-    )
-    flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking"]
-    flags += ["--disable-component-update", "--disable-sync", "--disable-quic"]
-    flags += ["--allow-file-access-from-files", f"--user-data-dir={folder / 'profile'}"]
-    flags += ["--no-sandbox"] * (os.geteuid() == 0)
-    url = (folder / "frame.html").as_uri()
-    shown = subprocess.run([chromium, *flags, "--dump-dom", url], capture_output=True, timeout=120)
-    title = html.fromstring(shown.stdout).findtext(".//title")
-    assert title == "corpusclean: 1 of 4 pairs kept|ltr|rtl|ltr|true|true"
+    assert 2_000_000 < os.path.getsize("page.html") < 3_000_000
+    assert len(data_of(html.parse("page.html").getroot())["pairs"]) > 1000

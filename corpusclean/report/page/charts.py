@@ -1,4 +1,7 @@
-"""The geometry of the page's charts. The template turns these shapes into SVG."""
+"""The geometry of the page's charts. The template turns these shapes into SVG.
+
+Places are percentages of the plot, so that a chart fits any screen and its text keeps its size.
+"""
 
 import itertools
 import math
@@ -6,9 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-WIDTH, HEIGHT = 440, 210
-LEFT, RIGHT, TOP, BOTTOM = 44, WIDTH - 14, 20, HEIGHT - 36
-_THINNEST_BAR = 1.5  # so that one pair shows beside a million
+LEFT, RIGHT, TOP, BOTTOM = 0, 100, 0, 100
+_THINNEST_BAR = 1.2  # so that one pair shows beside a million
 
 Scale = Callable[[float], float]
 
@@ -28,23 +30,25 @@ class Mark(NamedTuple):
     label: str
 
 
-@dataclass
-class Chart:
-    title: str
-    x_label: str
-    boxes: list[Box] = field(default_factory=list)
-    x_ticks: list[Mark] = field(default_factory=list)
-    y_ticks: list[Mark] = field(default_factory=list)
-    x_limits: list[Mark] = field(default_factory=list)
-    y_limits: list[Mark] = field(default_factory=list)
-
-
 class Bin(NamedTuple):
     start: float
     stop: float
     label: str
     measured: int
     kept: int
+
+
+@dataclass
+class Chart:
+    title: str
+    x_label: str
+    y_label: str = "pairs"
+    bins: Sequence[Bin] = ()  # for the table under a histogram
+    boxes: list[Box] = field(default_factory=list)
+    x_ticks: list[Mark] = field(default_factory=list)
+    y_ticks: list[Mark] = field(default_factory=list)
+    x_limits: list[Mark] = field(default_factory=list)
+    y_limits: list[Mark] = field(default_factory=list)
 
 
 def _log_scale(low: float, high: float, first: float, last: float) -> Scale:
@@ -60,6 +64,7 @@ def _short(count: int) -> str:
 
 
 def _add_bars(chart: Chart, bins: Sequence[Bin], x: Scale) -> None:
+    chart.bins = bins
     most = max((own.measured for own in bins), default=1)
     steps = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
     step = next(step for step in steps if 4 * step >= most)
@@ -67,7 +72,7 @@ def _add_bars(chart: Chart, bins: Sequence[Bin], x: Scale) -> None:
     per_pair = (BOTTOM - TOP) / ticks[-1]
     chart.y_ticks = [Mark(BOTTOM - count * per_pair, _short(count)) for count in ticks]
     for own in bins:
-        left, width = x(own.start), max(x(own.stop) - x(own.start) - 0.6, 1)
+        left, width = x(own.start), max(x(own.stop) - x(own.start) - 0.2, 1)
         rejected, top = own.measured - own.kept, float(BOTTOM)
         title = f"{own.label}: {own.kept:,} kept, {rejected:,} rejected"
         for count, kind in ((own.kept, "kept"), (rejected, "rejected")):
@@ -78,13 +83,17 @@ def _add_bars(chart: Chart, bins: Sequence[Bin], x: Scale) -> None:
 
 
 class _LengthAxis:
-    def __init__(self, lengths: dict[str, Any]) -> None:
+    def __init__(self, lengths: dict[str, Any], has_trainer: bool) -> None:
+        self._has_trainer = has_trainer
         starts = lengths["bin_starts"]
         self._stops = dict(zip(starts, [*starts[1:], 2 * starts[-1]], strict=True))
         self._last = starts[-1]
         sides = lengths["src"], lengths["tgt"]
         reached = [self._stops[start] for side in sides for start, *_ in side["histogram"]]
-        self.high = 1.3 * max(8, *reached, *(min(side["max_len"], self._last) for side in sides))
+        self.high = 1.3 * max(8, *reached, *(side["min_len"] for side in sides))
+        # A limit far beyond all the pairs would only squeeze their bars.
+        near = [side["max_len"] for side in sides if side["max_len"] < 3 * self.high]
+        self.high = max(self.high, 1.15 * max(near, default=0))
 
     def scale(self, first: float, last: float) -> Scale:
         return _log_scale(1, self.high, first, last)
@@ -101,14 +110,16 @@ class _LengthAxis:
         return [Mark(scale(value), str(value)) for value in values if value < self.high]
 
     def limits(self, side: dict[str, Any], scale: Scale) -> list[Mark]:
-        marks = [Mark(scale(side["max_len"] + 1), f"max {side['max_len']}")]
+        most = side["max_len"]
+        label = f"--max-len leaves {most}" if self._has_trainer else f"--max-len {most}"
+        marks = [Mark(scale(most + 1), label + " →" * (most >= self.high))]
         if side["min_len"] > 1:
-            marks.append(Mark(scale(side["min_len"]), f"min {side['min_len']}"))
+            marks.append(Mark(scale(side["min_len"]), f"--min-len {side['min_len']}"))
         return marks
 
 
-def _length_charts(lengths: dict[str, Any]) -> list[Chart]:
-    axis, unit = _LengthAxis(lengths), lengths["unit"]
+def _length_charts(lengths: dict[str, Any], has_trainer: bool) -> list[Chart]:
+    axis, unit = _LengthAxis(lengths, has_trainer), lengths["unit"]
     x, y = axis.scale(LEFT, RIGHT), axis.scale(BOTTOM, TOP)
     charts = []
     for side, title in (("src", "Source length"), ("tgt", "Target length")):
@@ -116,7 +127,7 @@ def _length_charts(lengths: dict[str, Any]) -> list[Chart]:
         _add_bars(chart, [axis.bin(*entry) for entry in lengths[side]["histogram"]], x)
         charts.append(chart)
 
-    joint = Chart("Target length against source length", f"source {unit}")
+    joint = Chart("Both lengths", f"source {unit}", f"target {unit}")
     joint.x_ticks, joint.y_ticks = axis.ticks(x), axis.ticks(y)
     joint.x_limits, joint.y_limits = axis.limits(lengths["src"], x), axis.limits(lengths["tgt"], y)
     most = max((cell[2] for cell in lengths["joint_histogram"]), default=1)
@@ -131,18 +142,22 @@ def _length_charts(lengths: dict[str, Any]) -> list[Chart]:
                 y(tgt.start) - top,
                 "kept" if 2 * kept >= measured else "rejected",
                 f"{src.label} against {tgt.label}: {kept:,} kept, {measured - kept:,} rejected",
-                0.3 + 0.7 * math.log(measured) / math.log(most + 1),
+                0.35 + 0.65 * math.log(measured) / math.log(most + 1),
             )
         )
     return [*charts, joint]
 
 
 def _ratio_chart(ratio: dict[str, Any]) -> Chart:
-    x, limit = _log_scale(1 / 72, 72, LEFT, RIGHT), ratio["max_ratio"]
+    limit = ratio["max_ratio"]
+    widest = max(4, min(limit, 64), *(max(own, 1 / own) for own, _, _ in ratio["histogram"]))
+    x = _log_scale(1 / (1.2 * widest), 1.2 * widest, LEFT, RIGHT)
     chart = Chart("Length ratio", "target words for each source word")
-    chart.x_ticks = [Mark(x(4**n), str(4**n) if n >= 0 else f"1/{4**-n}") for n in range(-3, 4)]
+    base = 2 if widest < 16 else 4
+    for tick in (base**power for power in range(4) if base**power <= widest):
+        chart.x_ticks += [Mark(x(tick), str(tick))] + [Mark(x(1 / tick), f"1/{tick}")] * (tick > 1)
     if limit <= 64:
-        chart.x_limits = [Mark(x(1 / limit), f"1/{limit:g}"), Mark(x(limit), f"max {limit:g}")]
+        chart.x_limits = [Mark(x(limit), f"--max-ratio {limit:g}"), Mark(x(1 / limit), "")]
     half_bin = 2 ** (1 / 8)
     bins = [
         Bin(middle / half_bin, middle * half_bin, f"about {middle:.2g}", measured, kept)
@@ -153,23 +168,29 @@ def _ratio_chart(ratio: dict[str, Any]) -> Chart:
 
 
 def _score_chart(score: dict[str, Any]) -> Chart:
-    def x(value: float) -> float:
-        return LEFT + (RIGHT - LEFT) * value
-
-    chart = Chart("Quality score", "score")
-    chart.x_ticks = [Mark(x(step / 5), f"{step / 5:g}") for step in range(6)]
-    chart.x_limits = [Mark(x(score["min_score"]), f"min {score['min_score']:g}")]
-    width = score["bin_width"]
+    width, limit = score["bin_width"], score["min_score"]
     bins = [
-        Bin(start, start + width, f"{start:.2f} to {start + width:.2f}", measured, kept)
+        Bin(start, start + width, f"{start:g} to {start + width:g}", measured, kept)
         for start, measured, kept in score["histogram"]
     ]
+    low, high = 0.0, 1.0
+    if bins and (bins[0].start < 0 or bins[-1].stop > 1.001):  # a score of the user's own
+        low, high = bins[0].start, bins[-1].stop
+
+    def x(value: float) -> float:
+        return LEFT + (RIGHT - LEFT) * (min(max(value, low), high) - low) / (high - low)
+
+    chart = Chart("Quality score", "score")
+    ticks = (low + (high - low) * step / 4 for step in range(5))
+    chart.x_ticks = [Mark(x(tick), f"{tick:.3g}") for tick in ticks]
+    chart.x_limits = [Mark(x(limit), f"--min-score {limit:g}")]
     _add_bars(chart, bins, x)
     return chart
 
 
-def charts_of(statistics: dict[str, Any]) -> list[Chart]:
-    charts = _length_charts(statistics["lengths"]) if "lengths" in statistics else []
+def charts_of(statistics: dict[str, Any], has_trainer: bool, is_one_sided: bool) -> list[Chart]:
+    charts = _length_charts(statistics["lengths"], has_trainer) if "lengths" in statistics else []
+    charts = charts[:1] if is_one_sided else charts
     if "ratio" in statistics:
         charts.append(_ratio_chart(statistics["ratio"]))
     if "score" in statistics:

@@ -1,0 +1,53 @@
+"""What the page is told about the limits that can be moved, and about running again."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from corpusclean.parameters import Parameter
+from corpusclean.report.sample import Drawn
+from corpusclean.text.lines import Array, Mask
+
+
+@dataclass
+class Limit:
+    """A parameter that pairs are held to. The columns have an item for each pair of the sample."""
+
+    stage: str  # as a configuration names it
+    parameter: Parameter
+    flag: str | None  # a user's own stage has no option
+    side: str | None  # only if the run gave each side its own
+    reason: str
+    is_maximum: bool
+    values: Array
+    """In the parameter's own unit, for the worse side. NaN if the pair was not measured."""
+    failed: Mask
+    """At the run's own setting."""
+    settings: dict[str | None, float] = field(default_factory=dict)
+    """For each corpus that has the stage."""
+
+    @property
+    def name(self) -> str:
+        return self.flag or f"{self.stage}.{self.parameter.name}"
+
+
+class Tuning(NamedTuple):
+    pairs: list[Drawn]
+    limits: list[Limit]
+    barred: list[str | None]
+    """For each pair, a reason that rejects it whatever the limits are."""
+    selector_reasons: list[str]
+    """Those that depend on the other pairs, and so cannot be tried on a sample."""
+
+
+class Command(NamedTuple):
+    """Quoted for the shell."""
+
+    options: list[tuple[str, str]]  # each under its flag
+    files: list[str]
+
+
+class Rerun(NamedTuple):
+    typed: Command | None  # none for a caller of the library
+    with_toml: Command
+    toml: list[tuple[str, str | None]]
+    """Each line, and the name of the limit that it sets."""
