@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -12,10 +13,17 @@ from corpusclean.formats.base import Languages, Reader
 from corpusclean.language.tags import language_of, standard_tag
 from corpusclean.ledger import Finding
 from corpusclean.text.fingerprints import exact_fingerprints
-from corpusclean.text.lines import Ints, Lines, repeated
+from corpusclean.text.lines import Ints, Lines
 
 MOST_LANGUAGE_PAIRS = 50_000
-_ROLES = ("src_lang", "tgt_lang")
+_ROLES = ("src_lang", "tgt_lang")  # the ledger's fields as the rows have them, such as `German`
+_TAGS = ("src_tag", "tgt_tag")  # and as the stages are told, such as `de`
+
+
+class _Spelling(NamedTuple):
+    text: str
+    tag: str | None
+    is_unknown: bool = False  # a side that no row names is not; it just has no tag
 
 
 def pair_name(languages: Languages) -> str:
@@ -25,9 +33,9 @@ def pair_name(languages: Languages) -> str:
 
 @dataclass(frozen=True)
 class RowLanguages:
-    """A step that marks each row with its language pair."""
+    """A step that marks each row with its language pair, and rejects one that names no language."""
 
-    default: Languages  # for a row that names none
+    default: Languages  # for a row that leaves its own blank
     rejects_unknown: bool = False
 
     def __call__(self, batch: Batch) -> Batch:
@@ -37,43 +45,62 @@ class RowLanguages:
         marks, findings = [], {}
         for number, both in enumerate(distinct.tolist()):
             spelt = sources[both // len(targets)], targets[both % len(targets)]
-            name = pair_name((language_of(spelt[0]), language_of(spelt[1])))
+            name = pair_name((spelt[0].tag, spelt[1].tag))
             marks.append(xxh3_64_intdigest(name.encode()))
             ledger.language_pairs[marks[-1]] = name
-            unknown = [side for side in (0, 1) if not language_of(spelt[side])]
-            if unknown and self.rejects_unknown:
+            if unknown := [side for side in (0, 1) if spelt[side].is_unknown]:
                 side = SIDES[unknown[0]] if len(unknown) == 1 else "both"
-                detail = {"language": spelt[unknown[0]][:100]}
+                detail = {"language": spelt[unknown[0]].text[:100]}
                 findings[number] = Finding("unknown_language", side, detail=detail)
         ledger.marks["language_pair"] = np.array(marks, np.uint64)[pair_of_row]
         rows = batch.rows[np.isin(pair_of_row[batch.rows], list(findings))].tolist()
         ledger.reject_each({row: findings[pair_of_row[row]] for row in rows})
         return batch.survivors()
 
-    def _spellings(self, batch: Batch, side: int) -> tuple[list[str], Ints]:
+    def _spellings(self, batch: Batch, side: int) -> tuple[list[_Spelling], Ints]:
         """The distinct ways in which a side's language is written, and each row's."""
-        ledger = batch.ledger
-        cells = ledger.fields.get(_ROLES[side]) or repeated(b"", len(ledger))
-        hashes = exact_fingerprints(cells)[:, 0]
-        _, firsts, index = np.unique(hashes, return_index=True, return_inverse=True)
-        spellings = [text.strip() or self.default[side] or "" for text in cells.take(firsts).texts]
-        ledger.fields[_ROLES[side]] = Lines.of_texts(spellings).take(index)
+        ledger, default = batch.ledger, self.default[side]
+        if (cells := ledger.fields.get(_ROLES[side])) is None:
+            spellings, index = [_Spelling(default or "", default)], np.zeros(len(ledger), np.int64)
+        else:
+            hashes = exact_fingerprints(cells)[:, 0]
+            _, firsts, index = np.unique(hashes, return_index=True, return_inverse=True)
+            spellings = [_spelling(text.strip(), default) for text in cells.take(firsts).texts]
+        for role, texts in (
+            (_ROLES[side], [own.text for own in spellings]),
+            (_TAGS[side], [own.tag or "" for own in spellings]),
+        ):
+            ledger.fields[role] = Lines.of_texts(texts).take(index)
         return spellings, index
+
+
+def _spelling(text: str, default: str | None) -> _Spelling:
+    if default and text in ("", default):  # the user's own word for it, whatever that is
+        return _Spelling(default, default)
+    tag = language_of(text)
+    if tag and standard_tag(tag).startswith("x-"):  # only shaped like one, as `foo_Barr` is
+        tag = None
+    return _Spelling(text, tag, is_unknown=not tag)
+
+
+def by_language_pair(batch: Batch) -> dict[int, Ints]:
+    """Each language pair's mark, and where its pairs are. Without marks, all are under 0."""
+    if (marks := batch.mark("language_pair")) is None or not len(batch):
+        return {0: np.arange(len(batch))} if len(batch) else {}
+    order = marks.argsort(stable=True)
+    distinct, starts = np.unique(marks[order], return_index=True)
+    if len(distinct) > MOST_LANGUAGE_PAIRS:
+        raise InputError(f"the rows name over {MOST_LANGUAGE_PAIRS:,} language pairs, the limit")
+    return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=True))
 
 
 def language_pairs(sample: Batch) -> dict[int, tuple[Languages, Batch]]:
     """By mark: the two tags as the first row spells them, and the pair's share of a sample."""
-    marks, shares = sample.mark("language_pair"), {}
-    if marks is None:
-        return {}
-    if len(distinct := np.unique(marks)) > MOST_LANGUAGE_PAIRS:
-        raise InputError(f"the rows name over {MOST_LANGUAGE_PAIRS:,} language pairs, the limit")
-    for mark in distinct.tolist():
-        share = sample.take(marks == mark)
-        src, tgt = (
-            language_of(sample.ledger.fields[role].take(share.rows[:1]).texts[0]) for role in _ROLES
-        )
-        shares[mark] = (src, tgt), share
+    shares = {}
+    for mark, rows in by_language_pair(sample).items():
+        share = sample.take(rows)
+        src, tgt = (sample.ledger.fields[role].take(share.rows[:1]).texts[0] for role in _TAGS)
+        shares[mark] = (src or None, tgt or None), share
     return shares
 
 

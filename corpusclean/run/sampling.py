@@ -5,7 +5,7 @@ That spreads it over the whole corpus, and gives the same sample however the cor
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +13,12 @@ import numpy as np
 from corpusclean.batch import Batch, scramble
 from corpusclean.run.executors.base import Executor
 from corpusclean.run.parts import Part
-from corpusclean.text.lines import Array, Block, Lines
+from corpusclean.run.row_languages import by_language_pair
+from corpusclean.text.lines import Block, Lines
 
 _MOST_BYTES_IN_PAIR = 8192  # bounds the sample's memory
+# The rank of a bigger pair, which is drawn only so that its language pair is not overlooked.
+_LAST_RESORT = np.uint64(2**64 - 1)
 # Language pairs share this many times the size that was asked for, but each gets the least.
 _TIMES_FOR_ALL, _LEAST_FOR_EACH = 20, 500
 
@@ -63,32 +66,26 @@ def _candidates(part: Part, wanted: _Wanted) -> Batch:
         positions = np.arange(len(batch.ledger)) + batch.ledger.start
         batch.ledger.marks["rank"] = ranks = scramble(positions, wanted.seed)
         is_wanted = batch.src.sizes + batch.tgt.sizes <= _MOST_BYTES_IN_PAIR
-        for mark, rows in _groups(batch):
+        ranks[batch.rows[~is_wanted]] = _LAST_RESORT
+        for mark, rows in by_language_pair(batch).items():
             if mark in wanted.highest_ranks:
                 is_wanted[rows] &= ranks[batch.rows[rows]] <= wanted.highest_ranks[mark]
-            else:
-                is_wanted[rows[0]] |= bool(mark) and not is_wanted[rows].any()  # to make it known
+            elif mark and not is_wanted[rows].any():
+                is_wanted[rows[0]] = True
         chosen.append(batch.take(is_wanted))
     return gathered(chosen)
 
 
-def _groups(batch: Batch) -> Iterator[tuple[int, Array]]:
-    """Each language pair's mark, and where its pairs are."""
-    if (marks := batch.mark("language_pair")) is None:
-        yield from [(0, np.arange(len(batch)))] if len(batch) else []
-    else:
-        yield from ((mark, np.flatnonzero(marks == mark)) for mark in np.unique(marks).tolist())
-
-
 def _lowest(sample: Batch, size: int, for_all: int) -> tuple[Batch, dict[int, int]]:
-    groups, ranks = dict(_groups(sample)), sample.ledger.marks["rank"]
+    groups, ranks = by_language_pair(sample), sample.ledger.marks["rank"]
     size = min(size, max(for_all // max(len(groups), 1), _LEAST_FOR_EACH))
     is_kept, highest_ranks = np.zeros(len(sample), np.bool_), {}
     for mark, rows in groups.items():
-        rows = rows[ranks[rows].argsort()[:size]]
-        is_kept[rows] = True
-        if len(rows) == size:
-            highest_ranks[mark] = int(ranks[rows[-1]])
+        usual = rows[ranks[rows] != _LAST_RESORT]
+        usual = usual[ranks[usual].argsort()[:size]]
+        is_kept[usual if len(usual) else rows[0]] = True
+        if len(usual) == size:
+            highest_ranks[mark] = int(ranks[usual[-1]])
     return sample.take(is_kept), highest_ranks
 
 
