@@ -144,6 +144,12 @@ class Pipeline:
             output = Output(stem=None if output is None else os.fspath(output))
         return job_for(self, src, tgt, input or Input(), output).run(workplace)
 
+    def explain(self, src: str, tgt: str) -> Explanation:
+        """What each stage makes of one pair, taken as a corpus of its own."""
+        from corpusclean.run.explaining import explain_pair
+
+        return explain_pair(self.stages, self.model, PairsReader([(src, tgt)], self._languages))
+
     @property
     def _languages(self) -> Languages:
         return self.src_lang, self.tgt_lang

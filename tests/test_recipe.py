@@ -212,3 +212,10 @@ def test_a_mistake_in_any_corpus_shows_before_the_work(old, new, status, message
     result = cli("--config", "build.toml")
     assert (result.exit_code, list(Path().glob("data/*"))) == (status, [])
     assert message in result.stderr
+
+
+def test_the_cache_never_takes_a_folder_with_other_files():
+    os.makedirs("mine/images")
+    write("mine/manifest.json", "{}")
+    result = cli("--config", "build.toml", "--cache", "mine")
+    assert (result.exit_code, sorted(os.listdir("mine"))) == (3, ["images", "manifest.json"])

@@ -18,6 +18,7 @@ from corpusclean.stages.completion import complete, one_sided
 from corpusclean.stages.filters.score import Score
 from corpusclean.stages.lists import preset
 from corpusclean.stages.registry import STAGES, insert_in_order, kind_of, stage_named
+from corpusclean.stages.selectors.dedup import Dedup
 from corpusclean.tokens.training import Vocabulary
 
 P = TypeVar("P", bound=Parameters)
@@ -47,7 +48,10 @@ class Overrides:
         for stage in preset(self.preset) if self.preset else ():
             if kind_of(stage) not in map(kind_of, stages):
                 insert_in_order(stages, stage)
-        stages = list(map(self._set, stages))
+        # A cap on translations comes on top of a preset's removal of copies.
+        is_capped = self.settings.get(Dedup, {}).get("max", 1) > 1
+        copies = [own for own in stages if is_capped and isinstance(own, Dedup) and own.is_implied]
+        stages = [new for own in stages for new in [own] * (own in copies) + [self._set(own)]]
         for stage in self._added(stages, config):
             insert_in_order(stages, stage)
         stages, model = self._kept(stages), self._set(pipeline.model)

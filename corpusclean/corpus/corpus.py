@@ -64,6 +64,12 @@ class Corpus:
         self.names = tuple(map(_name_for_outputs, self.groups[0]))
         """What the outputs are named after."""
 
+        # A job that writes many parts leaves some empty, and those show no columns.
+        parts = list(zip(self.groups, side_files, strict=True))
+        if len(parts) > 1 and not self._pipes:
+            parts = [(g, s) for g, s in parts if any(first_bytes(p, 1) for p in (*g, *s))] or parts
+            self.groups, side_files = map(list, zip(*parts, strict=True))
+
         # These look at the start of a pipe, which a reader may use up.
         formats = [_format(group, options) for group in self.groups]
         self._check_encodings()

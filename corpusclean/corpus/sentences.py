@@ -86,7 +86,10 @@ def _of_markup(path: str, kind: Format) -> Iterator[tuple[int, str]]:
 
 def _of_records(path: str) -> Iterator[tuple[int, str]]:
     """All text fields, and a header's too, so that no wrong guess about a table can hide a leak."""
-    corpus = Corpus(path, None, Input(header="no"), (None, None))
+    try:
+        corpus = Corpus(path, None, Input(header="no"), (None, None))
+    except InputError:  # such as for one column of text beside ids: any two columns will do
+        corpus = Corpus(path, None, Input(header="no", src_col=1, tgt_col=2), (None, None))
     for chunk in corpus.chunks():
         batch = chunk.parse()
         for row, finding in batch.ledger.findings_by_row().items():

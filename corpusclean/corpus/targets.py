@@ -147,6 +147,7 @@ def _kept_files(inputs: Inputs, output: Output, targets: Targets) -> list[tuple[
         stem, compressions = split_compression(stem)[0], [compression] * 2
 
     files: list[tuple[Name, Writer]]
+    has_columns = False
     if kind == "text":
         files = _text_files(inputs, output, stem, compressions)
         if not output.stem and output.src and not is_stream(output.src) and stem != STANDARD_STREAM:
@@ -154,10 +155,17 @@ def _kept_files(inputs: Inputs, output: Output, targets: Targets) -> list[tuple[
             stem = os.path.splitext(stem)[0] if naming.told_apart(stem, output.tgt or "") else stem
     else:
         ending = "" if stem == STANDARD_STREAM else suffix + compressions[0] * (kind != "parquet")
-        files = [(Name(stem, "", ending), open_writer(kind, _reader_for_rows(inputs, targets)))]
+        reader = _reader_for_rows(inputs, targets)
+        files = [(Name(stem, "", ending), open_writer(kind, reader))]
+        has_columns = kind != "fast_align" and reader is inputs.readers[0]
     targets.stem = stem
-    targets.names_documents = False
-    return files + _side_files(inputs, targets, [name.paths()[0] for name, _ in files])
+    side_files = _side_files(inputs, targets, [name.paths()[0] for name, _ in files])
+    targets.names_documents = all(
+        reader.options.documents not in (None, "blank")
+        and (has_columns if "document" in reader.role_columns else side_files)
+        for reader in inputs.readers
+    )
+    return files + side_files
 
 
 def _format(inputs: Inputs, output: Output, stem: str) -> OutputFormat:
@@ -251,8 +259,14 @@ def _origin_names(inputs: Inputs) -> dict[str | None, tuple[str, str]]:
 def _obsolete(names: list[Name], targets: Targets, is_sharded: bool) -> list[str]:
     """Other shards, splits and origins under the same stem. A user's own files must stay."""
     earlier = naming.kept_files_in(targets.artifacts.get("report"))
-    names = [*names, Name(targets.stem, "", _ORIGIN)]
     found = {path for name in names for path in name.relatives(earlier)}
+    # An origin, a shard or a held-out set under this stem is stale in any format.
+    folder, stem = os.path.split(targets.stem)
+    is_split = any(name.startswith(f"{stem}.{TRAIN}.") for name in earlier)
+    stale = re.compile(
+        re.escape(stem) + (r"\..*" if is_split else r"\.([0-9]{3,}\..*|origin\.tsv)")
+    )
+    found |= {os.path.join(folder, name) for name in earlier if stale.fullmatch(name)}
     for target in targets.splits[0] if is_sharded else ():
         folder, first = os.path.split(target.paths[0])
         before, after = map(re.escape, re.split(r"\.0{3,}(?!.*\.000)", first))

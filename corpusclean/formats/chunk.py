@@ -60,7 +60,18 @@ class Layout:
 
     def records(self, kept: Batch) -> list[Record]:
         """The kept rows whole, with their cleaned text, for writing in another format."""
-        return with_sides(self._records_as_read(kept), self.side_keys(kept), kept)
+        records = with_sides(self._records_as_read(kept), self.side_keys(kept), kept)
+        if renamed := self.renamed_documents(kept):
+            for record, name in zip(records, renamed[1].texts, strict=True):
+                set_value(record, renamed[0], name)
+        return records
+
+    def renamed_documents(self, kept: Batch) -> tuple[Key, Lines] | None:
+        """The column that names the documents and its new text, where one was split at a hole."""
+        is_renamed, names = kept.mark("is_renamed"), kept.field("document")
+        if is_renamed is None or names is None or "document" not in self.roles:
+            return None
+        return (self.roles["document"], names) if is_renamed.any() else None
 
     def side_keys(self, kept: Batch) -> list[tuple[Key, Key]]:
         """Where each of those records has its source and its target."""
@@ -100,7 +111,7 @@ class Chunk:
         for role, number in self.role_files.items():
             lines = ledger.side_files[number]
             has_mark = BOM in self.side_files[number].data
-            ledger.fields[role] = (
+            ledger.fields[role] = ledger.side_files[number] = (
                 Lines.of_block(without_boms(lines.toblock())) if has_mark else lines
             )
         return batch
@@ -166,7 +177,8 @@ def changed_rows(kept: Batch) -> Mask:
     """Which kept pairs' text is not as it was read."""
     src, tgt = kept.ledger.src.index[kept.rows], kept.ledger.tgt.index[kept.rows]
     changed: Mask = (kept.src.index != src) | (kept.tgt.index != tgt)
-    return changed
+    is_renamed = kept.mark("is_renamed")
+    return changed if is_renamed is None else changed | is_renamed
 
 
 def in_groups(

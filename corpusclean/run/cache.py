@@ -7,6 +7,7 @@ Even a task that outlives its run can therefore never add to one with other sett
 import json
 import os
 import pickle
+import re
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
@@ -21,6 +22,7 @@ from corpusclean.run.plan import Learned
 
 FORMAT = 2
 _MANIFEST, _INDEX, _LEARNED = "manifest.json", "index", "learned"
+_ENTRY = re.compile("[0-9a-f]{32}|[0-9a-f]{16}")  # the shorter are of format 1
 
 
 class Entry:
@@ -69,9 +71,15 @@ class Cache:
         self.root, self._is_read_only = root, is_read_only
         self._used: dict[str, str | None] = {}
         with writing(root):
-            if not os.path.exists(self._manifest) and os.path.isdir(root) and os.listdir(root):
+            if os.path.isdir(root) and not all(map(self._is_ours, Path(root).iterdir())):
                 raise OutputError(f"cannot keep work in {root}: it holds other files")
-            self._earlier = set(self._entries())
+        self._earlier = set(self._entries())
+
+    def _is_ours(self, path: Path) -> bool:
+        if path.name != _MANIFEST:
+            return path.name.startswith(".") or bool(_ENTRY.fullmatch(path.name))
+        text = path.read_bytes()  # empty if a run was killed as it wrote it
+        return not text or text.startswith(b'{\n "format": ')
 
     @property
     def _manifest(self) -> Path:
@@ -85,7 +93,7 @@ class Cache:
             return entry if entry.learned() and entry.parts(executor) is not None else None
         self._used[digest] = corpus
         with writing(self.root):
-            folder.parent.mkdir(exist_ok=True)
+            folder.parent.mkdir(parents=True, exist_ok=True)
             self._manifest.write_text(
                 json.dumps({"format": FORMAT, "entries": self._used}, indent=1)
             )
@@ -104,7 +112,11 @@ class Cache:
 
     def remove(self, only_if_empty: bool = False) -> None:
         if not (only_if_empty and any(Path(self.root).glob("*/*.part"))):
-            shutil.rmtree(self.root, ignore_errors=True)
+            for name in self._entries():
+                shutil.rmtree(os.path.join(self.root, name), ignore_errors=True)
+            remove(str(self._manifest))
+            with suppress(OSError):
+                os.rmdir(self.root)
 
     def _entries(self) -> list[str]:
-        return [path.name for path in Path(self.root).glob("*") if path.is_dir()]
+        return [path.name for path in Path(self.root).glob("*") if _ENTRY.fullmatch(path.name)]

@@ -25,7 +25,7 @@ from corpusclean.run.parts import Part
 from corpusclean.run.plan import Plan
 from corpusclean.run.planning import Member, make_plans
 from corpusclean.run.reporting import report_of
-from corpusclean.run.row_languages import common_languages
+from corpusclean.run.row_languages import common_languages, pair_name
 from corpusclean.run.sources import Source
 from corpusclean.run.totals import Totals, Watch
 from corpusclean.run.wording import for_library
@@ -33,6 +33,8 @@ from corpusclean.run.workplace import Workplace
 from corpusclean.run.writing.delivery import write_whole
 from corpusclean.run.writing.rendering import Routing, write
 from corpusclean.stage import Form, Selector, Stage
+from corpusclean.stages.forms.prompt import Prompt
+from corpusclean.stages.selectors.documents import Documents
 from corpusclean.tokens.model import Model
 from corpusclean.tokens.training import Vocabulary
 
@@ -77,6 +79,7 @@ class Job:
         _check_artifacts(plans, self.output)
         replaced = targets.paths + staging.obsolete
         warnings = overwriting_warnings(targets.artifacts.get("report"), replaced, self._paths)
+        warnings += _doubts(plans, targets)
 
         sources, stages = [plan.source for plan in plans], [s for p in plans for s in p.stages]
         streamed = [path for path in targets.paths if path not in targets.artifacts.values()]
@@ -197,8 +200,30 @@ def _routing(plans: Sequence[Plan], targets: Targets, output: Output) -> Routing
             f"{kind} cannot hold the blank lines between documents; give --documents a column, "
             f"or an --out-format of: {', '.join(_HOLD_BLANK_LINES)}"
         )
+    is_split = any(isinstance(s, Documents) and s.broken == "split" for s in plans[0].stages)
+    if kind == "tmx" and is_split:
+        raise SettingsError("--broken-documents split cannot rename the documents of tmx output")
     seed = output.seed if output.shuffle else None
     return Routing(targets.splits, targets.records, seed, has_documents, separates)
+
+
+def _doubts(plans: Sequence[Plan], targets: Targets) -> Iterator[str]:
+    """What a recipe allows, but is seldom meant."""
+    names = {plan.source.name: pair_name(plan.languages) for plan in plans if all(plan.languages)}
+    is_tagged = any(isinstance(stage, Prompt) for plan in plans for stage in plan.stages)
+    if len(set(names.values())) > 1 and targets.format in ("text", "fast_align") and not is_tagged:
+        yield (
+            f"the corpora have several language pairs ({', '.join(sorted(set(names.values())))}), "
+            "and the output does not tell them apart; set src_lang and tgt_lang, or give a --prompt"
+        )
+    is_given = {plan.source.options.score_col is not None for plan in plans}
+    for stage in plans[0].stages if len(is_given) > 1 else ():
+        is_shared = all(any(own is stage for own in plan.stages) for plan in plans)
+        if is_shared and isinstance(stage, Selector) and stage.needs_score:
+            yield (
+                f"{stage.name} ranks a --score-col against learned scores, which run from 0 to 1; "
+                "if the scales differ, list it in each corpus instead"
+            )
 
 
 def _check_artifacts(plans: Sequence[Plan], output: Output) -> None:

@@ -23,7 +23,7 @@ _READER_ADVICE = {
     "quotation mark inside its text",
     "unknown_language": "--src-lang-col or --tgt-lang-col may name the wrong column",
     "fuzzy": "the translations are drafts that no one has confirmed",
-    "unpaired": "the two files may hold different texts",
+    "unpaired": "one file lacks lines that the other has; the rejections show where",
 }
 _MOST_REMARKS = 100  # as each of many language pairs may have its own
 
@@ -50,6 +50,9 @@ def report_of(plans: Sequence[Plan], keys: Sequence[RunKey], totals: Totals) -> 
     tally, first = totals.overall(), plans[0]
     if corpora:
         statistics = _statistics(_alike_everywhere(plans), tally, Remarks())
+    for name, kept in statistics.get("splits", {}).items():
+        if tally.kept and not kept:
+            remarks.warn(f"the split {name} has no pair")
     return Report(
         **_counts(tally.kept, tally.rejected),
         changed=tally.changed,

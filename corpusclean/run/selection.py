@@ -79,8 +79,10 @@ def through_disk(
         parked.append(part)
         dtype = rows.dtype
 
+    if dtype is None:
+        return []
     partitions = 1
-    if dtype and "key" in dtype.names:
+    if "key" in dtype.names:
         partitions = min(sum(part.size for part in parked) // _ROWS_PER_PARTITION + 1, _BUCKETS)
     borders = [_BUCKETS * number // partitions for number in range(partitions + 1)]
     decisions = [Frames(scratch.new_path()) for _ in range(partitions)]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from corpusclean.batch import Batch
+from corpusclean.errors import InputError
 from corpusclean.run import sampling
 from corpusclean.run.driver import Driver
 from corpusclean.run.parts import Part
@@ -32,6 +33,8 @@ class VocabularyLearner:
         formed = self.driver.then(training, {own.source.name: own.forms() for own in self.plans})
         size = max(self.vocabulary.sample // sides, 1)
         sample = sampling.draw(formed, size, self.driver.executor, self.seed, for_all=size)
+        if not len(sample):
+            raise InputError("no pair was kept, so there is nothing to learn a vocabulary from")
         texts = [text for lines in sample.sides[:sides] for text in lines.texts]
         tags = {found[0] for found in map(_LANGUAGE_TAG.match, sample.src.texts) if found}
         sentences = (line for text in texts for line in text.split("\r") if line)

@@ -222,3 +222,11 @@ def test_the_summary_counts_one_pair_and_names_a_next_step_only_if_there_is_one(
     told = cli(*write_pairs(PAIRS[:1])).stderr
     assert (told.split("\n")[0], "next:" in told) == ("read      1 pair", False)
     assert cli(*SAMPLE, "-o", "out").stderr.splitlines()[-1].startswith("next: add --html")
+
+
+def test_an_empty_part_is_no_obstacle():
+    write("p1.jsonl", "")
+    write("p2.jsonl", '{"de": "Haus", "en": "house"}\n')
+    write("p3.jsonl", '{"de": "Baum", "en": "tree"}\n')
+    assert cli("p*.jsonl", "--out-format", "text").exit_code == 0
+    assert lines("clean.de") == ["Haus", "Baum"]

@@ -73,3 +73,8 @@ def test_languages_before_txt_and_a_warning_when_another_corpus_is_overwritten()
 def test_a_warning_when_a_pattern_takes_in_an_output():
     cli(*write_pairs([("eins", "one")]))
     assert "its cleaned copy a.clean.de" in cli("-q", "a*.de", "a*.en").stderr
+
+
+def test_a_cap_on_translations_leaves_the_presets_dedup_in_place():
+    printed = tomllib.loads(cli("--print-config", "--preset", "web", "--dedup-max", 3).stdout)
+    assert [stage["max"] for stage in printed["stage"] if stage["name"] == "dedup"] == [1, 3]

@@ -100,9 +100,10 @@ def lines_of(column: Any) -> Lines:
     ends = np.frombuffer(offsets, np.int64)[1 : len(ended) + 1] - 1
     block = Block(data[: ends[-1] + 1].to_pybytes())
     if len(block) != len(ends):
-        array = np.where(block.bytes == LF, np.uint8(CR), block.bytes)
-        array[ends] = LF
-        block = Block(array.tobytes())
+        is_inside = block.bytes == LF
+        is_inside[ends] = False
+        array = np.where(is_inside, np.uint8(CR), block.bytes)
+        block = Block(array[~(is_inside & np.roll(block.bytes == CR, 1))].tobytes())  # CRLF is one
     return Lines.of_block(block)
 
 

@@ -100,6 +100,8 @@ class CellsLayout(Layout):
     def columns(self, kept: Batch) -> list[Lines]:
         """The kept rows in their own order of columns, with their cleaned text."""
         cells, sides = kept.ledger.raw_rows, dict(zip(self.table.sides, kept.sides, strict=True))
+        if renamed := self.renamed_documents(kept):
+            sides[self.table.roles["document"]] = renamed[1]
         return [
             sides[at] if at in sides else cells.column(at).take(kept.rows)
             for at in range(len(self.table.keys))

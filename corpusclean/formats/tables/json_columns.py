@@ -99,7 +99,7 @@ def _texts(raw: Block, is_fine: Mask, may_be_number: bool) -> Lines:
         is_fine &= ~escaped
         return texts
     # Encoded one by one, since a joined string would be as wide as its widest character.
-    lines = [string.encode().replace(b"\n", b"\r") for string in strings]
+    lines = [string.encode().replace(b"\r\n", b"\r").replace(b"\n", b"\r") for string in strings]
     return texts.replace(escaped, Block(join_lines(lines)))
 
 

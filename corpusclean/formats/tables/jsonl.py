@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -104,6 +105,9 @@ class JsonlLayout(NestedLayout):
                 rows.take(is_changed).texts, edits, strict=True
             )
         ]
+        if renamed := self.renamed_documents(changed):
+            key, names = renamed
+            patched = [with_value(*own) for own in zip(patched, repeat(key), names.texts)]
         return rows.replace(is_changed, json_block(patched))
 
 

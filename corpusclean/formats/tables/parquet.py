@@ -104,6 +104,11 @@ class ParquetLayout(NestedLayout):
                 with _converting(f"the field {own.name!r}"):
                     new = pa.array([record[own.name] for record in records], own.type)
                 columns[rows.schema.get_field_index(own.name)] = new
+        if renamed := self.renamed_documents(kept):
+            key, at = renamed[0], rows.schema.get_field_index(renamed[0][0])
+            with _converting(f"with --broken-documents split, a new name in {key[0]!r}"):
+                new = arrow.column_of(renamed[1]).cast(arrow.column_at(rows, key).type)
+            columns[at] = arrow.with_member(columns[at], key[1:], new)
         return pa.RecordBatch.from_arrays(list(columns.values()), schema=rows.schema)
 
 

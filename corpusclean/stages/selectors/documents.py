@@ -8,10 +8,11 @@ import numpy as np
 
 from corpusclean.batch import Batch, scramble
 from corpusclean.errors import InputError
+from corpusclean.ledger import Ledger
 from corpusclean.parameters import param
 from corpusclean.stage import Locate, Selector, Verdict, table
 from corpusclean.text.fingerprints import exact_fingerprints
-from corpusclean.text.lines import Array, Ints, Lines, Mask
+from corpusclean.text.lines import Array, Ints, Lines, Mask, decimals, join_columns
 
 MOST_PAIRS_IN_DOCUMENT = 1_000_000  # one is held whole when it is written
 
@@ -75,15 +76,28 @@ class Documents(Selector):
                 document=begins.astype(np.uint64) * np.uint64((2**64 - 1) // total),
                 document_start=starts,
                 document_hash=hashes[documents],
-                document_offset=begins - starts,
+                offset=begins - starts,
                 is_broken=is_broken[documents],
             )
 
     def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
-        for name in "document", "document_start", "document_hash", "document_offset":
+        for name in "document", "document_start", "document_hash":
             batch.ledger.marks[name] = decision[name].copy()
+        if self.broken == "split":
+            _rename(batch.ledger, decision["offset"])
         if self.broken == "drop":
             yield Verdict("broken_document", decision["is_broken"][batch.rows])
+
+
+def _rename(ledger: Ledger, offsets: Ints) -> None:
+    """Give the pieces after a hole names of their own, in the column or the side file."""
+    if (names := ledger.fields.get("document")) is None:
+        return
+    is_renamed = (offsets > 0) & (names.sizes > 0)
+    new = join_columns(names.take(is_renamed), b"#", decimals(offsets[is_renamed] + 1))
+    ledger.fields["document"] = renamed = names.replace(is_renamed, new.toblock())
+    ledger.side_files = [renamed if lines is names else lines for lines in ledger.side_files]
+    ledger.marks["is_renamed"] = ledger.marks.get("is_renamed", False) | is_renamed
 
 
 def _walk(tables: Iterable[Array]) -> Iterator[_Walked]:

@@ -82,3 +82,12 @@ def test_what_makes_no_sense_is_refused(options, message):
     write_documents(3)
     result = cli("a.de", "a.en", *options.split())
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "csv", "parquet"])
+def test_other_formats_rename_it_too(kind):
+    cli(write("a.tsv", ROWS.replace("b\t\t", "b b\tB\t")), "-o", f"a.{kind}")
+    options = ["--max-len", 1, "--documents", "doc", "--broken-documents", "split"]
+    assert cli(f"a.{kind}", *options).exit_code == 0
+    cli(f"a.clean.{kind}", "-o", "back.tsv")
+    assert lines("back.tsv")[1:] == ["a\tA\tx", "c\tC\tx#3", "d\tD\ty"]
