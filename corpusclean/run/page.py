@@ -30,6 +30,7 @@ def page_of(job: Job, plans: Sequence[Plan], totals: Totals, report: Report) -> 
     run = Run(
         is_check=job.output.check,
         is_one_sided=plans[0].source.options.mono,
+        has_pipe=not all(plan.source.is_in_files for plan in plans),
         languages={plan.source.name: plan.languages for plan in plans},
         rejections=job.output.rejected
         or next((path for path in report.outputs if path.endswith(".rejected.jsonl")), None),

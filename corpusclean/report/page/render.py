@@ -33,6 +33,7 @@ class Run(NamedTuple):
 
     is_check: bool
     is_one_sided: bool
+    has_pipe: bool
     languages: CorpusLanguages
     rejections: str | None  # the file
     costs: Mapping[int, int]  # the kept pairs that each of some lower limits on length would lose
