@@ -55,7 +55,7 @@ def test_examples_run(readers_files, page):
             write(named[1], text)
         elif language == "console":
             run_console(text)
-        elif language == "python" and "from datasets" not in text:
+        elif language == "python":
             run_python(text)
 
 

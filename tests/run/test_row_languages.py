@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from corpusclean import Dedup, Filter, Input, InputError, Pipeline, Prompt, preset
-from tests.helpers import cli, lines, read_rejections, read_report, write
+from tests.helpers import cli, lines, read_pairs, read_rejections, read_report, write
 
 COLUMNS = ["--src-lang-col", "from", "--tgt-lang-col", "to"]
 BY_COLUMNS = Input(src_lang_col="from", tgt_lang_col="to")
@@ -195,6 +195,8 @@ def test_one_pair_under_translation_is_an_ordinary_corpus(folder):
     succeeds(write_translations(rows), "--dedup")
     report = read_report()
     assert (report["language_pairs"], report["rejected"]) == ({}, {"duplicate": 20})
+    succeeds("a.jsonl", "--out-format", "text", "-o", "out")
+    assert read_pairs("out") == [row[2:] for row in rows]
 
 
 class Learner(Filter):
