@@ -5,7 +5,7 @@ That spreads it over the whole corpus, and gives the same sample however the cor
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from corpusclean.batch import Batch, scramble
 from corpusclean.run.executors.base import Executor
 from corpusclean.run.parts import Part
 from corpusclean.run.row_languages import by_language_pair
-from corpusclean.text.lines import Block, Lines
+from corpusclean.text.lines import Block, Lines, concatenate
 
 _MOST_BYTES_IN_PAIR = 8192  # bounds the sample's memory
 # The rank of a bigger pair, which is drawn only so that its language pair is not overlooked.
@@ -31,14 +31,14 @@ class _Wanted(NamedTuple):
 
 def gathered(batches: Sequence[Batch]) -> Batch:
     """The pairs of some batches, copied into one with their fields and marks."""
+    return _joined(batches, lambda parts: Lines.of_block(Block(concatenate(parts).tobytes())))
 
-    def joined(lines: Iterable[Lines]) -> Lines:
-        return Lines.of_block(Block(b"".join(own.tobytes() for own in lines)))
 
-    whole = Batch.of_lines(joined(b.src for b in batches), joined(b.tgt for b in batches))
+def _joined(batches: Sequence[Batch], join: Callable[[list[Lines]], Lines]) -> Batch:
+    whole = Batch.of_lines(join([b.src for b in batches]), join([b.tgt for b in batches]))
     ledgers = [batch.ledger for batch in batches]
     for role in set.intersection(*(set(ledger.fields) for ledger in ledgers)):
-        whole.ledger.fields[role] = joined(b.ledger.fields[role].take(b.rows) for b in batches)
+        whole.ledger.fields[role] = join([b.ledger.fields[role].take(b.rows) for b in batches])
     for name in set.intersection(*(set(ledger.marks) for ledger in ledgers)):
         whole.ledger.marks[name] = np.concatenate([b.ledger.marks[name][b.rows] for b in batches])
     return whole
@@ -50,14 +50,14 @@ def draw(
     """Up to `size` pairs of each language pair, and about `for_all` in all, in their order."""
     for_all = for_all or size * _TIMES_FOR_ALL
     wanted, found = _Wanted(size, {}, seed), list[Batch]()
-    held = 0
+    held = total = 0
     for candidates in executor.map(_candidates, ((part, wanted) for part in parts)):
         found.append(candidates)
-        if sum(map(len, found)) >= 2 * max(size, held):
-            lowest, highest_ranks = _lowest(gathered(found), size, for_all)
-            found, held = [gathered([lowest])], len(lowest)
+        if (total := total + len(candidates)) >= held + max(size, held // 4):
+            lowest, highest_ranks = _lowest(found, size, for_all)
+            found, held, total = [lowest], len(lowest), len(lowest)
             wanted = wanted._replace(highest_ranks=highest_ranks)
-    return gathered([_lowest(gathered(found), size, for_all)[0]]) if found else Batch.of_pairs([])
+    return _lowest(found, size, for_all)[0] if found else Batch.of_pairs([])
 
 
 def _candidates(part: Part, wanted: _Wanted) -> Batch:
@@ -76,7 +76,8 @@ def _candidates(part: Part, wanted: _Wanted) -> Batch:
     return gathered(chosen)
 
 
-def _lowest(sample: Batch, size: int, for_all: int) -> tuple[Batch, dict[int, int]]:
+def _lowest(found: list[Batch], size: int, for_all: int) -> tuple[Batch, dict[int, int]]:
+    sample = _joined(found, concatenate)  # only the text that stays is copied
     groups, ranks = by_language_pair(sample), sample.ledger.marks["rank"]
     size = min(size, max(for_all // max(len(groups), 1), _LEAST_FOR_EACH))
     is_kept, highest_ranks = np.zeros(len(sample), np.bool_), {}
@@ -86,7 +87,7 @@ def _lowest(sample: Batch, size: int, for_all: int) -> tuple[Batch, dict[int, in
         is_kept[usual if len(usual) else rows[0]] = True
         if len(usual) == size:
             highest_ranks[mark] = int(ranks[usual[-1]])
-    return sample.take(is_kept), highest_ranks
+    return gathered([sample.take(is_kept)]), highest_ranks
 
 
 def thinned(sample: Batch, size: int) -> Batch:
