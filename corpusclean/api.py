@@ -12,7 +12,7 @@ from corpusclean.errors import (
     WorkerError,
 )
 from corpusclean.formats.input import Input
-from corpusclean.pipeline import Pipeline
+from corpusclean.pipeline import Cleaned, Pipeline
 from corpusclean.recipe import CorpusEntry
 from corpusclean.report.explanation import Explanation
 from corpusclean.report.rejections import Rejection
@@ -54,6 +54,7 @@ from corpusclean.version import __version__
 
 __all__ = [
     "Batch",
+    "Cleaned",
     "Config",
     "CorpusCleanError",
     "CorpusEntry",

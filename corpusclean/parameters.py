@@ -70,7 +70,9 @@ class Parameters:
     def parameters(cls) -> list[Parameter]:
         if not dataclasses.is_dataclass(cls):
             return []
-        hints = typing.get_type_hints(cls)
+        hints = {f.name: f.type for f in dataclasses.fields(cls)}
+        if any(isinstance(hint, str) for hint in hints.values()):  # which is slow
+            hints = typing.get_type_hints(cls)
         return [
             Parameter(f.name, hints[f.name], f.default, **f.metadata.get("corpusclean", {}))
             for f in dataclasses.fields(cls)

@@ -163,12 +163,6 @@ class Pipeline:
         plan.remarks.notes[:0], plan.remarks.warnings[:0] = reader.notes, reader.warnings
         return Batches(plan, Workplace(jobs), extract, watch)
 
-    def explain(self, src: str, tgt: str) -> Explanation:
-        """What each stage makes of one pair, taken as a corpus of its own."""
-        from corpusclean.run.explaining import explain_pair
-
-        return explain_pair(self.stages, self.model, PairsReader([(src, tgt)], self._languages))
-
 
 def _refuse_table(given: object, instead: str) -> None:
     if is_table(given):

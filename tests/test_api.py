@@ -30,7 +30,7 @@ def signatures():
         "Filter": ["check"],
         "Fixer": ["fix"],
         "Lines": ["take", "rewrite"],
-        "Pipeline": ["run", "stream", "explain"],
+        "Pipeline": ["run", "stream", "explain", "clean"],
         "Report": ["to_json"],
     }
     for name in corpusclean.__all__:

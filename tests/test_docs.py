@@ -62,7 +62,8 @@ def test_examples_run(readers_files, page):
 @each_page
 def test_commands_parse_and_links_lead_somewhere(page):
     text = page.read_text("utf-8")
-    for line in re.findall(r"^(?: {4})?corpusclean (-.*|\S+\.\w+ .*)$", text, re.M):
+    joined = text.replace("\\\n", "")
+    for line in re.findall(r"^(?: {4})?corpusclean (-.*|\S+\.\w+ .*)$", joined, re.M):
         command.make_context("corpusclean", shlex.split(line, comments=True))
     for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
         linked = page.parent / target if target else page

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from corpusclean import Config, CorpusEntry, Dedup, Length, Output, Pipeline
+from corpusclean import Config, CorpusEntry, Dedup, InputError, Length, Output, Pipeline
 from tests.helpers import (
     cli,
     lines,
@@ -219,3 +219,12 @@ def test_the_cache_never_takes_a_folder_with_other_files():
     write("mine/manifest.json", "{}")
     result = cli("--config", "build.toml", "--cache", "mine")
     assert (result.exit_code, sorted(os.listdir("mine"))) == (3, ["images", "manifest.json"])
+
+
+def test_what_was_read_from_a_changing_file_is_not_kept():
+    original = Path("news.de").read_bytes()
+    config = Config.load("build.toml")
+    with pytest.raises(InputError, match="changed while"):
+        config.run(progress=lambda *_: write("news.de", original.replace(b"Satz", b"Sitz")))
+    write("news.de", original)
+    assert "reused nothing" in build()["notes"][0]

@@ -9,6 +9,7 @@ import click
 
 from corpusclean.cli.exits import Status, errors_as_exits, fail
 from corpusclean.cli.help import EXIT_STATUSES, INTRODUCTION, Command
+from corpusclean.cli.invocation import invocation_of
 from corpusclean.cli.options import Option, build_config, declared_options
 from corpusclean.cli.summary import next_step, offenders, progress_bar, summary
 from corpusclean.config.config import Config, job_of
@@ -65,7 +66,8 @@ def command(files: tuple[str, ...], **values: Any) -> None:
             click.echo(config.to_toml().encode(errors="replace"), nl=False)
             return
         workplace = Workplace(values["jobs"], values["cluster"])
-        job = replace(job_of(config, list(files)), is_for_command=True)
+        invocation = invocation_of(click.get_current_context())
+        job = replace(job_of(config, list(files)), is_for_command=True, invocation=invocation)
         if values["explain"] is not None:
             click.echo(str(job.explain(values["explain"], workplace)).encode(errors="replace"))
             return

@@ -66,7 +66,8 @@ class Corpus:
 
         # A job that writes many parts leaves some empty, and those show no columns.
         parts = list(zip(self.groups, side_files, strict=True))
-        if len(parts) > 1 and not self._pipes:
+        self.has_parts = len(parts) > 1
+        if self.has_parts and not self._pipes:
             parts = [(g, s) for g, s in parts if any(first_bytes(p, 1) for p in (*g, *s))] or parts
             self.groups, side_files = map(list, zip(*parts, strict=True))
 

@@ -63,7 +63,7 @@ def default_stem(corpus: Corpus) -> str:
     files = corpus.names
     if files == (STANDARD_STREAM,):
         return STANDARD_STREAM
-    if len(corpus.groups) > 1 or is_stream(files[0]):
+    if corpus.has_parts or is_stream(files[0]):
         return "clean"
     if len(files) == 2 and not told_apart(*files):
         return os.path.join(os.path.dirname(files[0]), "clean")

@@ -15,7 +15,7 @@ from corpusclean.files.line_reader import LineReader, Start, is_blank
 from corpusclean.files.streams import is_stream, reading
 from corpusclean.formats.base import LinesReader, Reader, Span
 from corpusclean.formats.chunk import Chunk, split_lines
-from corpusclean.text.lines import LF, Ints, Lines, count_lines
+from corpusclean.text.lines import LF, Ints, count_lines, repeated
 
 Map = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]
 
@@ -50,7 +50,7 @@ def _pass_over_separators(batch: Batch) -> None:
     short = batch.take(np.maximum(batch.src.sizes, batch.tgt.sizes) <= longest_blank)
     texts = map(bytes.__add__, *map(split_lines, short.sides))
     batch.ledger.pass_over(short.rows[np.fromiter(map(is_blank, texts), np.bool_, len(short))])
-    batch.ledger.fields["document"] = Lines.of_texts([""]).take(np.zeros_like(batch.rows))
+    batch.ledger.fields["document"] = repeated(b"-", len(batch))  # only the blank rows part them
 
 
 def can_be_entered(reader: Reader) -> bool:

@@ -22,11 +22,10 @@ from corpusclean.corpus.writers import (
 from corpusclean.errors import SettingsError
 from corpusclean.files.compression import split_compression
 from corpusclean.files.streams import STANDARD_STREAM, is_stream
-from corpusclean.formats.base import Languages, Reader, Writer
+from corpusclean.formats.base import Languages, Reader, Writer, keys_for
 from corpusclean.formats.catalog import OutputFormat, extension, format_of, open_writer
 from corpusclean.formats.chunk import Layout
 from corpusclean.formats.input import Input
-from corpusclean.formats.tables.columns import keys_for
 from corpusclean.formats.text import SideFileWriter, TextWriter
 
 _ORIGIN = ".origin.tsv"

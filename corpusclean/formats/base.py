@@ -13,7 +13,7 @@ from corpusclean.batch import Batch
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import LineReader, RawLines, Start
 from corpusclean.files.streams import is_stream, shown
-from corpusclean.formats.chunk import Chunk, Layout, Record
+from corpusclean.formats.chunk import Chunk, Key, Layout, Record
 from corpusclean.formats.input import Format, Input
 from corpusclean.text.lines import Block, Ints, Lines
 
@@ -30,6 +30,12 @@ ROLE_OPTIONS = {
     "src_lang": "--src-lang-col",
     "tgt_lang": "--tgt-lang-col",
 }
+
+
+def keys_for(languages: Languages) -> tuple[Key, Key]:
+    """Names for sides that have none."""
+    src, tgt = languages
+    return ((src,), (tgt,)) if src and tgt and src != tgt else (("src",), ("tgt",))
 
 
 class Span(NamedTuple):

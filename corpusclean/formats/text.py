@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from corpusclean.batch import Batch
 from corpusclean.files.line_reader import RawLines
-from corpusclean.formats.base import Languages, LinesReader, Writer
+from corpusclean.formats.base import Languages, LinesReader, Writer, keys_for
 from corpusclean.formats.chunk import Layout, batch_of, mark_line_ends
 from corpusclean.formats.input import Input
-from corpusclean.formats.tables.columns import keys_for
 from corpusclean.text.lines import Block, Lines
 
 

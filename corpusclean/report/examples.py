@@ -76,7 +76,7 @@ def _changes(kept: Batch) -> list[tuple[int, Rejection]]:
     changes = []
     lines = ledger.line_numbers(rows).tolist()
     for row, line, src, tgt in zip(rows.tolist(), lines, *texts, strict=True):
-        fixers = ", ".join(name for name, fixed in ledger.fixed.items() if fixed[row])
+        fixers = ", ".join(name for name, fixed in sorted(ledger.fixed.items()) if fixed[row])
         change = Rejection(line, f"fixed: {fixers}", "both", None, None, src, tgt)
         changes.append(
             (ledger.start + row, change._replace(file=ledger.file, corpus=ledger.corpus))

@@ -103,20 +103,25 @@ class Cache:
     def prune(self) -> bool:
         """Remove the entries of other inputs or settings. Returns whether there were any."""
         unused = self._earlier - self._used.keys()
-        for name in unused:
-            shutil.rmtree(os.path.join(self.root, name), ignore_errors=True)
+        self._discard(unused)
         return bool(unused)
+
+    def discard_used(self) -> None:
+        self._discard(self._used)
 
     def size(self) -> int:
         return sum(path.stat().st_size for path in Path(self.root).glob("*/*"))
 
     def remove(self, only_if_empty: bool = False) -> None:
         if not (only_if_empty and any(Path(self.root).glob("*/*.part"))):
-            for name in self._entries():
-                shutil.rmtree(os.path.join(self.root, name), ignore_errors=True)
+            self._discard(self._entries())
             remove(str(self._manifest))
             with suppress(OSError):
                 os.rmdir(self.root)
+
+    def _discard(self, entries: Iterable[str]) -> None:
+        for name in entries:
+            shutil.rmtree(os.path.join(self.root, name), ignore_errors=True)
 
     def _entries(self) -> list[str]:
         return [path.name for path in Path(self.root).glob("*") if _ENTRY.fullmatch(path.name)]

@@ -44,7 +44,7 @@ class Place(NamedTuple):
         choices: dict[str, Place] = {}
         for source in (plan.source for plan in plans):
             for reader in source.readers:
-                file = reader.files[0] if len(source.readers) > 1 else None
+                file = reader.files[0] if source.has_parts else None
                 names = [f"{source.name}:{own}" for own in reader.files] * bool(source.name)
                 names += [*reader.files, *([] if file else [source.name or ""])]
                 names += [""] * (len(plans) == 1 and not file)

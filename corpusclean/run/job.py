@@ -62,7 +62,12 @@ class Job:
 
     def plans(self) -> list[Plan]:
         members = [
-            Member(Source(own.corpus.readers, own.corpus.paths, name, own.without), own.stages)
+            Member(
+                Source(
+                    own.corpus.readers, own.corpus.paths, name, own.without, own.corpus.has_parts
+                ),
+                own.stages,
+            )
             for name, own in self.corpora.items()
         ]
         plans = make_plans(members, self.model, self.output, self.vocabulary)
@@ -154,7 +159,7 @@ class Job:
             with writing(folder):
                 os.makedirs(folder, exist_ok=True)
         staging = Staging(targets.paths, read, self.output.sync)
-        if self.output.shards:
+        if self.output.shards or None not in self.corpora:  # a pattern may take in an old output
             check_outputs(targets.obsolete, read)
         is_read = set(map(os.path.realpath, read)).__contains__
         staging.obsolete = [

@@ -27,6 +27,7 @@ class Source:
     paths: Sequence[str] = ()  # none if it is not in files
     name: str | None = None
     without: Collection[str] = ()  # the shared selectors that leave it alone
+    has_parts: bool = False  # whether a row's file must be named
     estimated_rows: int | None = field(init=False, default=None)
     _spans: dict[int, list[Span]] = field(init=False, default_factory=dict)
     _unpacked: dict[int, list[tuple[Parked, int]]] = field(init=False, default_factory=dict)
@@ -55,7 +56,7 @@ class Source:
     def parts(self) -> Iterator[Part]:
         start = 0
         for number, reader in enumerate(self.readers):
-            file = reader.files[0] if len(self.readers) > 1 else None
+            file = reader.files[0] if self.has_parts else None
             for rows, size, share_read in self._rows(number):
                 own = Range(rows, start, size, file, self.name, self.options.documents == "blank")
                 if share_read:

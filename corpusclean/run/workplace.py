@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.files import line_reader
-from corpusclean.files.streams import is_stream, reading
+from corpusclean.files.streams import is_stream
 from corpusclean.run.cache import Cache
 from corpusclean.run.disk import Scratch
 from corpusclean.run.driver import Driver, Progress
@@ -39,7 +39,7 @@ class Workplace:
     ) -> Iterator[Driver]:
         """A driver for these corpora. It is an error if their files change meanwhile."""
         inputs = [path for source in sources for path in source.paths]
-        versions = _versions(inputs)
+        versions = {path: _version(path) for path in inputs if not is_stream(path)}
         # An output's disk has room for the corpus, which TMPDIR often has not.
         beside = next((path for path in outputs if not is_stream(path)), None)
         is_for_resuming = self.cluster is not None and not cache
@@ -61,10 +61,12 @@ class Workplace:
                 stack.callback(driver.cache.remove, only_if_empty=True)
             try:
                 yield driver
-            except InputError:
-                _check_unchanged(versions)  # which would be the cause
-                raise
-            _check_unchanged(versions)
+            finally:
+                # This also explains any other error, and the cache must not keep what was read.
+                if changed := [path for path in versions if _version(path) != versions[path]]:
+                    if driver.cache:
+                        driver.cache.discard_used()
+                    raise InputError(f"{changed[0]} changed while it was being cleaned")
             if driver.cache:
                 _close_cache(driver, driver.cache, is_for_resuming)
 
@@ -93,20 +95,11 @@ def _is_small(sources: Sequence[Source]) -> bool:
     return all(source.is_in_files for source in sources) and sum(sizes) <= line_reader.BLOCK_BYTES
 
 
-def _versions(paths: Sequence[str]) -> dict[str, tuple[int, ...]]:
-    versions: dict[str, tuple[int, ...]] = {}
-    for path in paths:
-        if not is_stream(path):
-            with reading(path):
-                status = os.stat(path)
-            versions[path] = status.st_ino, status.st_size, status.st_mtime_ns
-    return versions
-
-
-def _check_unchanged(versions: dict[str, tuple[int, ...]]) -> None:
-    for path, version in _versions(list(versions)).items():
-        if version != versions[path]:
-            raise InputError(f"{path} changed while it was being cleaned")
+def _version(path: str) -> tuple[int, ...] | None:
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_ino, status.st_size, status.st_mtime_ns
+    return None
 
 
 def _close_cache(driver: Driver, cache: Cache, is_for_resuming: bool) -> None:

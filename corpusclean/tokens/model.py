@@ -1,7 +1,5 @@
 """The model that the corpus is being cleaned for."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path

@@ -8,10 +8,9 @@ from corpusclean.batch import Batch, Finding
 from corpusclean.errors import InputError
 from corpusclean.files import line_reader
 from corpusclean.files.streams import shown
-from corpusclean.formats.base import ROLE_OPTIONS, Languages, Reader
+from corpusclean.formats.base import ROLE_OPTIONS, Languages, Reader, keys_for
 from corpusclean.formats.chunk import Chunk, Key, Layout, batch_of, in_groups
 from corpusclean.formats.input import Input
-from corpusclean.formats.tables.columns import keys_for
 from corpusclean.language.tags import best_matches
 from corpusclean.text.lines import Lines
 

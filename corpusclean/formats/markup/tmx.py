@@ -15,7 +15,7 @@ from corpusclean.batch import Batch
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.files import line_reader
 from corpusclean.files.streams import shown
-from corpusclean.formats.base import HEAD_ROWS, Languages, Reader, RowWriter
+from corpusclean.formats.base import HEAD_ROWS, Languages, Reader, RowWriter, keys_for
 from corpusclean.formats.chunk import Chunk, changed_rows, in_groups
 from corpusclean.formats.input import Input
 from corpusclean.formats.markup.inline import set_text, text_of
@@ -28,7 +28,6 @@ from corpusclean.formats.markup.xml_units import (
     restored,
     writable,
 )
-from corpusclean.formats.tables.columns import keys_for
 from corpusclean.formats.tables.records import column_names, flat_rows
 from corpusclean.language.tags import best_matches, standard_tag
 from corpusclean.version import __version__

@@ -20,12 +20,6 @@ class Column(NamedTuple):
     cells: Sequence[str]  # of the first rows
 
 
-def keys_for(languages: Languages) -> tuple[Key, Key]:
-    """Names for sides that have none."""
-    src, tgt = languages
-    return ((src,), (tgt,)) if src and tgt and src != tgt else (("src",), ("tgt",))
-
-
 def find_column(column: int | str, keys: Sequence[Key]) -> int | None:
     """Where the column is that an option gives by its number or name."""
     if isinstance(column, int):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from corpusclean.errors import InputError
 from corpusclean.files.streams import shown
-from corpusclean.formats.base import Reader
+from corpusclean.formats.base import Reader, keys_for
 from corpusclean.formats.chunk import Key
 from corpusclean.formats.tables import headings
 from corpusclean.formats.tables.columns import (
@@ -14,7 +14,6 @@ from corpusclean.formats.tables.columns import (
     choose_sides,
     find_column,
     find_roles,
-    keys_for,
     languages_of,
     missing_columns,
 )

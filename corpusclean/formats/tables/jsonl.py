@@ -13,7 +13,7 @@ from corpusclean.batch import Batch, Finding
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import RawLines
 from corpusclean.files.streams import first_bytes, shown
-from corpusclean.formats.base import Languages, LinesReader, Reader, RowWriter
+from corpusclean.formats.base import Languages, LinesReader, Reader, RowWriter, keys_for
 from corpusclean.formats.chunk import (
     Chunk,
     Layout,
@@ -29,7 +29,6 @@ from corpusclean.formats.chunk import (
 )
 from corpusclean.formats.input import Input
 from corpusclean.formats.tables import json_text
-from corpusclean.formats.tables.columns import keys_for
 from corpusclean.formats.tables.converted import ConvertingReader
 from corpusclean.formats.tables.json_columns import pick_columns
 from corpusclean.formats.tables.json_text import record_of, with_value

@@ -10,13 +10,12 @@ from typing import Any, NamedTuple, TypeVar
 from corpusclean.batch import Batch, Finding
 from corpusclean.errors import InputError
 from corpusclean.files.streams import shown
-from corpusclean.formats.base import Reader
+from corpusclean.formats.base import Reader, keys_for
 from corpusclean.formats.chunk import Key, Layout, Record, value_at, with_line_breaks, with_sides
 from corpusclean.formats.tables.columns import (
     Column,
     choose_sides,
     find_roles,
-    keys_for,
     languages_of,
 )
 from corpusclean.formats.tables.headings import sides_by_name

@@ -17,6 +17,7 @@ from corpusclean.text.lines import Array, Ints, Lines, Mask, decimals, join_colu
 MOST_PAIRS_IN_DOCUMENT = 1_000_000  # one is held whole when it is written
 
 _KEPT, _HOLE, _SEPARATOR = range(3)
+_UNREADABLE = 0  # the label of a row that may have lost its name: it is in the document before it
 
 
 class _Walked(NamedTuple):
@@ -49,6 +50,8 @@ class Documents(Selector):
         src, tgt = (exact_fingerprints(lines)[:, 0] for lines in (ledger.src, ledger.tgt))
         state = (ledger.rejected() * _HOLE + ledger.passed_over() * _SEPARATOR).astype(np.int8)
         label = label ^ exact_fingerprints(place)[:, 0]
+        if names is not None:
+            label[ledger.rejected() & (names.sizes == 0)] = _UNREADABLE
         return table(positions, label=label, text=scramble(src) ^ tgt, state=state)
 
     def decide(self, tables: Iterable[Array]) -> Iterator[Array]:
@@ -103,8 +106,12 @@ def _rename(ledger: Ledger, offsets: Ints) -> None:
 def _walk(tables: Iterable[Array]) -> Iterator[_Walked]:
     last, document, start, after_hole = None, -1, 0, 0
     for rows in tables:
-        previous = np.concatenate([rows[:1] if last is None else last, rows[:-1]])[: len(rows)]
-        opens = (rows["label"] != previous["label"]) | (previous["state"] == _SEPARATOR)
+        rows = np.concatenate([rows[:1] if last is None else last, rows])
+        named = np.where(rows["label"] == _UNREADABLE, 0, np.arange(len(rows)))
+        rows["label"] = rows["label"][np.maximum.accumulate(named)]
+        previous, rows = rows[:-1], rows[1:]
+        opens = (rows["label"] != previous["label"]) & (previous["label"] != _UNREADABLE)
+        opens |= previous["state"] == _SEPARATOR
         opens[:1] |= last is None
         walked = _Walked(
             rows,

@@ -91,3 +91,9 @@ def test_other_formats_rename_it_too(kind):
     assert cli(f"a.{kind}", *options).exit_code == 0
     cli(f"a.clean.{kind}", "-o", "back.tsv")
     assert lines("back.tsv")[1:] == ["a\tA\tx", "c\tC\tx#3", "d\tD\ty"]
+
+
+def test_a_malformed_row_is_a_hole_in_the_document_around_it():
+    write("a.tsv", ROWS.replace("b\t\tx", "broken"))
+    cli("a.tsv", "--documents", "doc", "--broken-documents", "drop")
+    assert lines("a.clean.tsv")[1:] == ["d\tD\ty"]
