@@ -1,13 +1,15 @@
-"""Compare the CPU time of `--preset web` with OpusFilter's, on a million distinct pairs.
+"""Measure the CPU time and memory of `--preset web` on a million distinct pairs, beside peers.
 
-    python scripts/benchmark_web.py PATH/TO/opusfilter [--data FOLDER] [--every N]
+    python scripts/benchmark_web.py [--release FOLDER] [--opusfilter PROGRAM] [--every N]
 
-OpusFilter 3.3.1 needs py3langid 0.3.0, so give it an environment of its own. It runs only its
-length, HTML and language filters, and then removes duplicates.
+FOLDER is a checkout of another version of corpusclean. OpusFilter 3.3.1 needs py3langid 0.3.0, so
+give it an environment of its own. It runs only its length, HTML and language filters, and then
+removes duplicates.
 """
 
 import json
 import os
+import sys
 import tempfile
 from itertools import islice
 from pathlib import Path
@@ -46,27 +48,37 @@ def pairs_per_cpu_second(name: str, command: list[object], source: Path) -> floa
     return pairs / cost.cpu
 
 
+def opusfilter_speed(program: Path, folder: Path, every: int) -> float:
+    for side in "de", "en":
+        with (
+            open(folder / f"all.{side}", "rb") as whole,
+            open(folder / f"peer.{side}", "wb") as share,
+        ):
+            share.writelines(islice(whole, 0, None, every))
+    (folder / "peer.yaml").write_text(json.dumps({"steps": PEER_STEPS}))
+    return pairs_per_cpu_second("OpusFilter", [program.absolute(), "peer.yaml"], folder / "peer.de")
+
+
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("opusfilter", type=Path)
+    parser.add_argument("--release", type=Path, metavar="FOLDER")
+    parser.add_argument("--opusfilter", type=Path, metavar="PROGRAM")
     parser.add_argument("--every", type=int, default=1, help="give OpusFilter one pair in so many")
     arguments = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_mix(arguments.data, folder / "all", SPEED_COPIES, made_distinct)
-        for side in "de", "en":
-            with (
-                open(folder / f"all.{side}", "rb") as whole,
-                open(folder / f"peer.{side}", "wb") as share,
-            ):
-                share.writelines(islice(whole, 0, None, arguments.every))
-        (folder / "peer.yaml").write_text(json.dumps({"steps": PEER_STEPS}))
-        ours = [CORPUSCLEAN, "--preset", "web", "-j1", "all.de", "all.en"]
-        speed = pairs_per_cpu_second("corpusclean", ours, folder / "all.de")
-        peer = [arguments.opusfilter.absolute(), "peer.yaml"]
-        peer_speed = pairs_per_cpu_second("OpusFilter", peer, folder / "peer.de")
-    print(f"{speed / peer_speed:.1f} times as many")
+        job = ["--preset", "web", "-j1", "all.de", "all.en"]
+        speed = pairs_per_cpu_second("corpusclean", [CORPUSCLEAN, *job], folder / "all.de")
+        if arguments.release:
+            python = ["env", f"PYTHONPATH={arguments.release.absolute()}", sys.executable]
+            command = [*python, "-m", "corpusclean", *job, "-o", "release"]
+            peer_speed = pairs_per_cpu_second("The release", command, folder / "all.de")
+            print(f"{speed / peer_speed:.2f} times as many as the release")
+        if arguments.opusfilter:
+            peer_speed = opusfilter_speed(arguments.opusfilter, folder, arguments.every)
+            print(f"{speed / peer_speed:.1f} times as many as OpusFilter")
 
 
 if __name__ == "__main__":

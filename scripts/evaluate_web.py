@@ -118,7 +118,7 @@ def report_embedding(v6: list[Measured], networks: Networks, model: str, cache: 
 
 def report_preset(kinds: dict[str, list[Corpus]], networks: Networks) -> None:
     """Clean text is run twice: as it is, and with a tenth of its pairs mismatched."""
-    heading("Text", "Corpora", "Noise caught", "Good lost", "At worst", "Worst, as it ships")
+    heading("Text", "Corpora", "Caught", "Lost", "Median", "Worst", "That, as it ships")
     for kind, corpora in kinds.items():
         caught, lost = [], []
         for corpus in corpora:
@@ -133,7 +133,7 @@ def report_preset(kinds: dict[str, list[Corpus]], networks: Networks) -> None:
         shipped = rejected(worst, preset_with(fitted_network()))[worst.good].mean()
         means = f"{np.mean(caught):.1%}", f"{np.mean(lost):.2%}"
         at_worst = f"{max(lost):.1%} ({'-'.join(worst.languages)})"
-        row(kind, str(len(corpora)), *means, at_worst, f"{shipped:.1%}")
+        row(kind, str(len(corpora)), *means, f"{np.median(lost):.1%}", at_worst, f"{shipped:.1%}")
 
 
 def report_rules(kinds: dict[str, list[Corpus]]) -> None:

@@ -36,18 +36,18 @@ CREDIT = (
 )
 # How much each kind of corpus counts, and how much more a lost good pair costs than kept noise.
 IMPORTANCE = {
-    "v3": (1, 1.4),
-    "v6": (3, 1.9),
+    "v3": (1, 1.5),
+    "v6": (3, 1.7),
     "news": (0.4, 3),
-    "news without English": (0.8, 4),
+    "news without English": (1, 5),
     "dirty": (0.15, 2),
     "small": (0.4, 4),
     "software": (1, 2.5),
     "word list": (0.4, 6),
     "mix": (0.3, 4),
 }
-HIDDEN, STEPS, BATCH, RATE, DECAY = 48, 4000, 512, 0.01, 0.7
-BLAME = 0.15  # the share of a noisy pair's loss that falls on the part that should find it
+HIDDEN, STEPS, BATCH, RATE, DECAY = 48, 4000, 256, 0.01, 0.7
+BLAME = 0.3  # the share of a noisy pair's loss that falls on the part that should find it
 EMBEDDED_PER_CLASS = 60
 
 
@@ -108,14 +108,18 @@ def fit(measured: list[Measured]) -> Network:
     layers = [rng.normal(0, 0.05, shape).astype(np.float32) for shape in shapes]
     layers[2][-1] = 2
     moments = [np.zeros((2, *shape), np.float32) for shape in shapes]
+    decays = [np.full((len(layer), 1), DECAY, np.float32) for layer in layers]
+    decays[0][-1] = decays[2][-1] = 0  # the biases
     draws = rng.choice(len(labels), (STEPS, BATCH), p=importance([m.corpus for m in measured]))
     for step, rows in enumerate(draws, 1):
         rate = RATE * (1 - step / STEPS) * min(step / 50, 1)
         slopes = gradients(layers, means[rows], differences[rows], labels[rows])
-        for layer, (mean, square), slope in zip(layers, moments, slopes, strict=True):
+        for layer, (mean, square), decay, slope in zip(
+            layers, moments, decays, slopes, strict=True
+        ):
             mean += (slope - mean) / 10
             square += (slope**2 - square) / min(step, 100)
-            layer -= rate * (mean / (np.sqrt(square) + 1e-7) + DECAY * layer)
+            layer -= rate * (mean / (np.sqrt(square) + 1e-7) + decay * layer)
     return Network.of_json(Network(inputs, *layers, fitted_network().embedding).to_json())
 
 

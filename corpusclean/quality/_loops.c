@@ -24,6 +24,12 @@ static inline uint32_t bit_count(uint32_t x) {
     return ((x + (x >> 4)) & 0x0F0F0F0Fu) * 0x01010101u >> 24;
 }
 
+/* In a sparse.SparseTable: the place of a slot's value counting from 1, or 0 if it is empty. */
+static inline uint32_t rank(const uint32_t (*directory)[2], uint64_t slot) {
+    uint32_t bits = directory[slot >> 5][0] << (~slot & 31);
+    return (directory[slot >> 5][1] + bit_count(bits)) & -(bits >> 31);
+}
+
 /* The hash of a character with the two before it, or 0 if it is no letter. */
 typedef struct { uint32_t last, earlier; } Trigram;
 
@@ -49,6 +55,33 @@ static int64_t *new_set(const int64_t *sizes, int64_t lines, uint64_t *mask) {
     for (int64_t line = 0; line < lines; line++)
         while (*mask < 2 * (uint64_t)sizes[line]) *mask = 2 * *mask + 1;
     return calloc(*mask + 1, sizeof(int64_t));
+}
+
+/* Returns how many there are, or 0 for invalid UTF-8 or a character that the table lacks yet. */
+static int64_t characters(Py_buffer *in) {
+    const uint8_t *at = in[0].buf, *end = at + in[0].len;
+    const uint32_t *table = in[1].buf;
+    uint32_t *restrict codes = in[2].buf, *restrict folded = in[4].buf;
+    uint8_t *restrict kinds = in[3].buf;
+    static const uint32_t lowest[] = {0, 0x80, 0x800, 0x10000};
+    int64_t count = 0;
+    for (; at < end; count++) {
+        uint32_t code = *at++;
+        if (code > 127) {
+            int more = 1 + (code >= 0xE0) + (code >= 0xF0);
+            if (code < 0xC2 || code > 0xF4 || end - at < more) return 0;
+            code &= 0x3Fu >> more;
+            for (int i = 0; i < more; i++, at++) {
+                if (*at >> 6 != 2) return 0;
+                code = code << 6 | (*at & 0x3Fu);
+            }
+            if (code < lowest[more] || code > 0x10FFFF) return 0;
+        }
+        uint32_t entry = table[code];
+        if (!entry) return 0;
+        codes[count] = code, kinds[count] = entry & 15, folded[count] = entry >> 4;
+    }
+    return count;
 }
 
 static int64_t distinct_stems(Py_buffer *in) {
@@ -153,9 +186,8 @@ static int64_t strongest_links(Py_buffer *in) {
             uint8_t best = 0;
             while (count--) {
                 int64_t at = filled[count];
-                uint64_t key = *src ^ tgt[at], slot = key >> shift;
-                uint32_t bits = directory[slot >> 5][0] << (~slot & 31);
-                uint32_t entry = entries[directory[slot >> 5][1] + bit_count(bits) - 1];
+                uint64_t key = *src ^ tgt[at];
+                uint32_t entry = entries[rank(directory, key >> shift) - 1];
                 uint8_t level = (uint8_t)(entry >> 24) * !((entry ^ key) & 0xFFFFFF);
                 best = level > best ? level : best;
                 tgt_levels[at] = level > tgt_levels[at] ? level : tgt_levels[at];
@@ -169,7 +201,7 @@ static int64_t strongest_links(Py_buffer *in) {
 
 static int64_t running_totals(Py_buffer *in) {
     const uint8_t *kinds = in[0].buf;
-    const uint32_t *codes = in[1].buf, *index = in[4].buf;
+    const uint32_t *codes = in[1].buf, (*directory)[2] = in[4].buf;
     const int64_t *sizes = in[2].buf, *tables = in[3].buf, *values = in[5].buf;
     int64_t *totals = in[6].buf, total = *totals++ = 0;
     Trigram state = {0, 0};
@@ -177,7 +209,8 @@ static int64_t running_totals(Py_buffer *in) {
         const int64_t *table = values + tables[line];
         for (const uint8_t *end = kinds + sizes[line] + 1; kinds < end; kinds++, codes++) {
             uint32_t code = *codes | (uint32_t)(*codes < 128) << 5;
-            *totals++ = total += table[index[next_trigram(&state, code, *kinds, TRIGRAM_BITS)]];
+            uint32_t slot = next_trigram(&state, code, *kinds, TRIGRAM_BITS);
+            *totals++ = total += table[rank(directory, slot)];
         }
     }
     return 0;
@@ -217,7 +250,7 @@ static PyObject *call(int64_t (*loop)(Py_buffer *), Py_ssize_t wanted, PyObject 
 
 #define LOOPS(EACH)                                                                               \
     EACH(distinct_stems, 7) EACH(shared_stems, 6) EACH(find, 3) EACH(strongest_links, 8)          \
-    EACH(running_totals, 7) EACH(trigram_sets, 4)
+    EACH(running_totals, 7) EACH(trigram_sets, 4) EACH(characters, 5)
 #define WRAPPER(name, arity)                                                                      \
     static PyObject *call_##name(PyObject *Py_UNUSED(self), PyObject *arguments) {                \
         return call(name, arity, arguments);                                                      \

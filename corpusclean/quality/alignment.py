@@ -22,6 +22,7 @@ LEVELS = 255
 _ROUNDS = 4
 _DIAGONAL = 1.5  # how much a link loses for joining distant parts of the two sides
 _WEAKEST = 30  # links below this level are chance
+_HOPELESS = 0.002  # a candidate with no more of a claim is left out of the later rounds
 _CANDIDATES_AT_ONCE = 200_000
 
 
@@ -37,10 +38,15 @@ class _Candidates:
     opens_link: Mask
     claim: Array
 
-    def by_link(self, values: Array) -> tuple[Ints, Array]:
-        """Each candidate's link, and each link's sum."""
+    def by_link(self) -> tuple[Ints, Array]:
+        """Each candidate's link, and each link's summed claims."""
         link = np.cumsum(self.opens_link) - 1
-        return link, np.bincount(link, values)
+        return link, np.bincount(link, self.claim)
+
+    def keep(self, kept: Mask) -> None:
+        rows = np.flatnonzero(kept)
+        self.opens_link = opens_run(np.cumsum(self.opens_link).take(rows))
+        self.left, self.right, self.claim = self.left[rows], self.right[rows], self.claim[rows]
 
 
 def align(
@@ -54,9 +60,14 @@ def align(
     src_keys, tgt_keys = half_keys(src, tgt)
 
     def affinity(part: _Candidates) -> tuple[Ints, Array, Array]:
-        link, count = part.by_link(part.claim)
-        left, right = part.left[part.opens_link], part.right[part.opens_link]
-        return link, count, count / np.sqrt((src_lines[left] + 1) * (tgt_lines[right] + 1))
+        link, count = part.by_link()
+        example = np.flatnonzero(part.opens_link)
+        left, right = part.left.take(example), part.right.take(example)
+        return (
+            link,
+            count,
+            count / np.sqrt((src_lines.take(left) + 1) * (tgt_lines.take(right) + 1)),
+        )
 
     parts = list(_parts(src, tgt))
     for power in 2, *[1] * (_ROUNDS - 1):
@@ -71,6 +82,7 @@ def align(
         src_share, tgt_share = (total**-0.5 for total in rivals)
         for part in parts:
             part.claim *= src_share.take(part.left) * tgt_share.take(part.right)
+            part.keep(part.claim > _HOPELESS)
 
     keys: list[Array] = [np.zeros(0, np.uint64)]
     levels: list[Array] = [np.zeros(0, np.uint8)]

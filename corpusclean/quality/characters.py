@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from corpusclean.quality import compiled
 from corpusclean.text.lines import Array
 
 
@@ -54,15 +55,21 @@ _SIGNS_BY_NAME = {
 }
 
 
-def classify(codes: Array) -> tuple[Array, Array]:
-    """Return the kind of each code point, and its form without case, accent or alphabet."""
+def classify(data: bytes) -> tuple[Array, Array, Array]:
+    """The code points of UTF-8, the kind of each, and its form without case, accent or alphabet."""
     table = _table()
+    if compiled.loops:
+        room = [np.empty(len(data), dtype) for dtype in (np.uint32, np.uint8, np.uint32)]
+        if size := compiled.loops.characters(data, table, *room):
+            return room[0][:size], room[1][:size], room[2][:size]
+    # A block also holds the lines that are rejected already for not being UTF-8.
+    codes = np.frombuffer(data.decode(errors="replace").encode("utf-32-le"), "<u4")
     entries = table.take(codes)
     if not entries.all():
         for code in np.unique(codes[entries == Kind.UNSEEN]).tolist():
             table[code] = _describe(chr(code))
         entries = table.take(codes)
-    return entries.astype(np.uint8) & np.uint8(2**_KIND_BITS - 1), entries >> _KIND_BITS
+    return codes, entries.astype(np.uint8) & np.uint8(2**_KIND_BITS - 1), entries >> _KIND_BITS
 
 
 @cache

@@ -11,8 +11,8 @@ from corpusclean.text.lines import Array, Block, Ints, Lines, Mask
 
 _FEWEST_SIGHTINGS = 2
 _PURITY = 20  # sightings in approved lines for each in another
-_FEWEST_WORDS = 4
-_SHARE = 0.65
+_FEWEST_WORDS = 3
+_SHARE = 0.6
 _LOW_BYTES = np.array([256**size - 1 for size in range(9)], np.uint64)
 
 

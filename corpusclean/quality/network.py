@@ -20,8 +20,8 @@ PARTS = ("translation", "language", "agreement")
 VETOES = {"only_signs": "translation", "lost_letter": "language"}
 """Faults that need no weighing, and the part that each makes 0."""
 
-# A matrix product rounds in an order that depends on the batch. On this grid, nothing is rounded.
-_GRID = 4096
+# A matrix product rounds in an order that depends on the batch. On these grids, nothing is rounded.
+_WEIGHT_GRID, _INPUT_GRID = 512, 64
 _LARGEST_INPUT = 8  # standard deviations
 
 
@@ -40,12 +40,15 @@ class Network:
 
     @classmethod
     def of_json(cls, stored: dict[str, Any]) -> Self:
-        layers = {name: np.array(stored[name]) / _GRID for name in ("common", "contrast", "output")}
+        layers = {
+            name: np.array(stored[name], np.float32) / _WEIGHT_GRID
+            for name in ("common", "contrast", "output")
+        }
         return cls(stored["inputs"], embedding=stored["embedding"], **layers)
 
     def to_json(self) -> dict[str, Any]:
         layers = {"common": self.common, "contrast": self.contrast, "output": self.output}
-        whole = {name: np.rint(x * _GRID).astype(int).tolist() for name, x in layers.items()}
+        whole = {name: np.rint(x * _WEIGHT_GRID).astype(int).tolist() for name, x in layers.items()}
         return {"inputs": self.inputs, **whole, "embedding": self.embedding}
 
     def score_and_parts(self, evidence: Evidence) -> dict[str, Array]:
@@ -53,7 +56,8 @@ class Network:
         means, differences = standardized(evidence, self.inputs)
         common, contrast = self.common.T @ means, self.contrast.T @ differences
         hidden = np.maximum(common + contrast, 0) + np.maximum(common - contrast, 0)
-        parts = _logistic(self.output[:-1].T @ hidden + self.output[-1][:, np.newaxis])
+        output = self.output.astype(np.float64)
+        parts = _logistic(output[:-1].T @ hidden + output[-1][:, np.newaxis])
         for fault, part in VETOES.items():
             parts[PARTS.index(part), evidence[fault].any(axis=0)] = 0
         return {"score": parts[0] * parts[1] * parts[2], **dict(zip(PARTS, parts, strict=True))}
@@ -71,14 +75,16 @@ def fitted_network() -> Network:
 
 def standardized(evidence: Evidence, inputs: dict[str, list[float]]) -> tuple[Array, Array]:
     """The rows that `common` and `contrast` read."""
-    means, differences = [], []
-    for name, (mean, deviation) in inputs.items():
-        values = (evidence[name].astype(np.float32) - mean) / deviation
-        if values.ndim == 2:
-            differences.append((values[0] - values[1]) / 2)
-            values = (values[0] + values[1]) / 2
-        means.append(values)
-    return _on_grid([*means, np.ones_like(means[0])]), _on_grid(differences)
+    size = len(evidence[next(iter(inputs))].T)
+    sides = np.ones((2, len(inputs) + 1, size), np.float32)
+    for row, name in enumerate(inputs):
+        sides[:, row] = evidence[name]
+    mean, deviation = np.array([*inputs.values(), (0, 1)], np.float32).T[..., np.newaxis]
+    has_sides = np.flatnonzero([evidence[name].ndim == 2 for name in inputs])
+    differences = (sides[0] - sides[1])[has_sides]
+    sides[0] += sides[1]
+    sides[0] -= 2 * mean
+    return _on_grid(sides[0], 2 * deviation), _on_grid(differences, 2 * deviation[has_sides])
 
 
 def log_odds(score: Array) -> Array:
@@ -87,10 +93,12 @@ def log_odds(score: Array) -> Array:
     return odds
 
 
-def _on_grid(rows: list[Array]) -> Array:
-    bounded = np.stack(rows).clip(-_LARGEST_INPUT, _LARGEST_INPUT)
-    rounded: Array = (np.rint(bounded * _GRID) / _GRID).astype(np.float64)
-    return rounded
+def _on_grid(rows: Array, divisor: Array) -> Array:
+    """In place, as this is much of the network's cost."""
+    rows *= _INPUT_GRID / divisor
+    np.rint(rows, out=rows).clip(-_LARGEST_INPUT * _INPUT_GRID, _LARGEST_INPUT * _INPUT_GRID, rows)
+    rows /= _INPUT_GRID
+    return rows
 
 
 def _logistic(odds: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -52,14 +52,11 @@ class Spelling:
 
 
 class SpellingTables:
-    """A `Spelling` laid out for quick reading. That takes megabytes, so it is not kept."""
+    """A `Spelling` laid out for quick reading. That takes much more room, so it is not kept."""
 
     def __init__(self, spelling: Spelling) -> None:
-        self._stray = spelling.stray
-        slots = spelling.trigrams.slots()
-        self._index = np.zeros(1 << BITS, np.uint32)
-        self._index[slots] = np.arange(1, len(slots) + 1)
-        self._index[0] = 0
+        self._stray, slots = spelling.stray, spelling.trigrams.slots()
+        self._rows = replace(spelling.trigrams, values=np.arange(1, len(slots) + 1))
         # By side, three variants: as counted, less a native line, less a stray one. The two
         # measures are the halves of one number, so that one pass adds up both.
         self._values = np.zeros((2, 3, len(slots) + 1), np.int64)
@@ -70,7 +67,7 @@ class SpellingTables:
             elsewhere = _STRAY_WEIGHT * strays + counts[1 - side].sum(axis=0)
             measures = np.array([(here + 1) / (here + elsewhere + 2) - 0.5, np.log1p(here)])
             belonging, commonness = np.rint(measures * _SCALE).astype(np.int64)
-            self._values[side, :, 1:] = (belonging << 32) + commonness
+            self._values[side, :, 1:] = ((belonging << 32) + commonness) * (slots > 0)
 
     def measure(self, text: Text, words: Words, side: int, in_sample: Ints) -> Spelt:
         """`in_sample` has each line's index in the sample, or -1."""
@@ -90,9 +87,10 @@ class SpellingTables:
         totals = np.empty(len(text.codes) + 1, np.int64)
         if compiled.loops:
             lines = text.kinds, text.codes, text.sizes, tables
-            compiled.loops.running_totals(*lines, self._index, self._values, totals)
+            compiled.loops.running_totals(*lines, self._rows.directory, self._values, totals)
         else:
-            rows = self._index.take(_written_trigrams(text)) + text.spread(tables)
+            rows, (known, own_rows) = text.spread(tables), self._rows.find(_written_trigrams(text))
+            rows[known] += own_rows
             totals[0], totals[1:] = 0, self._values.take(rows).cumsum()
         return totals
 

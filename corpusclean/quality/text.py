@@ -13,9 +13,7 @@ class Text:
     """Lines end to end, each followed by a line feed."""
 
     def __init__(self, data: bytes) -> None:
-        # A block also holds the lines that are rejected already for not being UTF-8.
-        self.codes = np.frombuffer(data.decode(errors="replace").encode("utf-32-le"), "<u4")
-        self.kinds, self.folded = classify(self.codes)
+        self.codes, self.kinds, self.folded = classify(data)
         self.ends = np.flatnonzero(self.codes == LF)
         self.starts = np.append(0, self.ends + 1)[:-1]
         self.sizes = self.ends - self.starts

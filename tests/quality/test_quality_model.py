@@ -88,3 +88,9 @@ def test_a_model_has_the_size_of_its_sample(invented):
     model = learn(invented(2000))
     scores(model, invented(10))
     assert len(pickle.dumps(model)) < 300_000
+
+
+def test_the_sums_of_the_network_are_exact_in_any_order():
+    """They are multiples of 2**-15 in float32, which has 24 bits."""
+    network = fitted_network()
+    assert 8 * (abs(network.common).sum(axis=0) + abs(network.contrast).sum(axis=0)).max() < 2**8
