@@ -39,7 +39,7 @@ def tuning_of(plans: Sequence[Plan], pairs: Sequence[Drawn]) -> Tuning:
     limits, barred = list(measurements.limits.values()), measurements.barred
     for row, pair in enumerate(pairs):
         # Such as a selector's reason, or a reader's.
-        if not any(own.failed[row] and own.reason == pair.reason for own in limits):
+        if not any(own.failed[row] and pair.reason in own.reasons for own in limits):
             barred[row] = pair.reason
     selectors = (stage for plan in plans for stage in plan.stages if isinstance(stage, Selector))
     return Tuning(pairs, limits, barred, sorted({r for own in selectors for r in own.advice}))
@@ -93,23 +93,23 @@ class _Measurements:
         return batch
 
     def _note(self, plan: Plan, traced: Traced, probed: list[Verdict], rows: Ints) -> None:
-        stage, judged = traced.stage, {(own.reason, own.side): own for own in traced.verdicts}
+        stage, tuned = traced.stage, {}
         for verdict in probed:
-            if verdict.value is not None and (parameter := _parameter(stage, verdict)):
-                real = judged.get((verdict.reason, verdict.side))
-                if limit := self._limit(plan, stage, parameter, verdict):
-                    values = _in_unit(plan._model, stage, verdict)
-                    worse = np.fmax if limit.is_maximum else np.fmin
-                    limit.values[rows] = worse(limit.values[rows], values)
-                    if real:
-                        failed = np.asarray(real.failed, np.bool_) & ~self._was_kept[rows]
-                        limit.failed[rows] |= failed
-                        self._has_failed[rows] |= failed
-                        del judged[verdict.reason, verdict.side]
-        for verdict in (own for own in traced.verdicts if (own.reason, own.side) in judged):
-            for row in rows[np.asarray(verdict.failed, np.bool_)].tolist():
-                self.barred[row] = self.barred[row] or verdict.reason
-                self._has_failed[row] = not self._was_kept[row]
+            parameter = _parameter(stage, verdict)
+            if parameter and (limit := self._limit(plan, stage, parameter, verdict)):
+                tuned[verdict.reason, verdict.side] = limit
+                worse = np.fmax if limit.is_maximum else np.fmin
+                values = _in_unit(plan._model, stage, verdict)
+                limit.values[rows] = worse(limit.values[rows], values)
+        for verdict in traced.verdicts:
+            # The run has the last word, should a user's stage answer otherwise the second time.
+            failed = rows[np.asarray(verdict.failed, np.bool_) & ~self._was_kept[rows]]
+            self._has_failed[failed] = True
+            if limit := tuned.get((verdict.reason, verdict.side)):
+                limit.failed[failed] = True
+            else:
+                for row in failed.tolist():
+                    self.barred[row] = self.barred[row] or verdict.reason
 
     def _limit(self, plan: Plan, stage: Stage, parameter: Parameter, own: Verdict) -> Limit | None:
         if (is_maximum := _is_maximum(parameter, own)) is None:
@@ -120,8 +120,9 @@ class _Measurements:
         is_split = own.side in SIDES and _differs_by_side(self._plans, stage, parameter)
         side = own.side if is_split else None
         name, columns = reference(stage), (np.full(size, np.nan), np.zeros(size, np.bool_))
-        new = Limit(name, parameter, flag, side, own.reason, is_maximum, *columns)
+        new = Limit(name, parameter, flag, side, is_maximum, *columns)
         limit = self.limits.setdefault((name, parameter.name, side), new)
+        limit.reasons += {own.reason} - set(limit.reasons)
         stricter = min if is_maximum else max  # a pipeline may have a stage twice
         setting = settings[side == "tgt"]
         corpus = plan.source.name
@@ -175,8 +176,9 @@ def _probed(plan: Plan, engine: Engine, traced: Traced) -> list[Verdict]:
 def _parameter(stage: Stage, verdict: Verdict) -> Parameter | None:
     """What sets a verdict's limit. If the stage does not say, the one parameter that equals it."""
     name = stage.limits.get(verdict.reason)
-    if name == "max_total_len" and getattr(stage, name) is None:
-        name = "max_len"  # which is what it means to a decoder-only model
+    if isinstance(stage, Length) and name == "max_total_len" and stage.max_total_len is None:
+        # To a decoder-only model, one max_len is the limit on the whole example.
+        name = "max_len" if len(set(per_side(stage.max_len))) == 1 else None
     if name:
         return next(own for own in stage.parameters() if own.name == name)
     if kind_of(stage) in STAGES or not isinstance(verdict.limit, int | float):

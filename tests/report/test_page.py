@@ -140,7 +140,7 @@ def test_stretches_out_of_step_are_drawn():
     page = page_of(*write_pairs(list(zip(src, [*tgt[:1000], *tgt[1001:], "end"], strict=True))))
     (stretch,) = page.xpath("//div[@class='track']/div/@style")
     assert float(stretch.split()[1].rstrip("%;")) == pytest.approx(50, abs=1)
-    assert texts(page, "//div[@id='out-of-step']//li")[0].endswith("the translation is 1 earlier")
+    assert texts(page, "//div[@id='out-of-step']//li")[0].endswith("is 1 line earlier")
 
 
 def test_the_page_does_not_depend_on_blocks_or_workers(request, monkeypatch):

@@ -153,7 +153,8 @@ _FAULTS_OF_LAYOUT = """{
   document.querySelectorAll("details").forEach((own) => (own.open = true));
   const faults = document.documentElement.scrollWidth > innerWidth ? ["sideways"] : [];
   const luminance = (color) => color.match(/[\\d.]+/g).slice(0, 3).reduce(
-    (sum, own, at) => sum + [0.2126, 0.7152, 0.0722][at] * ((own / 255 + 0.055) / 1.055) ** 2.4, 0.05);
+    (sum, own, at) => sum + [0.2126, 0.7152, 0.0722][at] * ((own / 255 + 0.055) / 1.055) ** 2.4,
+    0.05);
   const ground = (own) => {
     const color = getComputedStyle(own).backgroundColor;
     return color === "rgba(0, 0, 0, 0)" ? ground(own.parentElement) : color;
@@ -161,10 +162,12 @@ _FAULTS_OF_LAYOUT = """{
   for (const own of document.querySelectorAll("body :not(script, title, option)")) {
     if (![...own.childNodes].some((node) => node.data?.trim()) || !own.checkVisibility()) continue;
     const style = getComputedStyle(own), box = own.getBoundingClientRect();
-    const contrast = luminance(own.ownerSVGElement ? style.fill : style.color) / luminance(ground(own));
+    const ink = own.ownerSVGElement ? style.fill : style.color;
+    const contrast = luminance(ink) / luminance(ground(own));
     if (Math.max(contrast, 1 / contrast) < 4.5) faults.push(`faint: ${own.textContent}`);
     if (parseFloat(style.fontSize) < 12) faults.push(`small: ${own.textContent}`);
-    if (box.left < 0 || (box.right > innerWidth && !own.closest(".scrolls"))) faults.push(`cut: ${own.textContent}`);
+    const isOutside = box.left < 0 || box.right > innerWidth;
+    if (isOutside && !own.closest(".scrolls")) faults.push(`cut: ${own.textContent}`);
     for (const other of own.ownerSVGElement?.querySelectorAll("text") ?? []) {
       const { left, right, top, bottom } = other.getBoundingClientRect();
       const overlap = Math.min(Math.min(right, box.right) - Math.max(left, box.left),

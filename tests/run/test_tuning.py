@@ -10,6 +10,7 @@ from corpusclean import Filter, Output, Pipeline, Verdict
 from corpusclean.stages.filters.length import Length
 from tests.helpers import cli, noisy_pairs, read_rejections, write, write_pairs
 from tests.report.pages import data_of, page_of
+from tests.tokens.support import word_tokenizer
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -75,6 +76,14 @@ def test_subwords_and_unknown_tokens_are_counted_far_from_the_limit(files):
     arguments = [*files, "--tokenizer", "m.spm", "--trainer", "marian"]
     assert_predicts(arguments, "--max-len", 30, 80)
     assert_predicts(arguments, "--max-unk-rate", 0.15, 0.25)
+
+
+def test_max_len_limits_the_whole_example_of_a_decoder_up_to_its_positions(files, folder):
+    pytest.importorskip("tokenizers")
+    write("tokenizer.json", word_tokenizer().to_str())
+    write("config.json", '{"model_type": "llama", "max_position_embeddings": 34}')
+    model = "--tokenizer", f"hf:{folder}", "--trainer", "hf"
+    assert_predicts([*files, *model, "--max-len", 20], "--max-len", 12, 28, 99)
 
 
 def test_a_learned_vocabulary_counts_the_lengths(files):

@@ -34,7 +34,7 @@ function fails(limit, pair) {
 
 /** The reason that would reject a pair, or null. */
 function outcome(limits, pair) {
-  const reasons = limits.filter((limit) => fails(limit, pair)).map((limit) => limit.reason);
+  const reasons = limits.filter((limit) => fails(limit, pair)).flatMap((limit) => limit.reasons);
   if (pair.barred) reasons.push(pair.barred);
   return reasons.includes(pair.stratum.reason) ? pair.stratum.reason : (reasons[0] ?? null);
 }
@@ -54,7 +54,7 @@ function estimate(data) {
     const weight = reason ? size * survival : -size;
     kept += (weight * changed) / count;
     // As in Agresti and Coull's interval: that none changed in the sample is no proof of none.
-    const mayChange = (own) => isMoved(own) && (!reason || own.reason === reason);
+    const mayChange = (own) => isMoved(own) && (!reason || own.reasons.includes(reason));
     if (!data.limits.some(mayChange)) continue;
     const share = (changed + 2) / (count + 4);
     variance += (weight ** 2 * share * (1 - share) * (1 - count / size)) / count;

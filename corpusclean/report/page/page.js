@@ -9,7 +9,7 @@ const INVISIBLE = /((?! )[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}])/u;
 
 const $ = (id) => document.getElementById(id);
 const data = load($("data").textContent);
-const limitFor = (reason) => data.limits.find((own) => own.reason === reason);
+const limitFor = (reason) => data.limits.find((own) => own.reasons.includes(reason));
 let chosen = limitFor("low_score") ?? limitFor("too_long") ?? data.limits[0];
 let listed = PAGE;
 
@@ -232,7 +232,8 @@ function showFound() {
 
 function startSearch() {
   // Other limits can bring outcomes that no pair has yet.
-  const outcomes = ["kept", ...[...data.limits, ...data.pairs].map((own) => own.reason ?? own.barred)];
+  const tuned = data.limits.flatMap((limit) => limit.reasons);
+  const outcomes = ["kept", ...tuned, ...data.pairs.map((pair) => pair.barred)];
   for (const [id, valueOf] of Object.entries(FILTERS)) {
     const all = id === "by-outcome" ? outcomes : data.pairs.map(valueOf);
     const values = [...new Set(all)].filter(Boolean);

@@ -62,7 +62,7 @@ def render_page(report: Report, run: Run) -> str:
             run=run,
             examples=examples,
             fixes=fixes,
-            options={limit.reason: limit.name for limit in run.tuning.limits},
+            options={reason: own.name for own in run.tuning.limits for reason in own.reasons},
             duplicates={name: _duplicates(own) for name, own in report.corpora.items()},
             slips=_slips(report),
             style=Markup(_file("page.css")),

@@ -99,7 +99,7 @@ def _limit(limit: Limit, count: int, corpora: int) -> dict[str, Any]:
         "key": parameter.name,
         "help": parameter.help,
         "side": limit.side,
-        "reason": limit.reason,
+        "reasons": limit.reasons,
         "isMaximum": limit.is_maximum,
         "isWhole": is_whole,
         # An option would add the stage to the corpora that lack it.

@@ -16,12 +16,12 @@ class Limit:
     parameter: Parameter
     flag: str | None  # a user's own stage has no option
     side: str | None  # only if the run gave each side its own
-    reason: str
     is_maximum: bool
     values: Array
     """In the parameter's own unit, for the worse side. NaN if the pair was not measured."""
     failed: Mask
     """At the run's own setting."""
+    reasons: list[str] = field(default_factory=list)
     settings: dict[str | None, float] = field(default_factory=dict)
     """For each corpus that has the stage."""
 
