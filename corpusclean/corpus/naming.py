@@ -1,18 +1,18 @@
 """What the output files are called."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
-from corpusclean.corpus.corpus import Corpus
+from corpusclean.corpus.splits import TRAIN
 from corpusclean.files.compression import split_compression
-from corpusclean.files.streams import STANDARD_STREAM, is_stream
+from corpusclean.files.earlier_run import earlier_run
+from corpusclean.files.streams import is_stream
 from corpusclean.formats.base import Languages
 from corpusclean.formats.catalog import extension
+
+ORIGIN = ".origin.tsv"
 
 
 class Name(NamedTuple):
@@ -35,20 +35,32 @@ class Name(NamedTuple):
         digits = max(3, len(str(shards - 1)))
         return [f"{before}.{number:0{digits}}{self.ending}" for number in range(shards)]
 
-    def relatives(self, names: Iterable[str]) -> list[str]:
-        """Those of some files in its folder that are this one under any split or shard."""
-        folder, stem = os.path.split(self.stem)
-        stem, middle, ending = map(re.escape, (stem, self.middle, self.ending))
-        pattern = re.compile(rf"{stem}(\.[^.]+)?{middle}(\.[0-9]{{3,}})?{ending}")
-        return [os.path.join(folder, name) for name in names if pattern.fullmatch(name)]
+    def shards_on_disk(self, split: str | None) -> set[str]:
+        folder, before = os.path.split(self.paths(split)[0].removesuffix(self.ending))
+        pattern = re.compile(rf"{re.escape(before)}\.[0-9]{{3,}}{re.escape(self.ending)}")
+        names = os.listdir(folder or ".") if os.path.isdir(folder or ".") else []
+        return {os.path.join(folder, name) for name in names if pattern.fullmatch(name)}
 
 
-def kept_files_in(report: str | None) -> list[str]:
-    """The names of the files that an earlier run wrote, as its report lists them."""
-    if report and not is_stream(report):
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            return list(map(os.path.basename, json.loads(Path(report).read_bytes())["kept_files"]))
-    return []
+def earlier_files(stem: str, names: Iterable[Name], report: str | None) -> set[str]:
+    """The files of an earlier run that would look current beside these, by that run's report.
+
+    They are the same files under another split or shard, and any split, shard or origin at all.
+    """
+    earlier = earlier_run(report).kept_files
+    folder, own = os.path.split(stem)
+    was_split = any(name.startswith(f"{own}.{TRAIN}.") for name in earlier)
+    after_stem = r"\..*" if was_split else rf"\.[0-9]{{3,}}\..*|{re.escape(ORIGIN)}"
+    patterns = [(folder, f"{re.escape(own)}({after_stem})")]
+    for name in names:
+        place, first = os.path.split(name.stem)
+        first, middle, ending = map(re.escape, (first, name.middle, name.ending))
+        patterns.append((place, rf"{first}(\.[^.]+)?{middle}(\.[0-9]{{3,}})?{ending}"))
+    return {
+        os.path.join(place, name)
+        for place, pattern in patterns
+        for name in filter(re.compile(pattern).fullmatch, earlier)
+    }
 
 
 def told_apart(src: str, tgt: str) -> bool:
@@ -59,15 +71,9 @@ def without_extension(path: str) -> str:
     return os.path.splitext(split_compression(path)[0])[0]
 
 
-def default_stem(corpus: Corpus) -> str:
-    files = corpus.names
-    if files == (STANDARD_STREAM,):
-        return STANDARD_STREAM
-    if corpus.has_parts or is_stream(files[0]):
-        return "clean"
-    if len(files) == 2 and not told_apart(*files):
-        return os.path.join(os.path.dirname(files[0]), "clean")
-    return without_extension(files[0]) + ".clean"
+def stem_of(src: str, tgt: str | None) -> str:
+    """What the names of two sides have in common."""
+    return without_extension(src) if told_apart(src, tgt or "") else split_compression(src)[0]
 
 
 def extensions_for(languages: Languages) -> tuple[str, str]:

@@ -2,9 +2,28 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from corpusclean.files.streams import is_stream
+
+
+class EarlierRun(NamedTuple):
+    """Its files' names, without their folders: it may have run in another one."""
+
+    kept_files: list[str]
+    inputs: list[str]
+
+
+def earlier_run(report: str | None) -> EarlierRun:
+    if report and not is_stream(report):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            entries = json.loads(Path(report).read_bytes())
+            return EarlierRun(
+                *(list(map(os.path.basename, entries[k])) for k in EarlierRun._fields)
+            )
+    return EarlierRun([], [])
 
 
 def overwriting_warnings(report: str | None, replaced: list[str], inputs: list[str]) -> list[str]:
@@ -12,15 +31,8 @@ def overwriting_warnings(report: str | None, replaced: list[str], inputs: list[s
 
     Cleaning `a.en a.de` and then `a.en a.fr` leaves `a.clean.de` beside the wrong English.
     """
-    if not report or is_stream(report):
-        return []
-    try:
-        earlier = json.loads(Path(report).read_bytes())
-        names = list(map(os.path.basename, earlier["kept_files"]))
-        earlier_inputs = list(map(os.path.basename, earlier["inputs"]))
-    except (OSError, ValueError, LookupError, TypeError):
-        return []
-    paths = [os.path.join(os.path.dirname(report), name) for name in names]
+    names, earlier_inputs = earlier_run(report)
+    paths = [os.path.join(os.path.dirname(report or ""), name) for name in names]
     going = set(map(os.path.realpath, replaced))
     lost = [path for path in paths if os.path.exists(path) and os.path.realpath(path) in going]
     left = [path for path in paths if os.path.exists(path) and os.path.realpath(path) not in going]

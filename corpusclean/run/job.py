@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from corpusclean.corpus.corpus import Corpus
+from corpusclean.corpus.inputs import Inputs
 from corpusclean.corpus.output import Output
-from corpusclean.corpus.targets import Inputs, Targets, plan_targets
+from corpusclean.corpus.targets import Targets, plan_targets
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.files.earlier_run import overwriting_warnings
 from corpusclean.files.staging import Staging, check_outputs
