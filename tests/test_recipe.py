@@ -65,11 +65,11 @@ def corpora(folder, tiny_blocks):
 def build(*options):
     result = cli("--config", "build.toml", *options)
     assert result.exit_code == 0, result.stderr
-    return read_report("data/out")
+    return read_report("data/out") | {"said": result.stderr}
 
 
 def outputs():
-    paths = (path for path in Path("data").iterdir() if path.is_file() and path.suffix != ".json")
+    paths = (path for path in Path("data").iterdir() if path.is_file())
     return {path.name: path.read_bytes() for path in paths}
 
 
@@ -117,16 +117,15 @@ def test_the_printed_recipe_is_whole_and_gives_the_same_build():
 
 def test_a_rebuild_reuses_what_is_unchanged_and_equals_a_fresh_build():
     options = ["--shuffle", "--split", "dev=9", "--max-ratio-deviation", 3]
-    assert "reused nothing from the cache in data/out.cache" in build(*options)["notes"][0]
+    assert "reused nothing from the cache in data/out.cache" in build(*options)["said"]
     write_pairs(PAIRS[1:180], "news")
     os.utime("crawl.tsv")
     report, rebuilt = build(*options, "-j2"), outputs()
-    assert "reused crawl, terms from" in report["notes"][0]
+    assert "reused crawl, terms from" in report["said"]
     assert len(os.listdir("data/out.cache")) == 4
     shutil.rmtree("data")
-    fresh = build(*options, "--no-cache")
+    build(*options, "--no-cache")
     assert (outputs(), os.path.exists("data/out.cache")) == (rebuilt, False)
-    assert fresh | {"notes": [], "settings": 0} == report | {"notes": [], "settings": 0}
 
 
 @pytest.mark.parametrize("damage", ["flip", "cut", "remove", "swap"])
@@ -141,7 +140,7 @@ def test_a_damaged_cache_is_redone(damage):
             path.write_bytes(
                 {"flip": flipped, "cut": data[:-9], "swap": other.read_bytes()}[damage]
             )
-    assert " ranges)" in build("--max-ratio-deviation", 3)["notes"][0]
+    assert " ranges)" in build("--max-ratio-deviation", 3)["said"]
     assert outputs() == built
 
 
@@ -187,7 +186,8 @@ def test_the_vocabulary_is_learned_from_the_training_split_and_then_checks_all()
     report = build("--max-len", 12)
     pieces = sentencepiece.SentencePieceProcessor(model_file="data/out.spm")
     kept = read_pairs("data/out.train") + read_pairs("data/out.dev")
-    assert (len(pieces), pieces.eos_id()) == (45, 0)
+    assert (len(pieces), pieces.eos_id(), len(lines("data/out.dev.de"))) == (45, 0, 20)
+    assert report["corpora"]["news"]["rejected"]["too_long"] > 10
     assert max(len(pieces.encode(text)) for pair in kept[:100] for text in pair) <= 11
     assert report["corpora"]["news"]["statistics"]["lengths"]["unit"] == "pieces"
     assert ".partial" not in json.dumps(report)
@@ -227,4 +227,4 @@ def test_what_was_read_from_a_changing_file_is_not_kept():
     with pytest.raises(InputError, match="changed while"):
         config.run(progress=lambda *_: write("news.de", original.replace(b"Satz", b"Sitz")))
     write("news.de", original)
-    assert "reused nothing" in build()["notes"][0]
+    assert "reused nothing" in build()["said"]

@@ -14,7 +14,7 @@ from corpusclean.run.driver import Progress
 from corpusclean.run.reporting import LARGE_SHARE
 
 _SHOWN_CHARS = 100
-_SHOWN_PATHS = 12
+_SHOWN_PATHS = 20
 _SHOWN_ROWS = 30
 _SHOWN_SHARING = 8  # corpora in the table of duplicates
 
@@ -44,7 +44,7 @@ def summary(report: Report, unit: str = "pair") -> str:
     ]
     paths = [path for path in report.outputs if path != "-"]
     if len(paths) > _SHOWN_PATHS:
-        paths[3:-3] = [f"{len(paths) - 6} more files"]
+        paths[3:-10] = [f"{len(paths) - 13} more files"]
     lines = [*tables, *_counts(report, unit), *(f"wrote {path}" for path in paths)]
     return "\n".join(map(visible, lines))
 

@@ -56,7 +56,9 @@ def job_of(config: Config, files: list[str]) -> Job:
         raise SettingsError(f"a recipe names its own files; for {files[0]}, add a [[corpus]] to it")
     if config.corpora:
         job = recipe_job(config.pipeline, config.corpora, config.input, config.output)
-        job = replace(job, settings=config._settings())
+        # Where the work was kept has no bearing on the result.
+        bearing = replace(config, output=replace(config.output, cache=None, no_cache=False))
+        job = replace(job, settings=bearing._settings())
     else:
         job = job_for(config.pipeline, *sides_of(files, config.input), config.input, config.output)
     return replace(job, also_read=[config._path] if config._path else [])

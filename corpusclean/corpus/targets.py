@@ -52,8 +52,9 @@ class Targets:
     obsolete: list[str] = field(default_factory=list)
     """An earlier run's files that would look current beside the new ones."""
     notes: list[str] = field(default_factory=list)
-    names_documents: bool = False
-    """Whether a column or side file that tells the documents apart is written."""
+    has_documents: bool = False
+    separates_documents: bool = False
+    """With blank lines, as no column or side file that is written tells them apart."""
 
     @property
     def kept_files(self) -> list[str]:
@@ -138,7 +139,8 @@ def _kept_files(inputs: Inputs, output: Output, targets: Targets) -> list[_File]
     targets.stem = stem
     side_files = _side_files(inputs, targets, [name.paths()[0] for name, _ in files])
     has_columns = kind not in ("text", "fast_align") and inputs.have_same_columns
-    targets.names_documents = all(
+    targets.has_documents = any(own.options.documents is not None for own in inputs.readers)
+    targets.separates_documents = targets.has_documents and not all(
         reader.options.documents not in (None, "blank")
         and (has_columns if "document" in reader.role_columns else side_files)
         for reader in inputs.readers

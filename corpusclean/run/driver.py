@@ -7,9 +7,11 @@ cache, put the corpus on disk in between.
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -24,6 +26,7 @@ from corpusclean.run.key import RunKey, content_digest
 from corpusclean.run.parts import Part, Step, park
 from corpusclean.run.plan import Plan
 from corpusclean.run.row_languages import RowLanguages, common_languages
+from corpusclean.run.sources import Source
 from corpusclean.stage import Remarks, Selector
 
 Progress = Callable[[int, int | None], object]
@@ -40,9 +43,11 @@ class Driver:
     cache: Cache | None = None
     progress: Progress | None = None
     remarks: Remarks = field(default_factory=Remarks)
+    cache_notes: list[str] = field(default_factory=list)
     reused: dict[str | None, tuple[int, int]] = field(default_factory=dict)
     """By corpus: how many of its parts came from the cache, and how many it has."""
     _plans: Sequence[Plan] = ()
+    _stops: list[int] = field(default_factory=list)  # where each corpus of a recipe ends
     _rows_done: int = 0
 
     def clean(
@@ -117,7 +122,7 @@ class Driver:
         read: Parts = source.parts
         if plan.has_many_languages:
             step = RowLanguages(plan.languages, source.options.src_lang_col is not None)
-            read = lambda: _with_step(source.parts(), step)  # noqa: E731
+            read = partial(_read_with, source, step)
         if entry and (learned := entry.learned()) is not None:
             plan.recall(learned)
         else:
@@ -150,7 +155,9 @@ class Driver:
         stages = plan.bearing_on(section)
         key = RunKey.of(list(stages.values()), plan.first_model, plan.languages)
         if key.unhashable:
-            self.remarks.note(f"{key.unhashable} cannot be hashed, so its work is never reused")
+            self.cache_notes.append(
+                f"{key.unhashable} cannot be hashed, so its work is never reused"
+            )
             return None
         files = [reader.paths for reader in source.readers]
         content = content_digest(source.paths, self.executor)
@@ -161,9 +168,8 @@ class Driver:
 
     def _placed(self, plan: Plan, parts: list[Part]) -> list[Part]:
         """A corpus's parts, behind those of the corpora before it."""
-        before = self._plans[: self._plans.index(plan)]
-        offset = sum(own.source.estimated_rows or 0 for own in before)
-        plan.source.estimated_rows = sum(part.size for part in parts)
+        offset = self._stops[-1] if self._stops else 0
+        self._stops.append(offset + sum(part.size for part in parts))
         steps: list[Step] = [_Shift(offset)]
         readers = [reader for own in self._plans for reader in own.source.readers]
         if not plan.has_many_languages and common_languages(readers) is None:
@@ -177,16 +183,11 @@ class Driver:
         for plan, section in sections.items():
             if size := plan.sample_size(section):
                 parts = self._on_disk(parts)
-                own = (part for part in parts if plan is self._plan_of(part))
+                own = (
+                    part for part in parts if plan is self._plans[bisect(self._stops, part.start)]
+                )
                 plan.learn(section, sampling.draw(own, size, self.executor))
         return self.then(parts, {plan.source.name: plan.engine(s) for plan, s in sections.items()})
-
-    def _plan_of(self, part: Part) -> Plan:
-        stop = 0
-        for plan in self._plans[:-1]:
-            if part.start < (stop := stop + (plan.source.estimated_rows or 0)):
-                return plan
-        return self._plans[-1]
 
     def _selected(self, parts: Iterable[Part], plan: Plan, section: range) -> Iterable[Part]:
         selector = plan.steps[section.start].stage
@@ -213,6 +214,10 @@ class Driver:
             return parts
         calls = ((part, Parked(self.scratch.new_path())) for part in parts)
         return list(self.with_progress(self.executor.map)(park, calls))
+
+
+def _read_with(source: Source, step: Step) -> Iterator[Part]:
+    return _with_step(source.parts(), step)
 
 
 def _with_step(parts: Iterable[Part], step: Step) -> Iterator[Part]:

@@ -181,5 +181,5 @@ def _cure(stage: Stage, finding: Finding) -> str | None:
 def _outcome(plan: Plan, found: _Found) -> str:
     if found.finding:
         return f"rejected: {found.finding.reason}"
-    names = [name for stage in plan.stages if isinstance(stage, Split) for name in stage.names]
+    names = [name for stage in plan.stages if type(stage) is Split for name in stage.names]
     return f"kept, in {names[found.marks['split']]}" if "split" in found.marks else "kept"

@@ -15,31 +15,26 @@ from corpusclean.files.earlier_run import overwriting_warnings
 from corpusclean.files.staging import Staging, check_outputs
 from corpusclean.files.streams import STANDARD_STREAM, writing
 from corpusclean.formats.base import UnequalLines
-from corpusclean.formats.catalog import FORMATS
 from corpusclean.report.explanation import Explanation
 from corpusclean.report.report import Report
-from corpusclean.run.cache import Cache
 from corpusclean.run.driver import Driver
+from corpusclean.run.fitness import check_fit, doubts
 from corpusclean.run.invocation import Invocation
 from corpusclean.run.key import RunKey, signed
 from corpusclean.run.parts import Part
 from corpusclean.run.plan import Plan
 from corpusclean.run.planning import Member, make_plans
 from corpusclean.run.reporting import report_of
-from corpusclean.run.row_languages import common_languages, pair_name
+from corpusclean.run.row_languages import common_languages
 from corpusclean.run.sources import Source
 from corpusclean.run.totals import Totals, Watch
-from corpusclean.run.wording import for_library
+from corpusclean.run.wording import for_library, for_recipe
 from corpusclean.run.workplace import Workplace
 from corpusclean.run.writing.delivery import write_whole
 from corpusclean.run.writing.rendering import Routing, write
-from corpusclean.stage import Form, Selector, Stage
-from corpusclean.stages.forms.prompt import Prompt
-from corpusclean.stages.selectors.documents import Documents
+from corpusclean.stage import Selector, Stage
 from corpusclean.tokens.model import Model
 from corpusclean.tokens.training import Vocabulary
-
-_HOLD_BLANK_LINES = ("text", "tsv", "csv", "jsonl", "fast_align")
 
 
 class Listed(NamedTuple):
@@ -63,13 +58,8 @@ class Job:
 
     def plans(self) -> list[Plan]:
         members = [
-            Member(
-                Source(
-                    own.corpus.readers, own.corpus.paths, name, own.without, own.corpus.has_parts
-                ),
-                own.stages,
-            )
-            for name, own in self.corpora.items()
+            Member(Source(corpus.readers, corpus.paths, name, without, corpus.has_parts), stages)
+            for name, (corpus, stages, without) in self.corpora.items()
         ]
         plans = make_plans(members, self.model, self.output, self.vocabulary)
         for plan, (corpus, _, _) in zip(plans, self.corpora.values(), strict=True):
@@ -81,11 +71,18 @@ class Job:
         staging = self._staging(targets)
         plans = self.plans()
         keys = [RunKey.of(plan.stages, plan.model, plan.languages) for plan in plans]
-        routing = _routing(plans, targets, self.output)
-        _check_artifacts(plans, self.output)
+        check_fit(plans, targets)
+        seed = self.output.seed if self.output.shuffle else None
+        routing = Routing(
+            targets.splits,
+            targets.records,
+            seed,
+            targets.has_documents,
+            targets.separates_documents,
+        )
         replaced = targets.paths + staging.obsolete
         warnings = overwriting_warnings(targets.artifacts.get("report"), replaced, self._paths)
-        warnings += _doubts(plans, targets)
+        warnings += doubts(plans, targets)
 
         sources, stages = [plan.source for plan in plans], [s for p in plans for s in p.stages]
         streamed = [path for path in targets.paths if path not in targets.artifacts.values()]
@@ -112,7 +109,8 @@ class Job:
             for name, make in _artifacts(self, plans, totals, report).items():
                 if file := targets.artifacts.get(name):
                     write_whole(staging.place(file), file, make())
-        return report
+        # The files are those of a fresh build, so only the caller is told what was reused.
+        return replace(report, notes=[*driver.cache_notes, *report.notes])
 
     def explain(self, place: str, workplace: Workplace) -> Explanation:
         """What becomes of one pair. Nothing is written, but a recipe's cache is read."""
@@ -125,12 +123,10 @@ class Job:
             plans = [plan for plan in plans if plan.source.name == found.corpus]
         elif not self.vocabulary and not any(getattr(own, "looks_ahead", False) for own in stages):
             plans = plans[: [plan.source.name for plan in plans].index(found.corpus) + 1]
-        with workplace.driver([plan.source for plan in plans], stages) as driver:
-            if folder := self._cache(plan_targets(self._inputs(), self.output)):
-                driver.cache = Cache(folder, is_read_only=True)
-            explanation = explain(driver, plans, found, self._cleaned(driver, plans, None))
-            driver.cache = None
-        return explanation
+        sources = [plan.source for plan in plans]
+        cache = self._cache(plan_targets(self._inputs(), self.output))
+        with workplace.driver(sources, stages, cache=cache, may_write=False) as driver:
+            return explain(driver, plans, found, self._cleaned(driver, plans, None))
 
     def _cleaned(
         self, driver: Driver, plans: Sequence[Plan], vocabulary_file: tuple[str, str] | None
@@ -187,57 +183,6 @@ class Job:
             yield signed("output", selecting)
 
 
-def _routing(plans: Sequence[Plan], targets: Targets, output: Output) -> Routing:
-    kind = targets.format
-    stages = (stage for plan in plans for stage in plan.stages)
-    forms = [stage for stage in stages if isinstance(stage, Form) and stage.has_line_breaks]
-    if forms and kind and not FORMATS[kind].holds_line_breaks:
-        able = ", ".join(name for name, entry in FORMATS.items() if entry.holds_line_breaks)
-        cause = forms[0].switch or f"the stage {forms[0].name}"
-        raise SettingsError(
-            f"{cause} gives line breaks, which {kind} cannot hold; give an --out-format of: {able}"
-        )
-    documents = [plan.source.options.documents for plan in plans]
-    has_documents = any(own is not None for own in documents)
-    # Where the output has no column that tells documents apart, blank lines do.
-    separates = has_documents and not targets.names_documents
-    if separates and kind and kind not in _HOLD_BLANK_LINES:
-        raise SettingsError(
-            f"{kind} cannot hold the blank lines between documents; give --documents a column, "
-            f"or an --out-format of: {', '.join(_HOLD_BLANK_LINES)}"
-        )
-    is_split = any(isinstance(s, Documents) and s.broken == "split" for s in plans[0].stages)
-    if kind == "tmx" and is_split:
-        raise SettingsError("--broken-documents split cannot rename the documents of tmx output")
-    seed = output.seed if output.shuffle else None
-    return Routing(targets.splits, targets.records, seed, has_documents, separates)
-
-
-def _doubts(plans: Sequence[Plan], targets: Targets) -> Iterator[str]:
-    """What a recipe allows, but is seldom meant."""
-    names = {plan.source.name: pair_name(plan.languages) for plan in plans if all(plan.languages)}
-    is_tagged = any(isinstance(stage, Prompt) for plan in plans for stage in plan.stages)
-    if len(set(names.values())) > 1 and targets.format in ("text", "fast_align") and not is_tagged:
-        yield (
-            f"the corpora have several language pairs ({', '.join(sorted(set(names.values())))}), "
-            "and the output does not tell them apart; set src_lang and tgt_lang, or give a --prompt"
-        )
-    is_given = {plan.source.options.score_col is not None for plan in plans}
-    for stage in plans[0].stages if len(is_given) > 1 else ():
-        is_shared = all(any(own is stage for own in plan.stages) for plan in plans)
-        if is_shared and isinstance(stage, Selector) and stage.needs_score:
-            yield (
-                f"{stage.name} ranks a --score-col against learned scores, which run from 0 to 1; "
-                "if the scales differ, list it in each corpus instead"
-            )
-
-
-def _check_artifacts(plans: Sequence[Plan], output: Output) -> None:
-    is_one_model = len(plans) == 1 and any("score_model" in s.artifacts() for s in plans[0].stages)
-    if output.score_model and not is_one_model:
-        raise SettingsError("--save-score-model needs one corpus, and the learned score")
-
-
 def _artifacts(
     job: Job, plans: Sequence[Plan], totals: Totals, report: Report
 ) -> dict[str, Callable[[], bytes]]:
@@ -267,10 +212,11 @@ def _explaining_unequal_lines(plans: Sequence[Plan]) -> Iterator[None]:
     try:
         yield
     except UnequalLines as error:
-        readers = (reader for plan in plans for reader in plan.source.readers)
-        reader = next(own for own in readers if own.paths == error.paths)
-        if len(reader.files) < 2 or error.counts[0] == error.counts[1]:
-            raise
-        from corpusclean.corpus.alignment.parting import where_they_part
+        readers = ((plan.source.name, own) for plan in plans for own in plan.source.readers)
+        name, reader = next(found for found in readers if found[1].paths == error.paths)
+        message = str(error)
+        if len(reader.files) == 2 and error.counts[0] != error.counts[1]:
+            from corpusclean.corpus.alignment.parting import where_they_part
 
-        raise InputError(f"{error}; {where_they_part(reader)}") from error
+            message += f"; {where_they_part(reader)}"
+        raise InputError(f"corpus {name}: {for_recipe(message)}" if name else message) from error

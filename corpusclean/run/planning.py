@@ -12,7 +12,7 @@ from corpusclean.stage import Phase, Stage
 from corpusclean.stages.completion import around_vocabulary, complete, one_sided, with_score
 from corpusclean.stages.filters.score import Score
 from corpusclean.stages.selectors.documents import Documents
-from corpusclean.stages.selectors.split import Split
+from corpusclean.stages.selectors.split import Split, SplitForVocabulary
 from corpusclean.tokens.model import Model
 from corpusclean.tokens.training import Vocabulary, with_vocabulary
 
@@ -50,23 +50,32 @@ def make_plans(
     if len({member.source.options.mono for member in members}) > 1:
         raise SettingsError("either all the corpora are one-sided (--mono), or none is")
     documents = _documents(members)
-    split = [Split(output.held_out, output.seed)] if output.split else []
-    # What the split or the vocabulary rejects is a hole in its document, too.
+    split, reserve = list[Stage](), list[Stage]()
+    if output.split:
+        split, reserve = (
+            [Split(output.held_out, output.seed)],
+            [SplitForVocabulary(output.held_out, output.seed)],
+        )
+    # What is rejected later on is a hole in its document, too.
     mended = [Documents(own.broken) for own in documents if own.broken != "keep"]
-    closing = [*documents, *split] + (mended if split and not vocabulary else [])
+    shared += [*documents, *split, *reserve, *mended]
     plans = []
     for member in members:
         with about(member.source.name):
             stages = [stage for stage in member.stages if not isinstance(stage, Documents)]
-            stages = _completed(stages, member.source, model, output)
-            later = None
+            stages, later = _completed(stages, member.source, model, output), None
             if vocabulary:
                 stages, later = around_vocabulary(stages, with_vocabulary(model, "STEM.spm"))
-                later += mended
-            last = [stage for stage in stages if stage.phase == Phase.LAST]
-            stages = [*stages[: len(stages) - len(last)], *closing, *last]
-            plans.append(Plan(member.source, stages, model, [*shared, *closing, *mended], later))
+                stages, later = [*stages, *documents, *reserve], _ending(later, [*split, *mended])
+            else:
+                stages = _ending(stages, [*documents, *split, *(mended if split else ())])
+            plans.append(Plan(member.source, stages, model, shared, later))
     return plans
+
+
+def _ending(stages: list[Stage], selectors: list[Stage]) -> list[Stage]:
+    """The stages and then the selectors, but for a stage that must be last."""
+    return sorted([*stages, *selectors], key=lambda stage: stage.phase == Phase.LAST)
 
 
 def _completed(stages: list[Stage], source: Source, model: Model, output: Output) -> list[Stage]:

@@ -11,6 +11,7 @@ from corpusclean.run.engine import GUARDS, Step
 from corpusclean.run.key import RunKey, describe
 from corpusclean.run.plan import Plan
 from corpusclean.run.totals import Totals
+from corpusclean.run.wording import for_recipe
 from corpusclean.stage import Remarks
 from corpusclean.version import __version__
 
@@ -41,8 +42,9 @@ def report_of(plans: Sequence[Plan], keys: Sequence[RunKey], totals: Totals) -> 
         if name in totals.step_checks:
             check = totals.step_checks[name]
             slips += [slip | ({"corpus": name} if name else {}) for slip in check.stretches()]
-            own.warnings += check.warnings(is_table=len(plan.source.readers[0].files) == 1)
-        own.warnings += _warnings(plan, tally)
+            found = check.warnings(is_table=len(plan.source.readers[0].files) == 1)
+            own.warnings += map(for_recipe, found) if name else found
+        own.warnings += _warnings(plan, tally, statistics)
         by_corpus[name] = own
         if name:
             corpora[name] = _counts(tally.kept, tally.rejected) | {"statistics": statistics}
@@ -111,10 +113,12 @@ def _alike_everywhere(plans: Sequence[Plan]) -> list[Step]:
     ]
 
 
-def _warnings(plan: Plan, tally: Tally) -> list[str]:
+def _warnings(plan: Plan, tally: Tally, statistics: Mapping[str, Any]) -> list[str]:
     advice = dict(_READER_ADVICE)
     for step in (*plan.steps[::-1], *GUARDS):
         advice |= step.stage.advice
+    if statistics.get("duplicates_of", {}).keys() - {plan.source.name}:
+        advice["duplicate"] = "it shares pairs with an earlier corpus"
     return [
         f"{reason} took {count:,} of {tally.read:,} pairs ({count / tally.read:.1%})"
         + (f": {advice[reason]}" if reason in advice else "")

@@ -83,3 +83,8 @@ def errors_for_tables() -> Iterator[None]:
     except (InputError, SettingsError) as error:
         error.args = (_reworded(str(error), _OF_CLEAN),)
         raise
+
+
+def for_recipe(remark: str) -> str:
+    """An option would realign every corpus, so name the key that does it for one."""
+    return remark.replace("pass --realign", "give the corpus input = { realign = true }")

@@ -36,6 +36,7 @@ class Workplace:
         stages: Sequence[Stage] = (),
         outputs: Sequence[str] = (),
         cache: str | None = None,
+        may_write: bool = True,
     ) -> Iterator[Driver]:
         """A driver for these corpora. It is an error if their files change meanwhile."""
         inputs = [path for source in sources for path in source.paths]
@@ -50,14 +51,15 @@ class Workplace:
                         f"a cluster needs files on a shared disk, and {path} is a pipe"
                     )
             beside = beside or "corpusclean"
-            cache = cache or f"{beside}.parts"
+            cache = cache or (f"{beside}.parts" if may_write else None)
         with ExitStack() as stack:
             scratch = stack.enter_context(closing(Scratch(beside)))
             scratch.remove_leftovers()
             named = [*inputs, *(path for stage in stages for path in stage.files())]
             executor = self._executor(stack, sources, stages, scratch, named)
-            driver = Driver(executor, scratch, Cache(cache) if cache else None, self.progress)
-            if driver.cache:
+            kept = Cache(cache, is_read_only=not may_write) if cache else None
+            driver = Driver(executor, scratch, kept, self.progress)
+            if driver.cache and may_write:
                 stack.callback(driver.cache.remove, only_if_empty=True)
             try:
                 yield driver
@@ -67,7 +69,7 @@ class Workplace:
                     if driver.cache:
                         driver.cache.discard_used()
                     raise InputError(f"{changed[0]} changed while it was being cleaned")
-            if driver.cache:
+            if driver.cache and may_write:
                 _close_cache(driver, driver.cache, is_for_resuming)
 
     def _executor(
@@ -117,7 +119,7 @@ def _close_cache(driver: Driver, cache: Cache, is_for_resuming: bool) -> None:
         for name, (done, total) in driver.reused.items()
         if done
     ]
-    note(
+    driver.cache_notes.append(
         f"reused {', '.join(reused) or 'nothing'} from the cache in {cache.root} "
         f"({cache.size() / 1e6:,.1f} MB); --no-cache turns it off, and it is safe to delete"
     )

@@ -90,6 +90,7 @@ class Split(Selector):
                 low = high
             else:
                 rows = _by_count(tables, chosen, split, low)
+                self._check_size(split, len(rows))
             sides = _Hashes(np.concatenate([rows["src"], rows["tgt"]]))
             number = self.names.index(split.name)
             chosen.append(_Chosen(number, np.sort(rows["position"]), _Hashes(rows["unit"]), sides))
@@ -102,9 +103,15 @@ class Split(Selector):
         if total and not training:
             raise InputError(f"--split leaves none of the {total:,} pairs for training")
 
+    def _check_size(self, split: HeldOut, found: int) -> None:
+        if found < split.pairs:
+            raise InputError(
+                f"--split {split.name}={split.pairs} is larger than the corpus: of the kept pairs, "
+                f"only {found:,} are distinct and in no other held-out set"
+            )
+
     def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
-        splits = batch.ledger.marks.setdefault("split", np.zeros(len(batch.ledger), np.int8))
-        splits[batch.rows] = decision["split"]
+        _mark(batch, decision)
         is_kept, names = decision["split"] != _NOTHING, np.array(self.names, object)
         batch.take(is_kept).record("split", decision["split"][is_kept].astype(np.int64))
         for side in SIDES:
@@ -115,6 +122,31 @@ class Split(Selector):
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         kept = {number: count for number, _, count in tally.histogram("split").bins()}
         return {"splits": {name: kept.get(number, 0) for number, name in enumerate(self.names)}}
+
+
+class SplitForVocabulary(Split):
+    """Only marks what a vocabulary must not learn from. The real split follows the checks that
+    need the vocabulary, and may have to reach a little further to make up its counts."""
+
+    advice: ClassVar = {}
+
+    def __post_init__(self) -> None:
+        self.held_out = [own._replace(pairs=own.pairs + own.pairs // 4) for own in self.held_out]
+
+    def _check_size(self, split: HeldOut, found: int) -> None:
+        pass
+
+    def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
+        _mark(batch, decision)
+        return iter(())
+
+    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
+        return {}
+
+
+def _mark(batch: Batch, decision: Array) -> None:
+    splits = batch.ledger.marks.setdefault("split", np.zeros(len(batch.ledger), np.int8))
+    splits[batch.rows] = decision["split"]
 
 
 def _as_read(read: Lines, now: Lines, fingerprints: Array) -> Array:
@@ -149,7 +181,7 @@ def _by_share(tables: Iterable[Array], chosen: list[_Chosen], low: int, high: in
 def _by_count(tables: Iterable[Array], chosen: list[_Chosen], split: HeldOut, low: int) -> Array:
     """The units of the lowest rank. Each split ranks them anew, so none pushes another along."""
     seed = xxh3_64_intdigest(split.name.encode())
-    highest, held, total = np.uint64(2**64 - 1), list[Array](), 0
+    highest, held = np.uint64(2**64 - 1), list[Array]()
 
     def lowest() -> Array:
         nonlocal highest
@@ -161,17 +193,11 @@ def _by_count(tables: Iterable[Array], chosen: list[_Chosen], split: HeldOut, lo
         return rows[ranks <= highest]
 
     for rows in tables:
-        total += len(rows)
         is_wanted = (rows["unit"] >= low) & (scramble(rows["unit"], seed) <= highest)
         held.append(_free(rows[is_wanted], chosen))
         if sum(map(len, held[1:])) > max(split.pairs, len(held[0])):
             held = [lowest()]
-    if len(rows := lowest()) < split.pairs:
-        raise InputError(
-            f"--split {split.name}={split.pairs} is larger than the corpus: {total:,} pairs were "
-            f"kept, and {len(rows):,} of them are distinct and in no other held-out set"
-        )
-    return rows
+    return lowest()
 
 
 def _decision(rows: Array, chosen: list[_Chosen], lowest_in_training: int) -> Array:

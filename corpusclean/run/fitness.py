@@ -1,0 +1,70 @@
+"""Whether the outputs can hold what the stages give. This is settled before any work."""
+
+from collections.abc import Iterator, Sequence
+
+from corpusclean.corpus.targets import Targets
+from corpusclean.errors import SettingsError
+from corpusclean.formats.catalog import FORMATS
+from corpusclean.run.plan import Plan
+from corpusclean.run.row_languages import pair_name
+from corpusclean.stage import Form, Selector, Stage
+from corpusclean.stages.forms.prompt import Prompt
+from corpusclean.stages.selectors.documents import Documents
+
+_HOLD_BLANK_LINES = ("text", "tsv", "csv", "jsonl", "fast_align")
+
+
+def check_fit(plans: Sequence[Plan], targets: Targets) -> None:
+    stages, kind = _stages(plans), targets.format
+    is_one_model = len(plans) == 1 and any("score_model" in own.artifacts() for own in stages)
+    if "score_model" in targets.artifacts and not is_one_model:
+        raise SettingsError("--save-score-model needs one corpus, and the learned score")
+    if kind is None:
+        return
+    for stage in stages:
+        if (
+            isinstance(stage, Form)
+            and stage.has_line_breaks
+            and not FORMATS[kind].holds_line_breaks
+        ):
+            able = ", ".join(name for name, entry in FORMATS.items() if entry.holds_line_breaks)
+            raise SettingsError(
+                f"{stage.switch or f'the stage {stage.name}'} gives line breaks, which {kind} "
+                f"cannot hold; give an --out-format of: {able}"
+            )
+        if isinstance(stage, Prompt) and stage.system and kind != "chat":
+            raise SettingsError(
+                f"{kind} has no system turn; --system-prompt needs --out-format chat"
+            )
+        if isinstance(stage, Documents) and stage.broken == "split" and kind == "tmx":
+            raise SettingsError(
+                "--broken-documents split cannot rename the documents of tmx output"
+            )
+    if targets.separates_documents and kind not in _HOLD_BLANK_LINES:
+        raise SettingsError(
+            f"{kind} cannot hold the blank lines between documents; give --documents a column, "
+            f"or an --out-format of: {', '.join(_HOLD_BLANK_LINES)}"
+        )
+
+
+def doubts(plans: Sequence[Plan], targets: Targets) -> Iterator[str]:
+    """What a recipe allows, but is seldom meant."""
+    pairs = sorted({pair_name(plan.languages) for plan in plans if all(plan.languages)})
+    is_tagged = any(isinstance(stage, Prompt) for stage in _stages(plans))
+    if len(pairs) > 1 and targets.format in ("text", "fast_align") and not is_tagged:
+        yield (
+            f"the corpora differ in their languages ({', '.join(pairs)}), and the output does not "
+            "tell them apart; set src_lang and tgt_lang, or give a --prompt"
+        )
+    is_given = {plan.source.options.score_col is not None for plan in plans}
+    for stage in plans[0].stages if len(is_given) > 1 else ():
+        is_shared = all(any(own is stage for own in plan.stages) for plan in plans)
+        if is_shared and isinstance(stage, Selector) and stage.needs_score:
+            yield (
+                f"{stage.name} ranks a --score-col against learned scores, which run from 0 to 1; "
+                "if the scales differ, list it in each corpus instead"
+            )
+
+
+def _stages(plans: Sequence[Plan]) -> list[Stage]:
+    return [stage for plan in plans for stage in plan.stages]
