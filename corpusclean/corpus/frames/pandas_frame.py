@@ -59,6 +59,8 @@ class PandasColumn(Column):
         if isinstance(cells, pd.Categorical):
             new = pd.Index(values, dtype=cells.categories.dtype).unique()
             cells = cells.add_categories(new.difference(cells.categories, sort=False))
+        elif isinstance(cells, pd.arrays.SparseArray):  # which cannot be written to
+            cells = cells.to_dense()
         cells[rows.searchsorted(edited)] = np.fromiter(values, object, len(values))
         return cells
 

@@ -135,3 +135,9 @@ def test_a_data_set_keeps_its_features_order_and_format(folder):
     assert datasets.load_from_disk("rejected").features["label"] == features["label"]
     with pytest.raises(InputError, match="one of its splits"):
         Pipeline().clean(datasets.DatasetDict(train=dataset))
+
+
+def test_pandas_sparse_text():
+    frame = pd.DataFrame({"de": pd.arrays.SparseArray(DE), "en": EN})
+    kept = Pipeline().clean(frame).kept["de"]
+    assert (kept.tolist(), kept.dtype) == (FIXED, frame["de"].dtype)
