@@ -1,24 +1,15 @@
 """Making pages, and reading them without a browser."""
 
 import json
-from dataclasses import replace
 
 from lxml import html
 
-from corpusclean.cli.command import command
-from corpusclean.cli.invocation import invocation_of
-from corpusclean.cli.options import build_config
-from corpusclean.config.config import job_of
-from corpusclean.run.workplace import Workplace
+from tests.helpers import cli
 
 
 def page_of(*arguments):
-    """Run the command's job, with a page in page.html."""
-    words = ["-o", "out", "--html", "page.html", *map(str, arguments)]
-    context = command.make_context("corpusclean", words)
-    job = job_of(build_config(context.params), list(context.params["files"]))
-    job = replace(job, is_for_command=True, invocation=invocation_of(context))
-    job.run(Workplace(context.params["jobs"] or 1))
+    result = cli("-o", "out", "--html", "page.html", *arguments)
+    assert result.exit_code in (0, 1, 4), result.output  # a check's findings, or nothing kept
     return html.parse("page.html").getroot()
 
 
