@@ -183,12 +183,16 @@ def test_the_vocabulary_is_learned_from_the_training_split_and_then_checks_all()
 
     extra = '[vocabulary]\nsize = 45\n[model]\ntrainer = "marian"\n[output]\nsplit = { dev = 20 }'
     write("build.toml", RECIPE.replace("[output]", extra))
-    report = build("--max-len", 12)
+    write_pairs(
+        [(src, tgt + " 9876543210" * 3 * (n % 10 == 0)) for n, (src, tgt) in enumerate(PAIRS)],
+        "news",
+    )
+    report = build("--max-len", 30)
     pieces = sentencepiece.SentencePieceProcessor(model_file="data/out.spm")
     kept = read_pairs("data/out.train") + read_pairs("data/out.dev")
     assert (len(pieces), pieces.eos_id(), len(lines("data/out.dev.de"))) == (45, 0, 20)
-    assert report["corpora"]["news"]["rejected"]["too_long"] > 10
-    assert max(len(pieces.encode(text)) for pair in kept[:100] for text in pair) <= 11
+    assert report["corpora"]["news"]["rejected"]["too_long"] == 30
+    assert max(len(pieces.encode(text)) for pair in kept for text in pair) <= 29
     assert report["corpora"]["news"]["statistics"]["lengths"]["unit"] == "pieces"
     assert ".partial" not in json.dumps(report)
 

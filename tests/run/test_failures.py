@@ -156,3 +156,16 @@ def test_a_file_that_is_cut_short_during_the_run(folder, tiny_blocks, jobs):
     with pytest.raises(InputError, match=r"a\.tsv changed while"):
         Pipeline().run("a.tsv", jobs=jobs, progress=lambda *_: os.truncate("a.tsv", 50_000))
     assert os.listdir() == ["a.tsv"]
+
+
+def test_ctrl_c_while_starting_is_quiet(folder):
+    write(
+        "numpy.py", "import os, signal, time; os.kill(os.getpid(), signal.SIGINT); time.sleep(60)"
+    )
+    result = subprocess.run([*COMMAND, "a.de", "a.en"], capture_output=True, preexec_fn=listen)
+    assert (result.returncode, result.stderr) == (130, b"")
+
+
+def listen():
+    """A test runner in the background passes on that Ctrl-C is to be ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)

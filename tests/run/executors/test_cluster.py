@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import threading
 from contextlib import suppress
 from dataclasses import replace
@@ -255,3 +256,19 @@ def test_input_that_changes_during_the_run_is_an_error(client):
     with pytest.raises(InputError, match="changed while"):
         Pipeline([touches_the_input]).run(*write_pairs(PAIRS[:50]), cluster=client)
     assert not os.path.exists("a.clean.de")
+
+
+def test_tls_that_is_not_set_up():
+    result = cli(*write_pairs(PAIRS[:5]), "--cluster", "tls://127.0.0.1:1")
+    assert (result.exit_code, result.stderr.count("\n")) == (3, 1)
+    assert "distributed.comm.tls" in result.stderr
+
+
+def test_a_worker_without_corpusclean():
+    def forget_it():
+        sys.modules["corpusclean.run.executors"] = None
+
+    with connect("local", 1) as client:
+        client.run(forget_it)
+        with pytest.raises(WorkerError, match=r"cannot import corpusclean.*install corpusclean"):
+            Pipeline().run(*write_pairs(PAIRS[:5]), cluster=client)
