@@ -1,0 +1,337 @@
+"""Features in combination, drawn at random, against a plain model. ROUNDS=2000 draws more."""
+
+import os
+import random
+import re
+from collections import Counter, defaultdict
+from itertools import combinations, groupby
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from corpusclean.run.executors.cluster import connect
+from tests import plain_model
+from tests.drawn_jobs import TABLES, Job, content, name_of, read_back, text_lines
+from tests.helpers import cli, read_rejections, read_report
+
+pytestmark = pytest.mark.usefixtures("folder")
+ROUNDS = int(os.environ.get("ROUNDS", 24))
+STEM = "out/set"
+
+
+@pytest.fixture
+def clean(monkeypatch):
+    """Runs the command, with the corpus cut up in a way of its own each time."""
+
+    def clean(rng, *arguments):
+        for name, choices in {
+            "files.line_reader.BLOCK_BYTES": [200, 1000, 1 << 20],
+            "files.line_reader.BLOCK_LINES": [7, 32, 1 << 14],
+            "run.selection._ROWS_PER_PARTITION": [30, 1 << 18],
+            "run.writing.arranging.SORTED_AT_ONCE": [1500, 40 << 20],
+        }.items():
+            monkeypatch.setattr(f"corpusclean.{name}", rng.choice(choices))
+        os.makedirs("out", exist_ok=True)
+        before = snapshot(".")
+        result = cli(*arguments)
+        print("corpusclean", *arguments, f"\n{result.stderr}")
+        assert snapshot(".") == before
+        assert not list(Path().rglob("*partial*"))
+        return result
+
+    return clean
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    with connect("local", 2) as client:
+        yield client.scheduler.address
+
+
+def snapshot(folder):
+    """The text of each file, wherever its compressed members or row groups end."""
+    return {
+        path.name: pq.read_table(path) if path.suffix == ".parquet" else content(path)
+        for path in Path(folder).iterdir()
+        if path.is_file()
+    }
+
+
+def outcome():
+    """All that was written, without what tells how the work was done."""
+    files = snapshot("out")
+    if files.pop("set.report.json", None):
+        report = read_report(STEM)
+        files |= {key: report[key] for key in report.keys() - {"notes", "settings"}}
+    return files
+
+
+def check_outcome_is(expected):
+    again = outcome()
+    for name in again.keys() | expected.keys():
+        assert again.get(name) == expected.get(name), name
+
+
+def check_refusal(job, result):
+    assert not os.listdir("out")
+    if job.mono and job.format != "text":
+        assert "--mono" in result.stderr
+    else:
+        assert job.has_documents
+        assert job.format in ("parquet", "tmx", "chat")
+        assert "documents" in result.stderr
+
+
+def judge(job):
+    """Take the job's rows through the model, up to the split."""
+    prompt_words = len(job.prompt.replace("{src}", "").split()) if job.prompt else 0
+    selectors = [stage for stage in job.stages if stage["name"] in ("dedup", "keep_best")]
+    order = ["entities", "lowercase", "length", "exclude", "pattern", "score", "dedup"]
+    for corpus in job.corpora:
+        common = [stage for stage in job.stages if stage not in selectors]
+        stages = {own["name"]: own for own in common if own["name"] not in corpus.without}
+        stages |= {own["name"]: own for own in corpus.stages}
+        plain_model.fix(corpus.rows)
+        for name in filter(stages.get, order):
+            plain_model.run(corpus.rows, stages[name], prompt_words)
+    for stage in selectors:
+        seen = [own for own in job.corpora if stage["name"] not in own.without]
+        plain_model.run([row for own in seen for row in own.rows], stage)
+    plain_model.documents(job.rows, job.broken)
+
+
+def as_written(job, row):
+    if not job.prompt:
+        return [row.src] if job.mono else [row.src, row.tgt]
+    codes = dict(zip(("src_code", "tgt_code"), row.languages, strict=True))
+    template = job.prompt if "{src}" in job.prompt else job.prompt + " {src}"
+    return [template.format(src=row.src, **codes), row.tgt]
+
+
+def shards_of(job, split):
+    """The rows in each file of a split, by their origins, once their texts have been checked."""
+    by_place, shards = {row.place: row for row in job.rows}, []
+    files = [path for path in read_report(STEM)["kept_files"] if not split or f".{split}." in path]
+    is_sharded = job.shards and split in (None, "train")
+    for shard in range(job.shards) if is_sharded else [None]:
+        own = [path for path in files if shard is None or f".{shard:03}." in path]
+        texts = read_back(job.format, own[: 1 + (job.format == "text" and not job.mono)])
+        origins = [line.split("\t") for line in text_lines(own[-1])]
+        rows = [by_place[own[1], int(own[2])] if any(own) else None for own in origins]
+        for row, origin, fields in zip(rows, origins, texts, strict=True):
+            expected = as_written(job, row) if row else []
+            assert fields[: len(expected) or None] == expected
+            assert not row or not job.is_recipe or origin[0] == row.corpus
+            assert all(text == name_of(row) for text in fields if re.fullmatch(r"\S+:\d+", text))
+            if row and job.format in TABLES and len({row.languages for row in kept(job)}) > 1:
+                assert tuple(fields[-2:]) == row.languages
+        for path in [path for path in own if path.endswith(".ids")]:
+            assert text_lines(path) == [name_of(row) if row else "" for row in rows]
+        if job.has_documents:
+            names = [text_lines(path) for path in own if path.endswith(".doc")]
+            names += [[{n for n in fields if re.fullmatch(r"d\d+(#\d+)*", n)} for fields in texts]]
+            check_boundaries(rows, names[0] if None not in rows else map(bool, rows))
+        shards.append(list(filter(None, rows)))
+    return shards
+
+
+def check_boundaries(rows, labels):
+    """A reader who starts a document where the label changes must find the model's."""
+    found = groupby(zip(labels, rows, strict=True), lambda own: own[0])
+    expected = groupby(filter(None, rows), document_of)
+    found = [own for _, group in found if (own := [row for _, row in group if row])]
+    assert found == [list(own) for _, own in expected]
+
+
+def kept(job):
+    return plain_model.alive(job.rows)
+
+
+def document_of(row):
+    return row.document, row.piece
+
+
+def sides_of(rows):
+    return {plain_model.loosely(text) for row in rows for text in (row.src, row.tgt)}
+
+
+def check_rejections(job):
+    by_place = {row.place: row for row in job.rows}
+    first_files = {corpus.name: corpus.rows[0].file for corpus in job.corpora if corpus.rows}
+
+    def row_of(entry, prefix=""):
+        file = entry.get(f"{prefix}file") or first_files[entry.get(f"{prefix}corpus")]
+        return by_place[file, entry[f"{prefix}line"]]
+
+    rejections = read_rejections(STEM)
+    # Which pairs are held out is the run's own choice. `check_splits` judges that choice.
+    overlapping = [row_of(own) for own in rejections if own["reason"] == "held_out_overlap"]
+    plain_model.reject(job.rows, "held_out_overlap", overlapping.__contains__)
+    plain_model.documents(job.rows, job.broken)
+    assert [(row_of(own).place, own["reason"], own.get("corpus")) for own in rejections] == [
+        (row.place, row.reason, row.corpus) for row in job.rows if row.reason
+    ]
+    for own in rejections:
+        assert own["reason"] != "duplicate" or row_of(own["detail"], "first_") is row_of(own).first
+
+
+def check_counts(job):
+    def check(counts, rows):
+        reasons = Counter(row.reason for row in rows)
+        assert (counts["read"], counts["kept"]) == (len(rows), reasons.pop(None, 0))
+        assert counts["rejected"] == reasons
+
+    report = read_report(STEM)
+    check(report, job.rows)
+    for corpus in job.corpora if job.is_recipe else ():
+        check(report["corpora"][corpus.name], corpus.rows)
+    for languages in pairs if len(pairs := {row.languages for row in job.rows}) > 1 else ():
+        own = [row for row in job.rows if row.languages == languages]
+        check(report["language_pairs"]["-".join(languages)], own)
+
+
+def check_order(job, shards):
+    rows = [row for shard in shards for row in shard]
+    units = [list(own) for _, own in groupby(rows, document_of)]
+    assert len(units) == len(set(map(document_of, rows)))
+    in_order = sorted(rows, key=job.rows.index)
+    if not job.shuffle:
+        assert rows == in_order
+    elif len(units) > 12:
+        assert rows != in_order
+    assert all(unit == sorted(unit, key=job.rows.index) for unit in units)
+    sizes = list(map(len, shards))
+    assert max(sizes) - min(sizes) < 2 * max(map(len, units), default=1)
+    return rows
+
+
+def check_splits(job, splits):
+    for one, other in combinations(splits.values(), 2):
+        assert sides_of(one).isdisjoint(sides_of(other))
+        assert {row.document for row in one}.isdisjoint(row.document for row in other)
+    assert read_report(STEM)["statistics"]["splits"] == {n: len(own) for n, own in splits.items()}
+    assert splits["train"] or not any(splits.values())
+    held_out = sides_of(row for name in job.split for row in splits[name])
+    for row in job.rows:
+        if row.reason == "held_out_overlap" and not job.has_documents:
+            assert not held_out.isdisjoint(sides_of([row]))
+    for name, size in job.split.items():
+        if isinstance(size, int):
+            assert len(splits[name]) >= size if job.has_documents else len(splits[name]) == size
+
+
+def check_failure(job, result):
+    """A sound job may fail only if it keeps too little for its split or its shards."""
+    assert not snapshot("out")
+    assert result.exit_code == 3
+    if job.split:
+        assert re.search("--split|shards", result.stderr)
+        assert len(set(map(document_of, kept(job)))) < 60 or len(sides_of(kept(job))) < 60
+    else:
+        assert f"{len(kept(job))} of {len(job.rows)} pairs were kept" in result.stderr
+        assert len(kept(job)) < job.shards
+
+
+def check_job(rng, clean, elsewhere):
+    job = Job(rng)
+    arguments = [*job.arguments(), "-o", STEM + job.compression]
+    result = clean(rng, *arguments, "--origin", "-j", 1)
+    if result.exit_code == 2:
+        check_refusal(job, result)
+        return
+    judge(job)
+    if result.exit_code not in (0, 4):
+        check_failure(job, result)
+    else:
+        check_rejections(job)
+        check_counts(job)
+        assert result.exit_code == (0 if kept(job) else 4)
+        names = ["train", *job.split] if job.split else [None]
+        splits = {name: check_order(job, shards_of(job, name)) for name in names}
+        assert sorted((r for own in splits.values() for r in own), key=job.rows.index) == kept(job)
+        if job.split:
+            check_splits(job, splits)
+
+    expected = outcome()
+    options = [*elsewhere, *rng.choice([[], ["--no-cache"], ["--cache", "work"]])]
+    assert clean(rng, *arguments, "--origin", *options).exit_code == result.exit_code
+    check_outcome_is(expected)
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_a_job_does_what_the_model_does_with_any_workers(seed, clean):
+    check_job(random.Random(seed), clean, ["-j", 3 if seed % 2 else 1])
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS // 12))
+def test_and_on_a_cluster(seed, clean, scheduler):
+    check_job(random.Random(-seed - 1), clean, ["--cluster", scheduler])
+
+
+# What the model does not follow. These are checked for the promises that need none.
+OTHER_OPTIONS = [
+    ["--preset", "web", "--without=wrong_language"],
+    ["--min-score", 0.1],
+    ["--keep-best", "70%"],
+    ["--dedup-keep", "best"],
+    ["--max-ratio-deviation", 1.5],
+    ["--min-script", 0.5],
+    ["--max-copied", 0.5, "--match-numbers", "--match-placeholders"],
+    ["--nfc", "--normalize-punctuation", "--fix-mojibake"],
+    ["--replace", "Haus|house", "--replace-with", " "],
+    ["--train-vocab", 38],
+    ["--train-vocab", 38, "--trainer", "marian", "--max-len", 25],
+    ["--train-vocab", 38, "--write", "ids"],
+    ["--tokenizer", "chars", "--write", "tokens"],
+    ["--max-total-len", 12],
+    ["--trainer", "fairseq"],
+    ["--keep-newlines"],
+    ["--prompt", "{src_lang} to {tgt_lang}:\\n{src}"],
+    ["--system-prompt", "Answer in {tgt_lang}."],
+    ["--realign"],
+    ["--documents", "blank"],
+    ["--origin"],
+    ["--check"],
+    ["--scores", "out/scores.jsonl"],
+    ["--changes", "out/changes.jsonl.gz"],
+    ["--save-score-model", "out/score.model"],
+    ["--html", "page/report.html"],
+    ["--explain", 2],
+]
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS // 2))
+def test_any_options_give_one_answer_or_one_line_of_error(seed, clean):
+    rng = random.Random(f"other {seed}")
+    arguments = Job(rng).arguments()
+    os.mkdir("page")
+    clean(rng, *arguments, "-o", "page/earlier", "--cache", "work", "-j", 1)
+    for options in rng.sample(OTHER_OPTIONS, rng.randint(1, 3)):
+        is_new = not any(str(word).startswith("--") and word in arguments for word in options)
+        arguments += options * is_new
+    result = clean(rng, *arguments, "-o", STEM, "--cache", "work", "-j", 1)
+    expected = outcome()
+    if result.exit_code in (2, 3):
+        assert not expected
+        assert re.fullmatch(r"corpusclean: error: .*\n", result.stderr)
+        assert not re.search(r"[a-z]Error", result.stderr)
+    elif "read" in expected:
+        assert expected["read"] == expected["kept"] + len(read_rejections(STEM))
+    again = clean(rng, *arguments, "-o", STEM, "--no-cache", "-j", 3)
+    assert (again.exit_code, again.stdout) == (result.exit_code, result.stdout)
+    check_outcome_is(expected)
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS // 6))
+def test_a_share_moves_no_pair_when_stages_or_corpora_change(seed, clean):
+    rng = random.Random(f"share {seed}")
+    job, splits_of = Job(rng), defaultdict(set)
+    job.split, job.shards, job.format = {"dev": "10%", "test": "20%"}, None, "text"
+    for _ in range(2):
+        if clean(rng, *job.arguments(), "-o", STEM, "--origin", "-j", 1).exit_code == 0:
+            for name in "train", *job.split:
+                for origin in filter(None, text_lines(f"{STEM}.{name}.origin.tsv")):
+                    splits_of[origin].add(name)
+        job.stages, job.corpora = job.stages[1::2], job.corpora[-2:]
+    assert all(len(names) == 1 for names in splits_of.values())
