@@ -184,7 +184,7 @@ def test_the_vocabulary_is_learned_from_the_training_split_and_then_checks_all()
     extra = '[vocabulary]\nsize = 45\n[model]\ntrainer = "marian"\n[output]\nsplit = { dev = 20 }'
     write("build.toml", RECIPE.replace("[output]", extra))
     write_pairs(
-        [(src, tgt + " 9876543210" * 3 * (n % 10 == 0)) for n, (src, tgt) in enumerate(PAIRS)],
+        [(src, tgt + f" {7 ** (n + 90)}" * (n % 10 == 0)) for n, (src, tgt) in enumerate(PAIRS)],
         "news",
     )
     report = build("--max-len", 30)
@@ -195,6 +195,23 @@ def test_the_vocabulary_is_learned_from_the_training_split_and_then_checks_all()
     assert max(len(pieces.encode(text)) for pair in kept for text in pair) <= 29
     assert report["corpora"]["news"]["statistics"]["lengths"]["unit"] == "pieces"
     assert ".partial" not in json.dumps(report)
+
+
+def test_the_vocabulary_is_trained_again_only_for_another_sample():
+    def stored():
+        entries = json.loads(Path("data/out.cache/manifest.json").read_text())["entries"]
+        (digest,) = (own for own, name in entries.items() if name == "the vocabulary")
+        return digest, Path("data/out.cache", digest, "learned").stat().st_mtime_ns
+
+    write("build.toml", RECIPE.replace("[output]", "[vocabulary]\nsize = 45\n[output]"))
+    build()
+    first, model = stored(), Path("data/out.spm").read_bytes()
+    build("--shuffle")
+    assert (stored(), Path("data/out.spm").read_bytes()) == (first, model)
+    write_pairs(PAIRS[:100], "news")
+    build()
+    assert stored()[0] != first[0]
+    assert Path("data/out.spm").read_bytes() != model
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,8 @@ def next_step(report: Report, has_page: bool) -> str | None:
     if lost.get("invalid_utf8", 0) >= LARGE_SHARE * report.read > 0:
         return "name the files' encoding, as in --encoding cp1252"
     if not has_page and sum(lost.values()) >= LARGE_SHARE / 2 * report.read > 0:
-        return "add --html report.html to see what was dropped, or --explain LINE for one pair"
+        place = "CORPUS:LINE" if report.corpora else "LINE"
+        return f"add --html report.html to see what was dropped, or --explain {place} for one pair"
     return None
 
 

@@ -14,6 +14,7 @@ from corpusclean.report.report import Report
 from corpusclean.run.driver import Progress
 from corpusclean.run.job import Job
 from corpusclean.run.workplace import Workplace
+from corpusclean.text.toml import to_toml
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Config:
 
     def to_toml(self) -> str:
         """Every setting, defaults too, so that the file still means the same if they change."""
-        return printing.to_toml(self._settings())
+        return to_toml(self._settings())
 
     def run(
         self,

@@ -1,7 +1,6 @@
 """Settings as TOML, with a table for each stage and each corpus."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from corpusclean.corpus.output import Output
@@ -41,38 +40,3 @@ def _corpus(entry: CorpusEntry, input: Input) -> dict[str, Any]:
         "input": (entry.input or input).settings(),
         "stage": list(map(stage_settings, entry.stages)),
     }
-
-
-def to_toml(settings: dict[str, Any]) -> str:
-    return "\n".join(_tables("", "", settings))
-
-
-def _tables(heading: str, prefix: str, entries: dict[str, Any]) -> Iterator[str]:
-    """A table's own lines, and then the tables under it."""
-    may_nest = heading in ("", "[[corpus]]\n")
-    nested = {
-        key: value
-        for key, value in entries.items()
-        if may_nest and value and (isinstance(value, dict) or key in ("stage", "corpus"))
-    }
-    plain = {
-        key: value for key, value in entries.items() if value is not None and key not in nested
-    }
-    yield heading + "".join(f"{key} = {_value(value)}\n" for key, value in plain.items())
-    for key, value in nested.items():
-        name = prefix + key
-        if isinstance(value, dict):
-            yield from _tables(f"[{name}]\n", f"{name}.", value)
-        else:
-            yield from (text for own in value for text in _tables(f"[[{name}]]\n", f"{name}.", own))
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_value, value))}]"
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_value(k)} = {_value(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, float):
-        return repr(value)
-    # JSON's strings, whole numbers and booleans are TOML's too, but for a raw DEL.
-    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")

@@ -9,7 +9,7 @@ import os
 import pickle
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -91,14 +91,27 @@ class Cache:
         if self._is_read_only:
             entry = Entry(os.path.abspath(folder))
             return entry if entry.learned() and entry.parts(executor) is not None else None
-        self._used[digest] = corpus
+        self._use(digest, corpus)
+        return Entry(os.path.abspath(folder))
+
+    def remembered(self, digest: str, name: str, make: Callable[[], bytes]) -> bytes:
+        """What `make` gave the last time that it had this digest, or else gives now."""
+        stored = Parked(os.path.join(self.root, digest, _LEARNED))
+        if self._is_read_only:
+            return stored.get() if stored.is_sound() else make()
+        self._use(digest, name)
+        if not stored.is_sound():
+            stored.put(make())
+        return bytes(stored.get())
+
+    def _use(self, digest: str, name: str | None) -> None:
+        self._used[digest] = name
         with writing(self.root):
-            folder.parent.mkdir(parents=True, exist_ok=True)
+            os.makedirs(self.root, exist_ok=True)
             self._manifest.write_text(
                 json.dumps({"format": FORMAT, "entries": self._used}, indent=1)
             )
-            folder.mkdir(exist_ok=True)
-        return Entry(os.path.abspath(folder))
+            Path(self.root, digest).mkdir(exist_ok=True)
 
     def prune(self) -> bool:
         """Remove the entries of other inputs or settings. Returns whether there were any."""

@@ -121,8 +121,7 @@ class Driver:
         source, entry = plan.source, self._entry(plan, section)
         read: Parts = source.parts
         if plan.has_many_languages:
-            step = RowLanguages(plan.languages, source.options.src_lang_col is not None)
-            read = partial(_read_with, source, step)
+            read = partial(_read_with, source, RowLanguages(plan.languages))
         if entry and (learned := entry.learned()) is not None:
             plan.recall(learned)
         else:
@@ -172,7 +171,8 @@ class Driver:
         self._stops.append(offset + sum(part.size for part in parts))
         steps: list[Step] = [_Shift(offset)]
         readers = [reader for own in self._plans for reader in own.source.readers]
-        if not plan.has_many_languages and common_languages(readers) is None:
+        is_by_row = any(own.has_many_languages for own in self._plans)
+        if not plan.has_many_languages and (is_by_row or common_languages(readers) is None):
             steps.append(RowLanguages(plan.languages))
         return [part._replace(start=part.start + offset, steps=tuple(steps)) for part in parts]
 

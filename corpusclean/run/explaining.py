@@ -15,10 +15,11 @@ from corpusclean.formats.base import Reader
 from corpusclean.report.explanation import Check, Explanation, Rewrite
 from corpusclean.run import sampling
 from corpusclean.run.driver import Driver
-from corpusclean.run.engine import Traced
+from corpusclean.run.engine import Engine, Traced
 from corpusclean.run.parts import Part
 from corpusclean.run.plan import Plan
 from corpusclean.run.planning import Member, make_plans
+from corpusclean.run.probing import as_setting, probed
 from corpusclean.run.sources import Source
 from corpusclean.run.workplace import Workplace
 from corpusclean.stage import Filter, Selector, Stage, Verdict
@@ -129,52 +130,57 @@ def _steps(plan: Plan, found: _Found) -> Iterator[Rewrite | Check]:
         stage = plan.steps[section.start].stage if section else None
         if isinstance(stage, Selector):
             if is_in and real and real.reason in stage.advice:
-                yield Check(stage.name, real, True, _cure(stage, real))
+                yield Check(
+                    stage.name, real, True, _cure(stage, real.reason, real.value, real.limit)
+                )
                 is_in = False
             else:
                 yield Check(stage.name, Finding(""), False if is_in else None)
             continue
         traced: list[Traced] = []
-        batch = plan.engine(section).trace(batch, traced)
-        for step in (step for own in traced for step in _told(own)):
+        batch = (engine := plan.engine(section)).trace(batch, traced)
+        for step in (step for own in traced for step in _told(plan, engine, own)):
             is_in &= not (isinstance(step, Check) and step.failed)
             yield step
     traced = []
-    plan.last_step().trace(batch, traced)
-    yield from (step for own in traced for step in _told(own))
+    (engine := plan.last_step()).trace(batch, traced)
+    yield from (step for own in traced for step in _told(plan, engine, own))
 
 
-def _told(traced: Traced) -> Iterator[Rewrite | Check]:
+def _told(plan: Plan, engine: Engine, traced: Traced) -> Iterator[Rewrite | Check]:
     stage, scope, before, after, verdicts = traced
     if not isinstance(stage, Filter):
         for side, old, new in zip(SIDES, before.sides, after.sides, strict=True):
             if old.texts != new.texts:
                 yield Rewrite(stage.name, side, new.texts[0].replace("\r", "\n"))
         return
-    checks = [_check(stage, before, verdict) for verdict in verdicts]
+    true = {(own.reason, own.side): own.value for own in probed(plan, engine, traced)}
+    verdicts = [replace(own, value=true.get((own.reason, own.side), own.value)) for own in verdicts]
+    checks = [_check(plan.prepared_model, stage, before, verdict) for verdict in verdicts]
     told = [check for check in checks if check.failed or check.finding.value is not None]
     yield from told or [Check(stage.name, Finding(""), False)] * bool(scope)  # a guard has none
 
 
-def _check(stage: Stage, batch: Batch, verdict: Verdict) -> Check:
+def _check(model: Model, stage: Stage, batch: Batch, verdict: Verdict) -> Check:
     failed = bool(verdict.failed[0])
     verdict = verdict if failed else replace(verdict, detail=None)
     ((_, finding),) = verdict.findings(batch, np.zeros(1, np.int64)).each()
-    return Check(stage.name, finding, failed, _cure(stage, finding) if failed else None)
+    if not failed:
+        return Check(stage.name, finding, False)
+    is_measured = finding.value is not None and finding.reason in stage.limits
+    needed = as_setting(model, stage, verdict).item(0) if is_measured else None
+    return Check(stage.name, finding, True, _cure(stage, finding.reason, needed, finding.limit))
 
 
-def _cure(stage: Stage, finding: Finding) -> str | None:
-    name, (_, side, value, limit, _) = stage.limits.get(finding.reason, ""), finding
+def _cure(stage: Stage, reason: str, needed: float | None, limit: float | None) -> str | None:
+    name = stage.limits.get(reason)
     flag = next((own.flag for own in stage.parameters() if own.name == name), None)
-    setting = getattr(stage, name, None)
-    if not flag or setting is None or value is None or limit is None:
+    if not flag or needed is None or limit is None:
         is_optional = stage.switch or (stage.parameters() and type(stage) in STAGES)
         return f"--without {stage.name} leaves it out" if is_optional else None
-    setting = setting[side == "tgt"] if isinstance(setting, tuple) else setting
-    # A trainer's special tokens stand between the setting and the limit.
-    needed = setting + value - limit
-    if not isinstance(needed, int):
-        needed = (math.ceil if value > limit else math.floor)(round(needed * 1000, 4)) / 1000
+    if math.isinf(needed):
+        return f"no {flag} would let it through"
+    needed = (math.ceil if needed > limit else math.floor)(round(needed * 1000, 4)) / 1000
     return f"{flag} {needed:.12g} would let it through"
 
 

@@ -95,7 +95,7 @@ class Plan:
             shares = language_pairs(sample) if is_by_language else {0: (self.languages, sample)}
             copies = {}
             for mark, (languages, own) in shares.items():
-                context = Context(languages, self._model, fix=self._fixers_before(at).judge)
+                context = Context(languages, self.prepared_model, fix=self._fixers_before(at).judge)
                 if stage.sample_size:
                     context.sample = earlier.judge(thinned(own, stage.sample_size))
                 copies[mark] = _prepared(stage, context)
@@ -147,11 +147,13 @@ class Plan:
         return forms + [at for at in section if at in self._unlearned and at not in forms]
 
     def _prepare(self, places: range, model: Model) -> None:
-        self._model = copy.copy(model)
-        self._model.prepare(self.languages, self.remarks.note)
+        self.prepared_model = copy.copy(model)
+        self.prepared_model.prepare(self.languages, self.remarks.note)
         for at in places:
             if at not in self._unlearned:
-                context = Context(self.languages, self._model, fix=self._fixers_before(at).judge)
+                context = Context(
+                    self.languages, self.prepared_model, fix=self._fixers_before(at).judge
+                )
                 self.steps[at] = self.steps[at]._replace(stage=_prepared(self.stages[at], context))
                 self.remarks.add(context)
 

@@ -36,7 +36,6 @@ class RowLanguages:
     """A step that marks each row with its language pair, and rejects one that names no language."""
 
     default: Languages  # for a row that leaves its own blank
-    rejects_unknown: bool = False
 
     def __call__(self, batch: Batch) -> Batch:
         ledger = batch.ledger

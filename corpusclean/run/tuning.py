@@ -11,24 +11,17 @@ from corpusclean.errors import StageError
 from corpusclean.parameters import Parameter, per_side
 from corpusclean.report.page.tuning import Limit, Tuning
 from corpusclean.report.sample import Drawn
-from corpusclean.run.engine import Engine, Step, Traced
+from corpusclean.run.engine import Engine, Traced
 from corpusclean.run.key import reference
 from corpusclean.run.plan import Plan
-from corpusclean.stage import Context, Selector, Stage, Verdict
+from corpusclean.run.probing import as_setting, probed
+from corpusclean.stage import Selector, Stage, Verdict
 from corpusclean.stages.filters.length import Length
-from corpusclean.stages.filters.long_word import LongWord
-from corpusclean.stages.filters.token_ids import TokenIds
-from corpusclean.stages.filters.untranslated import Untranslated
 from corpusclean.stages.registry import STAGES, kind_of
-from corpusclean.text.lines import Array, Block, Ints, Lines
-from corpusclean.tokens.limits import Limits
-from corpusclean.tokens.model import Model, encoders_of, trainer_of
+from corpusclean.text.lines import Block, Ints, Lines
 
 # Length counts subwords exactly in a corpus's first 8,192 pairs, which the sample passes for.
 _MOST_PAIRS = 5000
-# These skip the pairs that are sure to pass, so they measure all only at their lowest limit.
-_SKIPPING = (LongWord, Untranslated, TokenIds)
-_NO_LIMIT = 1 << 40
 
 
 def tuning_of(plans: Sequence[Plan], pairs: Sequence[Drawn]) -> Tuning:
@@ -89,17 +82,17 @@ class _Measurements:
                 break
         for own in traced:
             if own.scope:
-                self._note(plan, own, _probed(plan, engine, own), rows[own.before.rows])
+                self._note(plan, own, probed(plan, engine, own), rows[own.before.rows])
         return batch
 
-    def _note(self, plan: Plan, traced: Traced, probed: list[Verdict], rows: Ints) -> None:
+    def _note(self, plan: Plan, traced: Traced, true: list[Verdict], rows: Ints) -> None:
         stage, tuned = traced.stage, {}
-        for verdict in probed:
+        for verdict in true:
             parameter = _parameter(stage, verdict)
             if parameter and (limit := self._limit(plan, stage, parameter, verdict)):
                 tuned[verdict.reason, verdict.side] = limit
                 worse = np.fmax if limit.is_maximum else np.fmin
-                values = _in_unit(plan._model, stage, verdict)
+                values = as_setting(plan.prepared_model, stage, verdict)
                 limit.values[rows] = worse(limit.values[rows], values)
         for verdict in traced.verdicts:
             # The run has the last word, should a user's stage answer otherwise the second time.
@@ -159,20 +152,6 @@ def _batch(pairs: Sequence[Drawn], is_one_sided: bool) -> Batch:
     return batch.with_text(batch.src, batch.src) if is_one_sided else batch
 
 
-def _probed(plan: Plan, engine: Engine, traced: Traced) -> list[Verdict]:
-    """The stage's verdicts, with a true value for every pair."""
-    stage = traced.stage
-    if not isinstance(stage, _SKIPPING):
-        return traced.verdicts
-    if isinstance(stage, TokenIds) and not any(own.vocabulary for own in encoders_of(plan._model)):
-        return traced.verdicts
-    lowest = {own.name: own.low for own in stage.parameters() if own.name in stage.limits.values()}
-    probe, again = replace(stage, **lowest), list[Traced]()  # type: ignore[arg-type]
-    probe.prepare(Context(plan.languages, plan._model))
-    replace(engine, steps=(Step(probe, traced.scope),), forms=()).trace(traced.before, again)
-    return again[0].verdicts
-
-
 def _parameter(stage: Stage, verdict: Verdict) -> Parameter | None:
     """What sets a verdict's limit. If the stage does not say, the one parameter that equals it."""
     name = stage.limits.get(verdict.reason)
@@ -201,18 +180,3 @@ def _is_maximum(parameter: Parameter, verdict: Verdict) -> bool | None:
     if len(fitting) == 2:  # every value is at the limit
         return parameter.name.startswith(("max", "most"))
     return fitting[0] if fitting else None
-
-
-def _in_unit(model: Model, stage: Stage, verdict: Verdict) -> Array:
-    """Each pair's value as the setting that just lets it through; infinite if none would."""
-    values = np.asarray(verdict.value, np.float64)
-    if not isinstance(stage, Length) or verdict.reason == "too_short":
-        return values
-    encoders = encoders_of(model)
-    if verdict.reason == "too_long_total":
-        table = encoders[0].config.positions if trainer_of(model).takes_decoder_only else None
-        return np.where(values > (table or _NO_LIMIT), np.inf, values)
-    # A trainer's setting includes its special tokens, and cannot outgrow the position table.
-    limits, side = Limits.of((_NO_LIMIT,) * 2, trainer_of(model), encoders), verdict.side == "tgt"
-    added = sum(limits.added) if limits.trainer.joins_sides else limits.added[side]
-    return np.where(values > limits.most[side], np.inf, values + added)
