@@ -21,7 +21,7 @@ _PLACEHOLDER = r"""(?x)
     | %L?(?P<qt>[1-9])(?![0-9A-F])                                # Qt's; not an address's %2F
     | (?P<open>\{)\ ?(?:(?P<name>[-$.]?\w[\w.-]*+|)\ ?(?P<then>[}:!(]|,\ ?[a-z]++\ ?[,}]|->))?
     | (?P<close>\})
-    | <(?P<tag>/?\w[\w:-]*+)(?:\ ?/?|\ [\w:-]++\ ?=[^<>]*+)>
+    | <(?P<tag>/?\w[\w:-]*+)(?P<rest>\ ?/?|\ [\w:-]++\ ?=[^<>]*+)>
     | \$[A-Za-z_]\w*+\$ | \$\([A-Za-z_]\w*+\) | \$[A-Z_]{3}\w*+ | &[a-z]++[A-Z.][\w.]*+;
 """
 _SELECTS = r",\ ?(?:plural|select|selectordinal)\ ?,"
@@ -57,6 +57,7 @@ def _placeholders(text: str, other: str) -> Iterator[str]:
     places, unnamed = count(1), count()
     # Turkish has %5 for 5%.
     percentages = {*re.findall(r"([0-9]) ?(?:%|per ?cent)", other)} - {*re.findall("%(.)", other)}
+    closed = set(re.findall(r"</([\w:-]++)", text + other))
     selects = [False]  # for each open brace: whether the braces in it hold the forms of a plural
     for match in re.finditer(_PLACEHOLDER, text):
         if match["type"]:
@@ -73,6 +74,9 @@ def _placeholders(text: str, other: str) -> Iterator[str]:
         elif match["close"]:
             del selects[max(len(selects) - 1, 1) :]
         elif match["tag"]:
-            yield f"<{match['tag'].lower()}>"
+            # A manual's <file>, which nothing closes, is text to translate.
+            tag = match["tag"]
+            if match["rest"] or tag in closed or len(tag) <= 2 or not tag.isalpha():
+                yield f"<{tag.lower()}>"
         elif match[0] != "%%":
             yield match[0]

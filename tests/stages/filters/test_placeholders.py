@@ -42,6 +42,7 @@ def test_a_lost_or_changed_placeholder_is_rejected(src, tgt):
         ("It costs $5 if a<b and c>d", "Es kostet 5 $"),
         ('<a title="Home">Go</a><br>', '<a title="Start">Los</a><br />'),
         ("{n, plural, one {file} other {{n} files}}", "{n, plural, other {Dateien}}"),
+        ("Usage: open <file>", "Aufruf: open <Datei>"),
         ("%s files", "%s个文件"),
     ],
 )
