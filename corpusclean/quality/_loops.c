@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 enum { MARK = 6, UPPER = 8, SYLLABLE = 9, IDEOGRAPH = 11 }; /* characters.Kind */
-enum { WINDOW = 64, TRIGRAM_BITS = 17, OVERLAP_BITS = 10, MOST_ARGUMENTS = 8 };
+enum { WINDOW = 64, TRIGRAM_BITS = 17, OVERLAP_BITS = 10, WORD_BINS = 32, MOST_ARGUMENTS = 8 };
 #define INDEX UINT64_C(0xFFFFFFF) /* the low bits of a stem, which are zero */
 #define LENGTH(view, type) ((int64_t)((size_t)(view).len / sizeof(type)))
 
@@ -144,6 +144,33 @@ static int64_t shared_stems(Py_buffer *in) {
     return 0;
 }
 
+static int64_t line_totals(Py_buffer *in) {
+    const float *values = in[0].buf;
+    const int64_t *counts = in[1].buf;
+    float *totals = in[2].buf;
+    for (int64_t line = 0; line < LENGTH(in[1], int64_t); line++) {
+        double total = 0;
+        for (const float *end = values + counts[line]; values < end; values++) total += *values;
+        totals[line] = (float)total;
+    }
+    return 0;
+}
+
+static int64_t letters_by_word(Py_buffer *in) {
+    const uint8_t *kinds = in[0].buf;
+    const uint32_t *folded = in[1].buf;
+    const int64_t *ends = in[2].buf;
+    int32_t *bins = in[3].buf;
+    for (int64_t line = 0, at = 0; line < LENGTH(in[2], int64_t); line++, bins += WORD_BINS) {
+        for (; at <= ends[line]; at++) {
+            int64_t start = at;
+            while (kinds[at] >= MARK) at++;
+            bins[(folded[start] + 7 * (at - start)) % WORD_BINS] += (int32_t)(at - start);
+        }
+    }
+    return 0;
+}
+
 static int64_t find(Py_buffer *in) {
     const uint64_t *ascending = in[0].buf, *wanted = in[1].buf;
     int64_t *rows = in[2].buf, size = LENGTH(in[0], uint64_t);
@@ -250,7 +277,8 @@ static PyObject *call(int64_t (*loop)(Py_buffer *), Py_ssize_t wanted, PyObject 
 
 #define LOOPS(EACH)                                                                               \
     EACH(distinct_stems, 7) EACH(shared_stems, 6) EACH(find, 3) EACH(strongest_links, 8)          \
-    EACH(running_totals, 7) EACH(trigram_sets, 4) EACH(characters, 5)
+    EACH(running_totals, 7) EACH(trigram_sets, 4) EACH(characters, 5) EACH(line_totals, 3)        \
+    EACH(letters_by_word, 4)
 #define WRAPPER(name, arity)                                                                      \
     static PyObject *call_##name(PyObject *Py_UNUSED(self), PyObject *arguments) {                \
         return call(name, arity, arguments);                                                      \

@@ -74,10 +74,11 @@ def align(
         rivals = [np.full(len(words.line), 1e-3) for words in (src, tgt)]
         for part in parts:
             link, _, strength = affinity(part)
-            distance = np.abs(src_place.take(part.left) - tgt_place.take(part.right))
+            left, right = part.left.astype(np.intp), part.right.astype(np.intp)  # once, not thrice
+            distance = np.abs(src_place.take(left) - tgt_place.take(right))
             claim = (strength**power).take(link) * np.exp(-_DIAGONAL * distance)
-            np.add.at(rivals[0], part.left, claim)
-            np.add.at(rivals[1], part.right, claim)
+            np.add.at(rivals[0], left, claim)
+            np.add.at(rivals[1], right, claim)
             part.claim[:] = claim
         src_share, tgt_share = (total**-0.5 for total in rivals)
         for part in parts:

@@ -16,6 +16,7 @@ from corpusclean.text.lines import Array, Ints, Mask
 _STEM = 4
 _STEM_BY_KIND = np.full(len(Kind), _STEM)
 _STEM_BY_KIND[[Kind.SYLLABLE, Kind.IDEOGRAPH]] = 2, 1
+_WORD_BINS = 32
 _RADIX = np.uint64(0x110003)
 _INDEX = np.uint64(2**28 - 1)  # the low bits of a hash, which make way for an index
 
@@ -66,17 +67,12 @@ class Words:
 
     def total(self, values: Array) -> Array:
         """Add up a value for each word, line by line."""
-        totals = np.zeros(len(self.counts), np.float32)
-        totals[self._has_words] = np.add.reduceat(values, self._firsts, dtype=np.float32)
+        values = values.astype(np.float32, copy=False)
+        if not compiled.loops:
+            return np.bincount(self.line, values, len(self.counts)).astype(np.float32)
+        totals = np.empty(len(self.counts), np.float32)
+        compiled.loops.line_totals(values, self.counts, totals)
         return totals
-
-    @cached_property
-    def _has_words(self) -> Mask:
-        return self.counts > 0
-
-    @cached_property
-    def _firsts(self) -> Ints:
-        return self.first[self._has_words]
 
     def share(self, values: Array) -> Array:
         """Average a value for each word, line by line. A short line is drawn towards 0."""
@@ -95,6 +91,16 @@ class Words:
         twice = np.flatnonzero(~opens_run(both[order]))
         shared[order[twice]] = shared[order[twice - 1]] = True
         return sides
+
+
+def letters_by_word(text: Text) -> Array:
+    """A row for each line: its letters, counted by the size and the initial of their word."""
+    if compiled.loops:
+        counts = np.zeros((len(text), _WORD_BINS), np.int32)
+        compiled.loops.letters_by_word(text.kinds, text.folded, text.ends, counts)
+        return counts
+    start, end = runs(text.letters)
+    return text.histogram(start, text.folded[start] + 7 * (end - start), _WORD_BINS, end - start).T
 
 
 def _distinct_stems(text: Text) -> tuple[Ints, Ints, Ints, Array]:

@@ -7,6 +7,8 @@ from corpusclean import Batch
 from corpusclean.quality import compiled
 from corpusclean.quality.model import QualityModel
 from corpusclean.quality.storage import model_bytes
+from corpusclean.quality.text import Text
+from corpusclean.quality.words import letters_by_word
 
 ALPHABETS = (
     "aAbBéß ",
@@ -32,8 +34,18 @@ def test_the_compiled_loops_give_what_numpy_does(monkeypatch, size):
 
     def results():
         model = QualityModel.learn(Batch.of_pairs(pairs[:size]))
-        return model_bytes(model, ("", "")), model.evidence(Batch.of_pairs(pairs))
+        batch = Batch.of_pairs(pairs)
+        letters = letters_by_word(Text(batch.src.tobytes()))
+        return model_bytes(model, ("", "")), model.evidence(batch), letters
 
     fast = results()
     monkeypatch.setattr(compiled, "loops", None)
     np.testing.assert_equal(results(), fast)
+
+
+@pytest.mark.parametrize(
+    "data", [b"\xff", b"\xc3", b"\xe0\x80\x80", b"\xed\xa0\x80", b"\xf4\x90\x80\x80"]
+)
+def test_invalid_text_keeps_its_lines(data):
+    text = Text(b"a" + data + b"\nbc\n")
+    assert (text.codes[1], text.sizes[1:].tolist()) == (0xFFFD, [2])

@@ -13,8 +13,6 @@ from corpusclean.stage import Filter, Verdict
 from corpusclean.text.lines import Array, Block
 from corpusclean.text.patterns import compiled
 
-_BINS = 32
-
 
 @dataclass
 class Untranslated(Filter):
@@ -51,9 +49,7 @@ def copied_share(src: str, tgt: str) -> float:
 
 
 def _letter_counts(block: Block) -> Array:
-    """Each line's letters, counted by the size and the initial of their word."""
-    from corpusclean.quality.text import Text, runs
+    from corpusclean.quality.text import Text
+    from corpusclean.quality.words import letters_by_word
 
-    text = Text(block.data)
-    start, end = runs(text.letters)
-    return text.histogram(start, text.folded[start] + 7 * (end - start), _BINS, end - start).T
+    return letters_by_word(Text(block.data))
