@@ -28,7 +28,7 @@ ENOUGH = 500
 """With fewer distinct pairs than this, what was learned counts for less."""
 
 _LONGEST = 4000  # characters read of a pair
-_CHUNK = 400_000  # bytes measured at once, which bounds the memory
+_CHUNK = 1_300_000  # bytes measured at once: enough to repay NumPy's calls, in bounded memory
 _CALIBRATION = 4000  # pairs that show what is typical
 # A sample is thinned, to bound the memory, if its pairs have more than this on average.
 _CHARACTERS_PER_PAIR, _CANDIDATES_PER_PAIR = 400, 500
