@@ -65,10 +65,10 @@ class RealignedReader(Reader):
                     _spread(src.take(found.src_lines), has_src),
                     _spread(tgt.take(found.tgt_lines), has_tgt),
                 ]
-                followers = [file.take(found.src_lines) for file in side_files]
-                if any(len(lines) < found.src_lines for lines in followers):
+                side_lines = [file.take(found.src_lines) for file in side_files]
+                if any(len(lines) < found.src_lines for lines in side_lines):
                     taken = zip(
-                        [found.src_lines, *map(len, followers)], [src, *side_files], strict=True
+                        [found.src_lines, *map(len, side_lines)], [src, *side_files], strict=True
                     )
                     raise self._uneven([src_done + n + file.count_rest()[0] for n, file in taken])
                 yield RealignedChunk(
@@ -77,7 +77,8 @@ class RealignedReader(Reader):
                     len(has_src),
                     first_line=int(src_lines[0]),
                     start=start,
-                    side_files=[_spread(lines, has_src) for lines in followers],
+                    side_files=[_spread(lines, has_src) for lines in side_lines],
+                    role_files=self._role_files,
                     share_read=src.source.share_read,
                     src_lines=src_lines,
                     tgt_lines=tgt_lines,
@@ -137,7 +138,7 @@ def _spread(lines: RawLines, present: Mask) -> RawLines:
     """These lines in the rows that are `present`, and blank ones in the others."""
     if present.all():
         return lines
-    block, rows = Block(bytes(lines.data)), np.flatnonzero(present)
+    block, rows = Block(lines.data), np.flatnonzero(present)
     data = np.insert(block.bytes, block.starts[np.cumsum(present)[~present]], ord("\n"))
     true_sizes = {int(rows[row]): size for row, size in lines.true_sizes.items()}
     return RawLines(

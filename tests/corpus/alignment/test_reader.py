@@ -13,7 +13,7 @@ from corpusclean.formats.input import Input
 from corpusclean.formats.text import TextReader
 from corpusclean.report.rejections import rejections_of
 from tests.corpus.alignment.support import realigned, translations, write_sides
-from tests.helpers import noisy_pairs, numbered_pairs, write
+from tests.helpers import cli, noisy_pairs, numbered_pairs, read_pairs, write
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -139,6 +139,21 @@ def test_side_files_follow_the_source():
         write("copy", "x\n" * count)
         with pytest.raises(InputError, match=f"a.de has 299, copy has {count}"):
             realigned(files, side_files=("copy",))
+
+
+@pytest.mark.parametrize(
+    ("options", "wanted"),
+    [
+        (["--score-col", "a.ids", "--min-score", "2"], range(200, 300)),
+        (["--documents", "a.ids", "--broken-documents", "drop"], [*range(100), *range(200, 300)]),
+    ],
+    ids=["scores", "documents"],
+)
+def test_a_side_file_gives_scores_or_documents(options, wanted):
+    files = write_sides(SRC[:300], without(TGT[:300], (150, 1)))
+    write("a.ids", "".join(f"{row // 100}\n" for row in range(300)))
+    assert cli(*files, "--realign", "--side-file", "a.ids", *options).exit_code == 0
+    assert read_pairs() == [(SRC[row], TGT[row]) for row in wanted]
 
 
 def test_the_result_is_the_same_however_the_files_are_saved_and_read(request):
