@@ -76,6 +76,7 @@ class Corpus:
         self._check_encodings()
 
         self.readers = list(self._opened(formats, side_files, languages))
+        self._compare_parts(formats)
         first = self.readers[0]
         self.format = first.format or formats[0]
         self.layout, self.languages = first.layout, first.languages
@@ -88,32 +89,44 @@ class Corpus:
         self, formats: list[Format], side_files: list[tuple[str, ...]], given: Languages
     ) -> Iterator[Reader]:
         """A reader for each part. The first one settles the direction for all."""
-        firsts: dict[Format, Reader] = {}
+        first: Reader | None = None
         for group, kind, own in zip(self.groups, formats, side_files, strict=True):
             languages = given
-            if firsts:
-                first_kind, first = next(iter(firsts.items()))
-                # Tables of one format choose their columns alike, or else are refused below.
-                if kind != first_kind or not FORMATS[kind].is_table:
-                    languages = first.languages
+            # Tables of one format choose their columns alike, and are compared afterwards.
+            if first and (kind != (first.format or formats[0]) or not FORMATS[kind].is_table):
+                languages = first.languages
             if kind == "text" or len(group) == 2:
                 languages = self._languages_of_text(group, languages)
             reader = _reader(kind, group, replace(self.options, side_files=own), languages)
+            first = first or reader
+            yield reader
+
+    def _compare_parts(self, formats: list[Format]) -> None:
+        """Tables of one format must have the same columns, but for the keys under `translation`."""
+        firsts: dict[Format, Reader] = {}
+        has_many_pairs = False
+        for reader, kind in zip(self.readers, formats, strict=True):
             like = firsts.setdefault(reader.format or kind, reader)
             if like is reader:
                 self.notes += reader.notes
                 self.warnings += reader.warnings
             elif FORMATS[kind].is_table and reader.layout != like.layout:
-                raise InputError(
-                    f"{reader.files[0]} has other columns than {like.files[0]}, "
-                    "or has them in another order"
-                )
-            if _are_opposed(reader.languages, next(iter(firsts.values())).languages):
+                _check_only_languages_differ(reader, like)
+                self.notes += reader.notes
+                has_many_pairs = True
+            if _are_opposed(reader.languages, self.readers[0].languages):
                 raise InputError(
                     f"{reader.files[0]} has its languages the other way round than "
                     f"{self.groups[0][0]}: settle the direction with --src-lang and --tgt-lang"
                 )
-            yield reader
+        if has_many_pairs:
+            from corpusclean.formats.tables.nested import (
+                has_languages_as_keys,
+                name_languages_by_row,
+            )
+
+            for reader in filter(has_languages_as_keys, self.readers):
+                name_languages_by_row(reader)
 
     def _languages_of_text(self, group: Group, given: Languages) -> Languages:
         """As given, or else as the files' names say."""
@@ -147,6 +160,16 @@ class Corpus:
                         f"{shown(path)} is valid UTF-8, and reading it as {encoding} garbles it; "
                         "leave out --encoding"
                     )
+
+
+def _check_only_languages_differ(reader: Reader, like: Reader) -> None:
+    from corpusclean.formats.tables.nested import has_languages_as_keys
+
+    if reader.languages == like.languages or not all(map(has_languages_as_keys, (reader, like))):
+        raise InputError(
+            f"{reader.files[0]} has other columns than {like.files[0]}, "
+            "or has them in another order"
+        )
 
 
 def _are_opposed(one: Languages, other: Languages) -> bool:

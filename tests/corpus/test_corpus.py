@@ -1,12 +1,15 @@
+import json
 import pickle
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from corpusclean import Input, InputError, SettingsError
 from corpusclean.corpus.corpus import Corpus
-from tests.helpers import cli, read_pairs, shell, write, write_pairs
+from tests.helpers import cli, lines, read_pairs, read_report, shell, write, write_pairs
 
 pytestmark = pytest.mark.usefixtures("folder")
 OPUS = {"README": "x", "LICENSE": "y", "B.de-en.en": "yes\n", "B.de-en.de": "ja\n"}
@@ -83,6 +86,42 @@ def test_each_part_has_its_own_format_and_the_first_sets_the_direction():
     assert pairs(corpus(files)) == [("ja", "yes"), ("nein", "no"), ("gut", "good")]
     with pytest.raises(InputError, match=r"d\.csv has other columns than a\.csv"):
         corpus([*files, write("d.csv", "en,de\nso,also\n")])
+
+
+def write_translations(name, *texts):
+    rows = [{"translation": own} for own in texts]
+    if name.endswith(".jsonl"):
+        return write(name, "".join(f"{json.dumps(row)}\n" for row in rows))
+    parquet.write_table(pa.Table.from_pylist(rows), name)
+    return name
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "parquet"])
+@pytest.mark.parametrize(
+    ("options", "french"),
+    [([], ("Yes", "Oui", "en", "fr")), (["--tgt-lang", "en"], ("Oui", "Yes", "fr", "en"))],
+)
+def test_each_part_may_have_its_own_language_pair_under_translation(kind, options, french):
+    write_translations(f"p1.{kind}", {"de": "Ja", "en": "Yes"})
+    write_translations(f"p2.{kind}", {"de": "Nein", "en": "No"})
+    write_translations(f"p3.{kind}", {"en": "Yes", "fr": "Oui"})
+    assert cli(f"p*.{kind}", "-o", "all.jsonl", *options).exit_code == 0
+    rows = [("Ja", "Yes", "de", "en"), ("Nein", "No", "de", "en"), french]
+    keys = ["src", "tgt", "src_lang", "tgt_lang"]
+    assert list(map(json.loads, lines("all.jsonl"))) == [
+        dict(zip(keys, row, strict=True)) for row in rows
+    ]
+    kept = {name: own["kept"] for name, own in read_report("all")["language_pairs"].items()}
+    assert kept == {"de-en": 2, "-".join(french[2:]): 1}
+    assert cli(f"p*.{kind}", *options).exit_code == 0
+    assert read_report("clean")["kept_files"] == [f"clean.{kind}"]
+
+
+def test_parts_with_one_pair_in_both_directions_are_refused():
+    write_translations("p1.jsonl", {"de": "Ja", "en": "Yes"})
+    write_translations("p2.jsonl", {"en": "No", "de": "Nein"})
+    with pytest.raises(InputError, match="the other way round"):
+        corpus("p*.jsonl")
 
 
 @pytest.mark.parametrize("side_files", [("p*.ids",), ("p2.ids", "p10.ids")])

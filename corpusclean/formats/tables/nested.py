@@ -136,6 +136,24 @@ def read_layout(
     return replace(layout, has_names=True)
 
 
+def has_languages_as_keys(reader: Reader) -> bool:
+    """Whether its sides are under `translation`, by the names of their languages."""
+    layout = reader.layout
+    if isinstance(layout, NestedLayout) and layout.shape:
+        return isinstance(layout.shape, Translations)
+    return layout.src[:-1] == layout.tgt[:-1] == (TRANSLATION,) and all(reader.languages)
+
+
+def name_languages_by_row(reader: Reader) -> None:
+    """For a file with one pair under `translation`, in a corpus whose other files have others."""
+    layout = reader.layout
+    if isinstance(layout, NestedLayout) and not layout.shape:
+        shape = Translations((layout.src[1], layout.tgt[1]))
+        own_fields = tuple(role for role in shape.roles if role not in layout.roles)
+        reader.layout = replace(layout, shape=shape, own_fields=own_fields)
+        reader.has_many_languages = True
+
+
 def _shape(
     reader: Reader, records: Sequence[Record], columns: Sequence[Column], roles: dict[str, Key]
 ) -> tuple[Shape | None, bool]:
