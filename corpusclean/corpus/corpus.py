@@ -19,6 +19,7 @@ from corpusclean.corpus.paths import StrPath as StrPath
 from corpusclean.corpus.paths import natural_order as natural_order
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.files.archives import split_member
+from corpusclean.files.compression import split_compression
 from corpusclean.files.pipes import Pipe, open_pipe
 from corpusclean.files.streams import (
     STANDARD_STREAM,
@@ -27,7 +28,6 @@ from corpusclean.files.streams import (
     open_input,
     reading,
     shown,
-    split_compression,
 )
 from corpusclean.formats.base import Languages, Reader
 from corpusclean.formats.catalog import (

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.files.archives import is_zip, members, split_member
-from corpusclean.files.streams import check_path, reading, split_compression
+from corpusclean.files.compression import split_compression
+from corpusclean.files.streams import check_path, reading
 from corpusclean.formats.base import Languages
 from corpusclean.formats.catalog import extension, format_of
 from corpusclean.language.tags import best_matches, language_of

@@ -14,6 +14,7 @@ from corpusclean.formats.catalog import FORMATS, format_of, markup_in, module_of
 from corpusclean.formats.chunk import in_groups
 from corpusclean.formats.input import Format, Input
 from corpusclean.formats.tables.json_text import is_array, record_of
+from corpusclean.formats.tables.records import members
 from corpusclean.text.scans import invalid_lines
 
 Numbered = list[tuple[int, str]]
@@ -108,6 +109,5 @@ def _of_records(path: str) -> Iterator[tuple[int, str]]:
 def _texts(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
+    for item in members(value).values():
+        yield from _texts(item)

@@ -13,14 +13,13 @@ _MAGIC_NUMBERS = {
     ".xz": rb"\xfd7zXZ\0",
     ".zst": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",  # pzstd starts with a skippable frame
 }
-COMPRESSIONS = tuple(_MAGIC_NUMBERS)
 _PIECE_BYTES = 1 << 16
 
 
 def split_compression(path: str) -> tuple[str, str]:
     """`train.de.gz` as `train.de` and `.gz`."""
     base, suffix = os.path.splitext(path)
-    return (base, suffix.lower()) if suffix.lower() in COMPRESSIONS else (path, "")
+    return (base, suffix.lower()) if suffix.lower() in _MAGIC_NUMBERS else (path, "")
 
 
 def compressed(data: bytes, path: str) -> bytes:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusclean.errors import InputError
-from corpusclean.files.streams import Source, shown
+from corpusclean.files.streams import InputFile, shown
 from corpusclean.text.lines import CR, Block, Mask, count_lines, size_of_lines
 from corpusclean.text.scans import with_lf_ends
 
@@ -64,7 +64,7 @@ class LineReader:
         self, path: str, encoding: str = "utf-8", start: Start | None = None, diagnose: bool = True
     ) -> None:
         offset, skip = start or Start()
-        self.source = Source(path, encoding, offset)
+        self.source = InputFile(path, encoding, offset)
         self._diagnose = diagnose and not offset
         # What is read and not yet taken: whole lines, in pieces, each with its number of LFs.
         self._pieces: deque[tuple[memoryview, int]] = deque()

@@ -77,7 +77,6 @@ class Staging:
         self._token = os.urandom(4).hex()
         self._finals = {path: os.path.realpath(path) for path in outputs if not is_stream(path)}
         self._temporaries = {path: self._temporary(path) for path in self._finals}
-        self._scratch: list[str] = []
         self.obsolete: list[str] = []
         """Files to remove along with the old outputs."""
 
@@ -95,19 +94,13 @@ class Staging:
             if error_type is None:
                 self._commit()
         finally:
-            for temporary in (*self._temporaries.values(), *self._scratch):
+            for temporary in self._temporaries.values():
                 with suppress(OSError):
                     os.unlink(temporary)
 
     def place(self, path: str) -> str:
         """Where to write an output for now. A pipe or a device is written directly."""
         return self._temporaries.get(path, path)
-
-    def scratch(self, path: str) -> str:
-        """A name beside an output for a file that is of no use after the run."""
-        self._scratch.append(self._temporary(f"{path}.part"))
-        _remove_leftovers(self._scratch[-1:])
-        return self._scratch[-1]
 
     def _temporary(self, path: str) -> str:
         # The end of the name is kept, as it chooses the compression.

@@ -10,7 +10,6 @@ from typing import IO, Any
 
 from corpusclean.errors import CorpusCleanError, InputError, OutputError, SettingsError
 from corpusclean.files.archives import is_zip, open_member, split_member
-from corpusclean.files.compression import compressed as compressed
 from corpusclean.files.compression import decompressing
 from corpusclean.files.compression import split_compression as split_compression
 from corpusclean.files.pipes import STANDARD_STREAM as STANDARD_STREAM
@@ -82,7 +81,7 @@ def open_input(path: str, peeking: bool = False) -> tuple[io.BufferedReader, int
     return io.BufferedReader(file), size if member else os.fstat(file.fileno()).st_size
 
 
-class Source:
+class InputFile:
     """An input file, read as decompressed UTF-8. `peeking` leaves an open pipe unread."""
 
     def __init__(
@@ -123,7 +122,7 @@ def _as_utf8(data: str | bytes) -> bytes:
 
 def first_bytes(path: str, size: int, encoding: str = "utf-8") -> bytes:
     """The start of a file's text. A pipe must be held open, as a `Corpus` holds its own."""
-    with closing(Source(path, encoding, peeking=True)) as source:
+    with closing(InputFile(path, encoding, peeking=True)) as source:
         return source.read(size)
 
 

@@ -160,26 +160,34 @@ class Reader:
             raise UnequalLines(self.paths, [rows + count for count, _ in rests])
 
 
-class LinesReader(Reader):
+class PeekingReader(Reader):
+    """A reader that looks at its first lines to learn what the file holds."""
+
+    _stream: LineReader | None = None
+
+    def lines(self) -> LineReader:
+        """The first file's."""
+        raise NotImplementedError
+
+    def head(self) -> RawLines:
+        """The first lines. A pipe stays open, for `chunks` to go on with."""
+        if is_stream(self.files[0]):
+            self._stream = self.lines()
+            return self._stream.peek(HEAD_ROWS, HEAD_BYTES)
+        with closing(self.lines()) as lines:
+            return lines.peek(HEAD_ROWS, HEAD_BYTES)
+
+
+class LinesReader(PeekingReader):
     """A reader of files with a row on each line, which needs no parsing to find the rows."""
 
     has_columns = False
     diagnose: ClassVar[bool] = True
-    _stream: LineReader | None = None
-
-    def head(self) -> RawLines:
-        """The first lines. A pipe stays open, for `chunks` to go on with."""
-        reader = self._open(0)
-        if is_stream(self.files[0]):
-            self._stream = reader
-            return reader.peek(HEAD_ROWS, HEAD_BYTES)
-        with closing(reader):
-            return reader.peek(HEAD_ROWS, HEAD_BYTES)
 
     def encoding_of(self, number: int) -> str:
         return self.options.encodings[number] if number < len(self.files) else "utf-8"
 
-    def _open(self, number: int, start: Start | None = None) -> LineReader:
+    def lines(self, number: int = 0, start: Start | None = None) -> LineReader:
         if number == 0 and self._stream:
             self._stream.skip(start.skip if start else 0)
             return self._stream
@@ -191,7 +199,7 @@ class LinesReader(Reader):
         stop = float("inf") if size is None else row + size
         with ExitStack() as stack:
             readers = [
-                stack.enter_context(closing(self._open(number, start)))
+                stack.enter_context(closing(self.lines(number, start)))
                 for number, start in enumerate(starts)
             ]
             while count := int(min(stop - row, *(reader.available() for reader in readers))):

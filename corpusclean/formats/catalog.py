@@ -12,14 +12,15 @@ from importlib import import_module
 from types import ModuleType
 from typing import Literal, NamedTuple
 
-from corpusclean.files.streams import first_bytes, split_compression
+from corpusclean.files.compression import split_compression
+from corpusclean.files.streams import first_bytes
 from corpusclean.formats.base import Languages, Reader, Writer
 from corpusclean.formats.input import Format, Input
 
 OutputFormat = Literal["text", "tsv", "csv", "jsonl", "chat", "fast_align", "parquet", "tmx"]
 
 
-class Entry(NamedTuple):
+class FormatInfo(NamedTuple):
     module: str
     extensions: tuple[str, ...] = ()
     holds_line_breaks: bool = False
@@ -29,19 +30,19 @@ class Entry(NamedTuple):
         return self.module.startswith("tables.")
 
 
-FORMATS: dict[Format, Entry] = {
-    "text": Entry("text"),
-    "tsv": Entry("tables.tsv", (".tsv",)),
-    "csv": Entry("tables.csv", (".csv",), holds_line_breaks=True),
-    "jsonl": Entry("tables.jsonl", (".jsonl", ".ndjson", ".json"), holds_line_breaks=True),
-    "chat": Entry("tables.chat", holds_line_breaks=True),
-    "fast_align": Entry("tables.fast_align"),
-    "parquet": Entry("tables.parquet", (".parquet",), holds_line_breaks=True),
-    "xlsx": Entry("tables.xlsx", (".xlsx",)),
-    "tmx": Entry("markup.tmx", (".tmx",), holds_line_breaks=True),
-    "xliff": Entry("markup.xliff", (".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff")),
-    "po": Entry("markup.po", (".po", ".pot")),
-    "wmt": Entry("markup.wmt"),
+FORMATS: dict[Format, FormatInfo] = {
+    "text": FormatInfo("text"),
+    "tsv": FormatInfo("tables.tsv", (".tsv",)),
+    "csv": FormatInfo("tables.csv", (".csv",), holds_line_breaks=True),
+    "jsonl": FormatInfo("tables.jsonl", (".jsonl", ".ndjson", ".json"), holds_line_breaks=True),
+    "chat": FormatInfo("tables.chat", holds_line_breaks=True),
+    "fast_align": FormatInfo("tables.fast_align"),
+    "parquet": FormatInfo("tables.parquet", (".parquet",), holds_line_breaks=True),
+    "xlsx": FormatInfo("tables.xlsx", (".xlsx",)),
+    "tmx": FormatInfo("markup.tmx", (".tmx",), holds_line_breaks=True),
+    "xliff": FormatInfo("markup.xliff", (".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff")),
+    "po": FormatInfo("markup.po", (".po", ".pot")),
+    "wmt": FormatInfo("markup.wmt"),
 }
 
 

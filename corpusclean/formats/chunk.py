@@ -1,10 +1,11 @@
 """A run of rows as read from a file, and how it becomes a batch.
 
-Reading is done in one process and parsing in many, so a chunk is as raw as its format allows.
+One process may have to read what many parse, so a chunk is as raw as its format allows.
 """
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,7 +22,6 @@ Record = dict[str, Any]
 
 LINE_END = "line_end"
 """The report's name for the fix of a CRLF, or of a last line without an end."""
-BOM = "\ufeff".encode()
 
 
 def value_at(record: Any, key: Key) -> Any:
@@ -105,15 +105,13 @@ class Chunk:
         batch = self.layout.parse(self.rows)
         ledger = batch.ledger
         ledger.start, ledger.first_line, ledger.file = self.start, self.first_line, self.file
-        for raw in self.side_files:
-            lines = Lines.of_block(raw.with_lf_ends()[0])
+        has_role = self.role_files.values()
+        for number, raw in enumerate(self.side_files):
+            block = raw.with_lf_ends()[0]
+            lines = Lines.of_block(without_boms(block) if number in has_role else block)
             ledger.side_files.append(reject_big(batch, lines, "both", raw.true_sizes))
         for role, number in self.role_files.items():
-            lines = ledger.side_files[number]
-            has_mark = BOM in self.side_files[number].data
-            ledger.fields[role] = ledger.side_files[number] = (
-                Lines.of_block(without_boms(lines.toblock())) if has_mark else lines
-            )
+            ledger.fields[role] = ledger.side_files[number]
         return batch
 
 
@@ -138,6 +136,10 @@ def batch_of(
     return batch.with_text(ledger.src, ledger.tgt)
 
 
+def malformed(problem: str) -> Finding:
+    return Finding("malformed_row", detail={"problem": problem})
+
+
 def reject_big(batch: Batch, lines: Lines, side: Side, true_sizes: dict[int, int]) -> Lines:
     """Reject the pairs where one of these lines is over the limit. Returns them cut short."""
     big = np.flatnonzero(lines.sizes > MAX_LINE_BYTES)
@@ -155,8 +157,8 @@ def reject_big(batch: Batch, lines: Lines, side: Side, true_sizes: dict[int, int
 
 def without_boms(block: Block) -> Block:
     """Without a byte order mark at the start of any line, as where files were joined."""
-    if BOM[0] in block.data and BOM in block.data:
-        return Block(block.data.removeprefix(BOM).replace(b"\n" + BOM, b"\n"))
+    if BOM_UTF8[0] in block.data and BOM_UTF8 in block.data:
+        return Block(block.data.removeprefix(BOM_UTF8).replace(b"\n" + BOM_UTF8, b"\n"))
     return block
 
 

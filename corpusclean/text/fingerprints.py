@@ -50,9 +50,8 @@ def near_fingerprints(lines: Lines) -> Array:
 
 
 def _hashed(data: bytes) -> Array:
-    return np.frombuffer(bytearray().join(map(xxh3_128_digest, BytesIO(data))), "<u8").reshape(
-        -1, 2
-    )
+    digests = bytearray().join(map(xxh3_128_digest, BytesIO(data)))
+    return np.frombuffer(digests, "<u8").reshape(-1, 2)
 
 
 def _of_nothing(fingerprints: Array) -> Mask:

@@ -15,10 +15,11 @@ _LINE_BREAKS = [(char, f"\\u{ord(char):04x}") for char in "\x85\u2028\u2029"]
 
 
 def json_lines(objects: Iterable[Any]) -> bytes:
-    return _encoded(map(_to_json, objects))
+    return encode_json_lines(map(_to_json, objects))
 
 
-def _encoded(lines: Iterable[str]) -> bytes:
+def encode_json_lines(lines: Iterable[str]) -> bytes:
+    """Lines that are JSON already."""
     text = "\n".join([*lines, ""])
     for char, escape in _LINE_BREAKS:
         text = text.replace(char, escape)
@@ -34,7 +35,7 @@ def json_escaped(lines: Lines) -> Lines:
     if not odd.any():
         return escaped
     quoted = map(json.encoder.encode_basestring, lines.take(odd).texts)
-    return escaped.replace(odd, Block(_encoded(text[1:-1] for text in quoted)))
+    return escaped.replace(odd, Block(encode_json_lines(text[1:-1] for text in quoted)))
 
 
 def json_values(column: Array) -> Lines:

@@ -25,7 +25,7 @@ DEL = 127
 
 
 class Survey(NamedTuple):
-    """What the compiled scan finds in one pass, for each line. The twins are in `scans`."""
+    """What the compiled scan finds in one pass, for each line. `scans` has the same in NumPy."""
 
     words: Ints
     unspaced_words: Array
@@ -46,7 +46,10 @@ class Block:
 
     @classmethod
     def of_texts(cls, texts: Sequence[str]) -> Block:
-        """A line for each text. Lone surrogates become invalid UTF-8, for the engine to reject."""
+        """A line for each text, with CR for any line break in it.
+
+        Lone surrogates become invalid UTF-8, for the engine to reject.
+        """
         joined = "\n".join([*texts, ""])
         if joined.count("\n") != len(texts):
             joined = "\n".join(
@@ -65,10 +68,10 @@ class Block:
         """Where each line's LF is."""
         if self._ends is not None:
             return np.ascontiguousarray(self._ends, np.int64)
-        if compiled.scan or self._skeleton is None:
+        if compiled.scan or self._unusual_bytes is None:
             return line_ends(self.bytes)
-        skeleton, positions = self._skeleton
-        return positions.take(skeleton.ends)
+        unusual, positions = self._unusual_bytes
+        return positions.take(unusual.ends)
 
     @cached_property
     def survey(self) -> Survey | None:
@@ -80,15 +83,16 @@ class Block:
         return Survey(*columns)
 
     @property
-    def skeleton(self) -> Block:
-        """A block with the same lines, less their printable ASCII where that pays.
+    def without_plain_ascii(self) -> Block:
+        """A block with the same lines, less their printable ASCII if that is most of the text.
 
         In Latin scripts this leaves a few percent of the bytes, so other scans start here.
         """
-        return self if self._skeleton is None else self._skeleton[0]
+        return self if self._unusual_bytes is None else self._unusual_bytes[0]
 
     @cached_property
-    def _skeleton(self) -> tuple[Block, Ints] | None:
+    def _unusual_bytes(self) -> tuple[Block, Ints] | None:
+        """The bytes that are not printable ASCII, and their positions, if they are few."""
         signed = self.bytes.view(np.int8)
         unusual = Bitmap.of(signed < SPACE)
         if unusual.count() > len(signed) // 8 or DEL in self.data:
@@ -111,10 +115,6 @@ class Block:
 
     def line(self, number: int) -> bytes:
         return self.data[self.starts[number] : self.ends[number]]
-
-    def cut(self, start: int, stop: int) -> Block:
-        offset = self.starts[start]
-        return Block(self.data[offset : self.starts[stop]], self.ends[start:stop] - offset)
 
     def count(self, marked: Mask | Bitmap) -> Ints:
         """How many bytes of each line are marked. No LF may be."""
@@ -151,6 +151,15 @@ def line_ends(array: Array) -> Ints:
 
 def sizes(block: Block) -> Ints:
     return block.ends - block.starts[:-1]
+
+
+def first_byte(block: Block) -> Array:
+    """Of each line. For an empty one, this and the last byte are LF."""
+    return block.bytes.take(block.starts[:-1])
+
+
+def last_byte(block: Block) -> Array:
+    return block.bytes.take(block.ends - 1)
 
 
 def _words(block: Block) -> Ints:

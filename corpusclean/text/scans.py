@@ -18,7 +18,20 @@ from corpusclean.text.characters import (
     Spaces,
     kinds,
 )
-from corpusclean.text.lines import CR, DEL, LF, SPACE, Array, Block, Ints, Mask, line_ends, sizes
+from corpusclean.text.lines import (
+    CR,
+    DEL,
+    LF,
+    SPACE,
+    Array,
+    Block,
+    Ints,
+    Mask,
+    first_byte,
+    last_byte,
+    line_ends,
+    sizes,
+)
 
 SCAN = "compiled" if compiled.scan else "NumPy"
 
@@ -30,7 +43,7 @@ _DECODED_AT_ONCE = 1 << 15
 def invalid_lines(block: Block) -> Mask:
     if block.survey:
         return block.survey.invalid
-    block = block.skeleton
+    block = block.without_plain_ascii
     invalid = np.zeros(len(block), np.bool_)
     data, view, start = block.data, memoryview(block.data), 0
     while start < len(data):
@@ -54,7 +67,7 @@ def is_utf8(line: bytes) -> bool:
 
 def controls(block: Block) -> tuple[Ints, Array]:
     """The line and the code of each ASCII control character, LF aside."""
-    block = block.skeleton
+    block = block.without_plain_ascii
     low = block.bytes < 32
     if np.count_nonzero(low) == len(block) and DEL not in block.data:
         return block.ends[:0], block.bytes[:0]
@@ -90,7 +103,7 @@ class AnyOf:
 
     def __call__(self, block: Block) -> Mask:
         if self._leads[0] > DEL:
-            block = block.skeleton
+            block = block.without_plain_ascii
         return block.holding(self.positions(block.data))
 
     def positions(self, data: bytes) -> Ints:
@@ -126,8 +139,8 @@ def untidy_lines(block: Block) -> Mask:
     if block.survey:
         return block.survey.untidy
     untidy = _wide(PYTHON_SPACES)(block) | block.holding(block.spaces.doubled().positions())
-    untidy |= block.bytes.take(block.starts[:-1]) == SPACE
-    untidy |= block.bytes.take(block.ends - 1) == SPACE
+    untidy |= first_byte(block) == SPACE
+    untidy |= last_byte(block) == SPACE
     rows, codes = controls(block)
     if len(rows):
         untidy[rows[np.isin(codes, list(PYTHON_SPACES.narrow))]] = True
@@ -184,7 +197,7 @@ def blank_lines(block: Block) -> Mask:
     if block.survey:
         return block.survey.blank
     blank: Mask = sizes(block) == 0
-    rows = np.flatnonzero(block.bytes.take(block.starts[:-1]).view(np.int8) <= SPACE)
+    rows = np.flatnonzero(first_byte(block).view(np.int8) <= SPACE)
     pattern, edges = _blanks()
     for row in rows[_starts_within(edges, block.bytes, block.starts[rows])].tolist():
         blank[row] = bool(pattern.fullmatch(block.line(row).decode(errors="replace")))
@@ -195,7 +208,7 @@ def unspaced_words(block: Block) -> Array:
     """About how many words each line's characters of unspaced scripts amount to."""
     if block.survey:
         return block.survey.unspaced_words
-    block = block.skeleton
+    block = block.without_plain_ascii
     sixths = np.zeros(len(block), np.int64)
     is_there = cache(block.data.__contains__)
     for first, last, per_word in UNSPACED:

@@ -3,7 +3,8 @@ import gzip
 import pytest
 
 from corpusclean import InputError
-from corpusclean.files.streams import compressed, first_bytes
+from corpusclean.files.compression import compressed
+from corpusclean.files.streams import first_bytes
 from tests.helpers import write
 
 pytestmark = pytest.mark.usefixtures("folder")

@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corpusclean.corpus.alignment.evidence import (
-    LONGEST_GAP,
-)
+from corpusclean.corpus.alignment.evidence import LONGEST_GAP
 from corpusclean.corpus.alignment.screen import levels_of
 from corpusclean.corpus.alignment.slips import Page, Slip
 from corpusclean.ledger import Ledger

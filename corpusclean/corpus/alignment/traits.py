@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corpusclean.files.line_reader import RawLines
-from corpusclean.text.lines import LF, Array, Ints, Lines
+from corpusclean.text.lines import LF, Array, Ints, Lines, first_byte, last_byte
 
 CLASSES = 32
 """How many values a mark can have."""
@@ -43,10 +43,10 @@ class Traits:
     @classmethod
     def of_lines(cls, lines: RawLines) -> Traits:
         block, _ = lines.with_lf_ends()
-        counted = np.frombuffer(bytes(block.data).translate(None, _UNCOUNTED), np.uint8)
+        counted = np.frombuffer(block.data.translate(None, _UNCOUNTED), np.uint8)
         totals = np.cumsum(_WEIGHTS.take(counted))[counted == LF]
-        edges = block.bytes.take(block.starts[:-1]), block.bytes.take(block.ends - 1)
-        text_lines = int(np.searchsorted(block.starts, len(bytes(block.data).rstrip())))
+        edges = first_byte(block), last_byte(block)
+        text_lines = int(np.searchsorted(block.starts, len(block.data.rstrip())))
         return cls(Lines.of_block(block).sizes, np.diff(totals, prepend=0), edges, text_lines)
 
     def __len__(self) -> int:

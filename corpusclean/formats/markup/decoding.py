@@ -7,7 +7,7 @@ from contextlib import closing
 
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import KEPT_OF_BIG_LINE, MAX_LINE_BYTES
-from corpusclean.files.streams import Source, first_bytes, shown
+from corpusclean.files.streams import InputFile, first_bytes, shown
 
 XML_DECLARATION = re.compile(rb"""\A\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)""")
 _HEADER_BYTES = 1 << 16
@@ -36,7 +36,7 @@ def encoding_of(path: str, stated: str, declaration: re.Pattern[bytes] = XML_DEC
 
 def numbered_lines(path: str, encoding: str, peeking: bool) -> Iterator[tuple[int, bytes, int]]:
     """Each line's number, its text in UTF-8, and its size if it is too big and so cut short."""
-    with closing(Source(path, encoding, peeking=peeking)) as source:
+    with closing(InputFile(path, encoding, peeking=peeking)) as source:
         for number, line in enumerate(iter(lambda: source.readline(MAX_LINE_BYTES + 2), b""), 1):
             size, end = len(line), line
             while end and not end.endswith(b"\n"):

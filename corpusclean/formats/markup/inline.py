@@ -7,7 +7,7 @@ from itertools import takewhile
 from operator import eq
 from typing import Any, NamedTuple
 
-from corpusclean.formats.markup.xml_units import restored, smuggled
+from corpusclean.formats.markup.xml_units import restored, with_stand_ins
 
 # Any other element, such as `hi`, `g` or `pc`, holds text.
 _CODES = frozenset(("bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec", "cp"))
@@ -68,7 +68,7 @@ def text_of(segment: Any, native: Mapping[str, str] = {}) -> str | None:
 
 def set_text(segment: Any, text: str) -> bool:
     """Give a segment its fixed text. False if its codes found no place there, and were dropped."""
-    text = smuggled(text)
+    text = with_stand_ins(text)
     if len(segment) and _lay_over_codes(segment, text):
         return True
     had_codes = bool(len(segment))

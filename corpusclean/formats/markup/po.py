@@ -6,14 +6,13 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from corpusclean.batch import Finding
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import KEPT_OF_BIG_LINE, MAX_LINE_BYTES
 from corpusclean.files.streams import shown
 from corpusclean.formats.base import Languages
 from corpusclean.formats.input import Input
 from corpusclean.formats.markup.decoding import encoding_of, numbered_lines
-from corpusclean.formats.markup.segments import FUZZY, Segment, SegmentReader
+from corpusclean.formats.markup.segments import FUZZY, Segment, SegmentReader, too_big
 
 _KEYWORD = re.compile(rb"(msgctxt|msgid_plural|msgid|msgstr(?:\[[0-9]\])?)?\s*")
 _STRING = re.compile(rb'"([^"\\]*(?:\\.[^"\\]*)*)"\s*')
@@ -66,13 +65,11 @@ class PoReader(SegmentReader):
                 pairs.append(("msgid_plural", f"msgstr[{plural}]"))
             for keywords in pairs:
                 src, tgt = map(entry.text, keywords)
-                if entry.too_big:
-                    finding = Finding("line_too_big", "both", entry.too_big, MAX_LINE_BYTES)
-                    yield Segment(
-                        src[:KEPT_OF_BIG_LINE], tgt[:KEPT_OF_BIG_LINE], languages, finding
-                    )
-                else:
-                    yield Segment(src, tgt, languages, FUZZY if entry.is_fuzzy and tgt else None)
+                if finding := too_big(entry.too_big):
+                    src, tgt = src[:KEPT_OF_BIG_LINE], tgt[:KEPT_OF_BIG_LINE]
+                elif entry.is_fuzzy and tgt:
+                    finding = FUZZY
+                yield Segment(src, tgt, languages, finding)
 
     def _entries(self, peeking: bool) -> Iterator[_Entry]:
         entry, keyword, size, number = _Entry(), b"", 0, 0

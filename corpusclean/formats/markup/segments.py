@@ -27,6 +27,11 @@ class Segment(NamedTuple):
     other_texts: tuple[str, ...] = ()  # more references or languages, for a test set
 
 
+def too_big(size: int) -> Finding | None:
+    """For a segment that was cut short, and has this true size. 0 is for one that was not."""
+    return Finding("line_too_big", "both", size, line_reader.MAX_LINE_BYTES) if size else None
+
+
 class SegmentLayout(Layout):
     def parse(self, rows: Any) -> Batch:
         segments: list[Segment] = rows
@@ -112,11 +117,14 @@ class SegmentReader(Reader):
         return InputError(f"{shown(self.files[0])}: {problem}. It has: {pairs}")
 
     def _chunks(self) -> Iterator[Chunk]:
-        sized = ((segment, len(segment.src) + len(segment.tgt)) for segment in self._turned())
+        sized = (
+            (segment, len(segment.src) + len(segment.tgt))
+            for segment in self._in_wanted_direction()
+        )
         for rows in in_groups(sized, line_reader.BLOCK_LINES, line_reader.BLOCK_BYTES):
             yield Chunk(self.layout, rows, len(rows), share_read=self.share_read)
 
-    def _turned(self) -> Iterator[Segment]:
+    def _in_wanted_direction(self) -> Iterator[Segment]:
         languages, is_reversed = None, None
         for segment in self.segments():
             if segment.languages != languages:

@@ -6,7 +6,6 @@ from collections.abc import Generator, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from corpusclean.batch import Finding
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import MAX_LINE_BYTES
 from corpusclean.files.streams import shown
@@ -15,7 +14,7 @@ from corpusclean.formats.catalog import has_seg_lines
 from corpusclean.formats.input import Input
 from corpusclean.formats.markup.decoding import encoding_of, numbered_lines
 from corpusclean.formats.markup.inline import text_of
-from corpusclean.formats.markup.segments import Segment, SegmentReader
+from corpusclean.formats.markup.segments import Segment, SegmentReader, too_big
 from corpusclean.formats.markup.xml_units import MAX_UNIT_BYTES, UNKNOWN_ENTITY, Units
 
 _MOST_REFERENCES = 500
@@ -137,7 +136,7 @@ class SgmlReader(SegmentReader):
                     f"the segments are out of step: {shown(self.files[0])} has id {src.id} on line "
                     f"{src.line}, but {shown(self.files[1])} has id {tgt.id} on line {tgt.line}"
                 )
-            finding = _too_big(max(src.size, tgt.size))
+            finding = too_big(max(src.size, tgt.size))
             fields = {"docid": src.document or tgt.document}
             yield Segment(src.text, tgt.text, finding=finding, fields=fields)
 
@@ -152,11 +151,7 @@ class SgmlReader(SegmentReader):
 def every_segment(path: str) -> Iterator[tuple[int, Segment]]:
     if not has_seg_lines(path):
         return XmlReader.every_segment(path)
-    return ((seg.line, Segment(seg.text, "", finding=_too_big(seg.size))) for seg in _segs_in(path))
-
-
-def _too_big(size: int) -> Finding | None:
-    return Finding("line_too_big", "both", size, MAX_LINE_BYTES) if size else None
+    return ((seg.line, Segment(seg.text, "", finding=too_big(seg.size))) for seg in _segs_in(path))
 
 
 def open_reader(files: Sequence[str], options: Input, languages: Languages) -> SegmentReader:

@@ -17,7 +17,8 @@ from lxml import etree
 from corpusclean.batch import Finding
 from corpusclean.errors import InputError
 from corpusclean.files import line_reader
-from corpusclean.files.streams import Source, shown
+from corpusclean.files.streams import InputFile, shown
+from corpusclean.formats.chunk import malformed
 from corpusclean.formats.markup.decoding import encoding_of
 
 MAX_UNIT_BYTES = 4 << 20
@@ -31,11 +32,11 @@ _PARSER = etree.XMLParser(
     resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
 )
 
-# What XML cannot hold goes through the parser as a character for private use, at this offset.
-_SMUGGLED = 0x10FF00
-_ANY_SMUGGLED = re.compile("[\U0010ff00-\U0010ffff]")
-_UNRESOLVED = chr(_SMUGGLED + ord("&"))
-_UNSMUGGLED = {_SMUGGLED + n: n if n < 32 else 0xDC00 + n for n in (*range(32), *range(128, 256))}
+# What XML cannot hold goes through the parser as a stand-in: a private-use character from here on.
+_STAND_INS = 0x10FF00
+_ANY_STAND_IN = re.compile("[\U0010ff00-\U0010ffff]")
+_UNRESOLVED = chr(_STAND_INS + ord("&"))
+_STANDS_FOR = {_STAND_INS + n: n if n < 32 else 0xDC00 + n for n in (*range(32), *range(128, 256))}
 _NOT_XML = re.compile("[\0-\x08\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _REFERENCES = re.compile(
     r"<!\[CDATA\[.*?(?:\]\]>|\Z)|(?:&#(?:[0-9]{1,9}|[xX][0-9a-fA-F]{1,8});)+|&([^\W\d][\w.-]*);",
@@ -80,12 +81,12 @@ class Unit(NamedTuple):
 
 def restored(text: str) -> str | None:
     """Parsed text with its controls and invalid bytes. None if it has an unknown entity."""
-    if text.isascii() or not _ANY_SMUGGLED.search(text):
+    if text.isascii() or not _ANY_STAND_IN.search(text):
         return text
-    return None if _UNRESOLVED in text else text.translate(_UNSMUGGLED)
+    return None if _UNRESOLVED in text else text.translate(_STANDS_FOR)
 
 
-UNKNOWN_ENTITY = Finding("malformed_row", detail={"problem": "an entity that is not resolved"})
+UNKNOWN_ENTITY = malformed("an entity that is not resolved")
 
 
 def writable(xml: str) -> bytes:
@@ -94,13 +95,15 @@ def writable(xml: str) -> bytes:
     return _NOT_XML.sub(lambda found: " " if found[0].isspace() else "\ufffd", xml).encode()
 
 
-def smuggled(text: str) -> str:
+def with_stand_ins(text: str) -> str:
     """Text that an element can hold, and that `restored` gives back."""
     return _NOT_XML.sub(_stand_in, text)
 
 
 def _repaired(data: bytes) -> bytes:
-    return smuggled(_REFERENCES.sub(_resolved, data.decode(errors="surrogateescape"))).encode()
+    return with_stand_ins(
+        _REFERENCES.sub(_resolved, data.decode(errors="surrogateescape"))
+    ).encode()
 
 
 def _resolved(found: re.Match[str]) -> str:
@@ -120,7 +123,7 @@ def _stand_in(found: re.Match[str]) -> str:
     code = ord(found[0])
     if code >= 0xFFFE:
         return "\ufffd"
-    return chr(_SMUGGLED + (code if code < 32 else code & 0xFF | 0x80))
+    return chr(_STAND_INS + (code if code < 32 else code & 0xFF | 0x80))
 
 
 class Units:
@@ -136,40 +139,40 @@ class Units:
         self.share_read: float | None = None
 
     def __iter__(self) -> Iterator[Unit]:
-        frame = _Frame(shown(self._path))
+        outside = _Surroundings(shown(self._path))
         name, size, line = b"", 0, 0  # of the open unit
         parts: list[bytes] = []
         for piece, token, is_markup in self._pieces():
             if token and token[2] == (name or token[2]) and bool(token[1]) != bool(name):
-                frame.skip(b"".join(parts))
-                raise frame.broken(f"<{token[2].decode()}> and its end tag don't pair up")
+                outside.skip(b"".join(parts))
+                raise outside.broken(f"<{token[2].decode()}> and its end tag don't pair up")
             if not name and token:
-                name, piece = token[2], frame.with_namespaces(piece)
+                name, piece = token[2], outside.with_namespaces(piece)
             if not name:
-                (frame.parse if is_markup else frame.skip)(piece)
+                (outside.parse if is_markup else outside.skip)(piece)
                 continue
             if not size:
-                line = frame.line
+                line = outside.line
             size += len(piece)
             if size <= MAX_UNIT_BYTES:
                 parts.append(piece)
             else:
-                frame.skip(piece)
+                outside.skip(piece)
             if token and token[2] == name and (token[1] or piece.endswith(b"/>")):
                 data = b"".join(parts)
-                frame.skip(data)
+                outside.skip(data)
                 if size > MAX_UNIT_BYTES:
                     data = data[: line_reader.KEPT_OF_BIG_LINE]
-                frame.units += name != b"header"
-                yield Unit(name.decode(), data, size, line, frame.ancestors)
+                outside.units += name != b"header"
+                yield Unit(name.decode(), data, size, line, outside.ancestors)
                 name, parts, size = b"", [], 0
-        frame.skip(b"".join(parts))
-        frame.parse(b"", is_last=True)
+        outside.skip(b"".join(parts))
+        outside.parse(b"", is_last=True)
 
     def _pieces(self) -> Iterator[tuple[bytes, re.Match[bytes] | None, bool]]:
         """The file as units' tags and what is between them, which is markup or else a comment."""
         closer, rest, more = b"", b"", b"?"
-        with closing(Source(self._path, self._encoding, peeking=self._peeking)) as source:
+        with closing(InputFile(self._path, self._encoding, peeking=self._peeking)) as source:
             while more:
                 more = source.read(max(line_reader.BLOCK_BYTES, len(rest)))
                 data, at, self.share_read = rest + more, 0, source.share_read
@@ -194,7 +197,7 @@ class Units:
                 rest = data[at:]
 
 
-class _Frame:
+class _Surroundings:
     """The XML around the units. It must be well-formed too, or a cut-off file would pass."""
 
     def __init__(self, path: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -11,7 +12,6 @@ import numpy as np
 from corpusclean.batch import Batch, Finding
 from corpusclean.files.line_reader import RawLines, is_blank
 from corpusclean.formats.chunk import (
-    BOM,
     Layout,
     Record,
     batch_of,
@@ -77,7 +77,7 @@ class CellsLayout(Layout):
     def parse(self, rows: Sequence[RawLines]) -> Batch:
         block, odd_ends = rows[0].with_lf_ends()
         sides, width = self.table.sides, len(self.table.keys)
-        cells = self.split(block.data if 0 in sides else block.data.removeprefix(BOM))
+        cells = self.split(block.data if 0 in sides else block.data.removeprefix(BOM_UTF8))
         src, tgt = map(cells.column, sides)
         malformed, findings = np.flatnonzero(cells.widths != width), {}
         if len(malformed):  # the rejection shows the whole row

@@ -1,17 +1,18 @@
 """Chat examples in JSON Lines: `{"messages": [{"role": "user", "content": ...}, ...]}`."""
 
+from functools import partial
 from typing import Any
 
 from corpusclean.batch import Batch
 from corpusclean.formats.base import RowWriter
 from corpusclean.formats.chunk import Key, Record, split_lines, value_at, with_line_breaks
 from corpusclean.formats.tables.json_text import record_of, with_value
-from corpusclean.formats.tables.jsonl import json_block, json_rows
+from corpusclean.formats.tables.jsonl import json_rows
 from corpusclean.formats.tables.jsonl import open_reader as open_reader
 from corpusclean.formats.tables.nested import NestedLayout
 from corpusclean.formats.tables.records import for_json
 from corpusclean.formats.tables.shapes import Chat
-from corpusclean.text.json_lines import json_lines
+from corpusclean.text.json_lines import encode_json_lines, json_lines
 
 _MESSAGES = Chat().holder
 
@@ -22,8 +23,7 @@ class ChatWriter(RowWriter):
         systems = [""] * len(kept) if field is None else with_line_breaks(field)
         if isinstance(self.layout, NestedLayout) and isinstance(self.layout.shape, Chat):
             rows = split_lines(json_rows(self.layout, kept))
-            chat = self.layout.shape
-            return json_block([_again(chat, *own) for own in zip(rows, systems, strict=True)]).data
+            return encode_json_lines(map(partial(_as_messages, self.layout.shape), rows, systems))
         examples = []
         records, keys = self.layout.records(kept), self.layout.side_keys(kept)
         for record, sides, system in zip(records, keys, systems, strict=True):
@@ -53,7 +53,7 @@ def _without(record: Any, key: Key) -> Any:
     return record
 
 
-def _again(chat: Chat, row: bytes, system: str) -> str:
+def _as_messages(chat: Chat, row: bytes, system: str) -> str:
     """A row that is a chat already, in the usual form and with this system turn."""
     record = record_of(row)
     assert isinstance(record, dict)

@@ -21,9 +21,13 @@ _CELLS_JUDGED = 200
 _SHARE_OF_DATA = 0.9
 
 
+def unpadded(cell: str) -> str:
+    return cell.strip(' \ufeff\xa0"')
+
+
 def is_data(cell: str) -> bool:
     """Whether a cell is a number, an id or an address, rather than text."""
-    cell = cell.strip(' \ufeff\xa0"')
+    cell = unpadded(cell)
     return bool(_DATA.fullmatch(cell)) or cell.isdigit()
 
 

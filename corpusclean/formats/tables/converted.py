@@ -2,13 +2,12 @@
 
 import io
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
 from typing import Any, cast
 
 from corpusclean.files import line_reader
-from corpusclean.files.line_reader import LineReader, RawLines
-from corpusclean.files.streams import Source, is_stream
-from corpusclean.formats.base import HEAD_BYTES, HEAD_ROWS, Languages, Reader
+from corpusclean.files.line_reader import LineReader
+from corpusclean.files.streams import InputFile
+from corpusclean.formats.base import Languages, PeekingReader
 from corpusclean.formats.input import Input
 
 Conversion = Callable[[Iterator[bytes]], Iterator[bytes]]
@@ -28,8 +27,8 @@ class _Pieces(io.RawIOBase):
         return size
 
 
-class _ConvertedSource:
-    def __init__(self, source: Source, convert: Conversion) -> None:
+class _ConvertedFile:
+    def __init__(self, source: InputFile, convert: Conversion) -> None:
         pieces = iter(lambda: source.read(line_reader.BLOCK_BYTES), b"")
         converted = io.BufferedReader(_Pieces(convert(pieces)))
         self.read, self.readline, self._source = converted.read, converted.readline, source
@@ -38,7 +37,7 @@ class _ConvertedSource:
         return getattr(self._source, name)
 
 
-class ConvertingReader(Reader):
+class ConvertingReader(PeekingReader):
     """Such a file cannot be entered in the middle, so one process finds its rows."""
 
     def __init__(
@@ -46,20 +45,11 @@ class ConvertingReader(Reader):
     ) -> None:
         super().__init__(files, options, languages)
         self._convert = convert
-        self._stream: LineReader | None = None
-
-    def head(self) -> RawLines:
-        """The first lines. A pipe stays open, for `lines` to go on with."""
-        if is_stream(self.files[0]):
-            self._stream = self.lines()
-            return self._stream.peek(HEAD_ROWS, HEAD_BYTES)
-        with closing(self.lines()) as lines:
-            return lines.peek(HEAD_ROWS, HEAD_BYTES)
 
     def lines(self) -> LineReader:
         if self._stream:
             return self._stream
         lines = LineReader(self.files[0], self.options.encodings[0])
         if self._convert:
-            lines.source = cast(Source, _ConvertedSource(lines.source, self._convert))
+            lines.source = cast(InputFile, _ConvertedFile(lines.source, self._convert))
         return lines

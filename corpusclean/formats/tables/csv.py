@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from corpusclean.batch import Batch, Finding
+from corpusclean.batch import Batch
 from corpusclean.files.line_reader import RawLines
 from corpusclean.files.streams import first_bytes, shown
 from corpusclean.formats.base import Languages, RowWriter
-from corpusclean.formats.chunk import Chunk
+from corpusclean.formats.chunk import Chunk, malformed
 from corpusclean.formats.input import Input
 from corpusclean.formats.tables.cells import Cells, CellsLayout, as_utf8, converted_columns
 from corpusclean.formats.tables.converted import ConvertingReader
@@ -34,9 +34,7 @@ class CsvLayout(CellsLayout):
     def parse(self, rows: Any) -> Batch:
         lines, problems = rows
         batch = super().parse([lines])
-        batch.ledger.reject_each(
-            {row: Finding("malformed_row", detail={"problem": p}) for row, p in problems.items()}
-        )
+        batch.ledger.reject_each({row: malformed(problem) for row, problem in problems.items()})
         return batch
 
 

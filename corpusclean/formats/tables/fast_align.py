@@ -1,12 +1,12 @@
 """`source ||| target` on each line, as fast_align and other word aligners take it."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from corpusclean.batch import Batch
 from corpusclean.formats.base import HEAD_ROWS, Languages, LinesReader, RowWriter
-from corpusclean.formats.chunk import BOM
 from corpusclean.formats.input import Input
 from corpusclean.formats.tables.cells import Cells, CellsLayout, joined
 from corpusclean.formats.tables.header import read_table
@@ -40,11 +40,9 @@ class FastAlignReader(LinesReader):
 
     def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
         super().__init__(files, options, languages)
-        head = self.head().with_lf_ends()[0].data.removeprefix(BOM)
-        is_spaced = 2 * head.count(_SEPARATOR.encode()) >= head.count(b"|||") - head.count(
-            b" |||\n"
-        )
-        separator = _SEPARATOR if is_spaced else "|||"
+        head = self.head().with_lf_ends()[0].data.removeprefix(BOM_UTF8)
+        before_text = head.count(b"|||") - head.count(b" |||\n")
+        separator = _SEPARATOR if 2 * head.count(_SEPARATOR.encode()) >= before_text else "|||"
         table = read_table(self, _split(head, separator).texts())
         self.layout = FastAlignLayout.of_table(table, separator=separator)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from corpusclean.formats.tables.content import unpadded
 from corpusclean.language.tags import best_matches, is_well_known, language_of, same_language
 
 _SOURCE, _TARGET = "src|source|original", "tgt|trg|target|translation|translated"
@@ -21,12 +22,12 @@ _ALSO_NUMBERS = ("id", "no", "nr", "sr", "sl", "sn", "ts")
 
 
 def plain(name: str) -> str:
-    return name.strip(' \ufeff\xa0"').casefold()
+    return unpadded(name).casefold()
 
 
 def language_named(name: str) -> str | None:
     """The language that is this whole name, or all of it but words such as `text`."""
-    name = name.strip(' \ufeff\xa0"')
+    name = unpadded(name)
     if (whole := language_of(name)) or len(name) > _LONGEST:
         return whole
     words = _words(name)

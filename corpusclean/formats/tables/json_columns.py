@@ -13,7 +13,7 @@ import numpy as np
 
 from corpusclean.formats.chunk import Key, join_lines, split_lines
 from corpusclean.formats.tables.json_text import MAX_DEPTH
-from corpusclean.text.lines import Array, Block, Ints, Lines, Mask
+from corpusclean.text.lines import Array, Block, Ints, Lines, Mask, first_byte, last_byte
 from corpusclean.text.scans import invalid_lines
 
 _REFUSALS = (ValueError, RecursionError)
@@ -84,7 +84,7 @@ def _texts(raw: Block, is_fine: Mask, may_be_number: bool) -> Lines:
     """What these JSON values say. Where one is no text, `is_fine` is cleared."""
     import msgspec
 
-    first = raw.bytes.take(raw.starts[:-1])
+    first = first_byte(raw)
     is_string = first == ord('"')
     is_fine &= is_string | (may_be_number & np.isin(first, list(b"-0123456789")))
     texts = Lines.of_block(Block(raw.data.replace(b'"', b"")))
@@ -104,8 +104,8 @@ def _texts(raw: Block, is_fine: Mask, may_be_number: bool) -> Lines:
 
 
 def _is_in_braces(block: Block) -> Array:
-    opens = block.bytes.take(block.starts[:-1]) == ord("{")
-    in_braces: Array = opens & (block.bytes.take(block.ends - 1) == ord("}"))
+    opens = first_byte(block) == ord("{")
+    in_braces: Array = opens & (last_byte(block) == ord("}"))
     return in_braces
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from corpusclean.batch import Finding
 from corpusclean.errors import InputError
-from corpusclean.formats.chunk import BOM, Key, Record
+from corpusclean.formats.chunk import Key, Record, malformed
 from corpusclean.formats.tables.records import members
 from corpusclean.text.lines import CR, LF
 
@@ -32,10 +33,6 @@ def _integer(digits: str) -> int | str:
 _decoder = json.JSONDecoder(parse_int=_integer)
 
 
-def _malformed(problem: str) -> Finding:
-    return Finding("malformed_row", detail={"problem": problem})
-
-
 def record_of(line: bytes) -> Record | Finding:
     """A row as Python reads it, NaN included. A list's keys are 0, 1 and so on."""
     try:
@@ -43,12 +40,12 @@ def record_of(line: bytes) -> Record | Finding:
     except UnicodeDecodeError:
         return Finding("invalid_utf8")
     if line.count(b"[") + line.count(b"{") > MAX_DEPTH and _depth(line) > MAX_DEPTH:
-        return _malformed(f"nested more than {MAX_DEPTH} deep")
+        return malformed(f"nested more than {MAX_DEPTH} deep")
     try:
         record = _decoder.decode(text)
     except ValueError as error:
-        return _malformed(f"not JSON: {error}") if text.strip() else Finding("empty")
-    return members(record) if isinstance(record, dict | list) else _malformed("not a JSON object")
+        return malformed(f"not JSON: {error}") if text.strip() else Finding("empty")
+    return members(record) if isinstance(record, dict | list) else malformed("not a JSON object")
 
 
 def _depth(line: bytes) -> int:
@@ -85,7 +82,7 @@ def _next_token(text: str, at: int) -> int:
 
 def is_array(start: bytes) -> bool:
     """Whether a file is one array of rows, rather than a row on each line."""
-    return bool(re.match(rb"\s*\[\s*[\[\]{]", start.removeprefix(BOM)))
+    return bool(re.match(rb"\s*\[\s*[\[\]{]", start.removeprefix(BOM_UTF8)))
 
 
 def array_as_lines(path: str, pieces: Iterator[bytes]) -> Iterator[bytes]:
@@ -95,7 +92,7 @@ def array_as_lines(path: str, pieces: Iterator[bytes]) -> Iterator[bytes]:
     """
     depth, quotes, held, last = 0, 0, b"", LF
     for number, piece in enumerate(pieces):
-        data = held + (piece if number else piece.removeprefix(BOM))
+        data = held + (piece if number else piece.removeprefix(BOM_UTF8))
         held = b"\\" * ((len(data) - len(data.rstrip(b"\\"))) % 2)  # it escapes what comes next
         data = data.removesuffix(held)
         bare = np.frombuffer(data.replace(b"\\\\", b"__").replace(b'\\"', b"__"), np.uint8)

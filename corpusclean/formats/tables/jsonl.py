@@ -1,6 +1,6 @@
 """JSON Lines, with an object on each line; and one JSON array of such objects."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -35,7 +35,7 @@ from corpusclean.formats.tables.json_text import record_of, with_value
 from corpusclean.formats.tables.nested import NestedLayout, NestedRows, read_layout
 from corpusclean.formats.tables.records import for_json
 from corpusclean.formats.tables.shapes import Chat, Found
-from corpusclean.text.json_lines import json_lines
+from corpusclean.text.json_lines import encode_json_lines, json_lines
 from corpusclean.text.lines import Block, Ints, Lines, Mask, concatenate, repeated
 
 _SNIFFED_BYTES = 1 << 12
@@ -107,15 +107,7 @@ class JsonlLayout(NestedLayout):
         if renamed := self.renamed_documents(changed):
             key, names = renamed
             patched = [with_value(*own) for own in zip(patched, repeat(key), names.texts)]
-        return rows.replace(is_changed, json_block(patched))
-
-
-def json_block(rows: list[str]) -> Block:
-    """JSON allows these three raw, but `str.splitlines` would end a line at them."""
-    text = "\n".join([*rows, ""])
-    for char in "\x85\u2028\u2029":
-        text = text.replace(char, f"\\u{ord(char):04x}")
-    return Block(text.encode(errors="backslashreplace"))
+        return rows.replace(is_changed, Block(encode_json_lines(patched)))
 
 
 def _read_head(reader: Reader, head: RawLines, blank: JsonlLayout) -> JsonlLayout:
@@ -174,11 +166,14 @@ def json_rows(layout: Layout, kept: Batch) -> Lines:
     """The kept rows of any layout as JSON. A chat keeps its turns."""
     if isinstance(layout, JsonlLayout):
         return layout.patched_rows(kept)
-    is_chat = isinstance(layout, NestedLayout) and isinstance(layout.shape, Chat)
-    records = layout.own_records(kept) if isinstance(layout, NestedLayout) and is_chat else None
-    records = layout.records(kept) if records is None else records
-    needs_care = isinstance(layout, NestedLayout) and (layout.others or is_chat)
-    return Lines.of_block(Block(json_lines(map(for_json, records) if needs_care else records)))
+    records: Iterable[Record]
+    if isinstance(layout, NestedLayout) and isinstance(layout.shape, Chat):
+        records = map(for_json, layout.own_records(kept))
+    elif isinstance(layout, NestedLayout) and layout.others:  # which need not be text
+        records = map(for_json, layout.records(kept))
+    else:
+        records = layout.records(kept)
+    return Lines.of_block(Block(json_lines(records)))
 
 
 class JsonlWriter(RowWriter):

@@ -11,7 +11,15 @@ from corpusclean.batch import Batch, Finding
 from corpusclean.errors import InputError
 from corpusclean.files.streams import shown
 from corpusclean.formats.base import Reader, keys_for
-from corpusclean.formats.chunk import Key, Layout, Record, value_at, with_line_breaks, with_sides
+from corpusclean.formats.chunk import (
+    Key,
+    Layout,
+    Record,
+    malformed,
+    value_at,
+    with_line_breaks,
+    with_sides,
+)
 from corpusclean.formats.tables.columns import (
     Column,
     choose_sides,
@@ -46,12 +54,12 @@ class NestedLayout(Layout):
         """Where a record has its sides, and the text of its fields for the ledger."""
         found = self.shape.find(record) if self.shape else None
         if self.shape and self.is_flattened and not found:
-            return Finding("malformed_row", detail={"problem": self.shape.lack})
+            return malformed(self.shape.lack)
         found = found or Found(self.src, self.tgt, {})
         for key in found[:2]:
             held = members(value_at(record, key[:-1]))
             if key[-1] not in held or not isinstance(held[key[-1]], str | None):
-                return Finding("malformed_row", detail={"problem": f"no text at {'.'.join(key)}"})
+                return malformed(f"no text at {'.'.join(key)}")
         for role, key in self.roles.items():
             if role not in self.own_fields:
                 found.fields[role] = as_text(value_at(record, key))

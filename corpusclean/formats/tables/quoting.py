@@ -14,7 +14,17 @@ import numpy as np
 from corpusclean.files.line_reader import MAX_LINE_BYTES, LineReader, RawLines
 from corpusclean.formats.chunk import join_lines, split_lines, without_boms
 from corpusclean.formats.tables.cells import Cells
-from corpusclean.text.lines import CR, LF, SPACE, Array, Block, Lines, Mask, join_columns
+from corpusclean.text.lines import (
+    CR,
+    LF,
+    SPACE,
+    Array,
+    Block,
+    Lines,
+    Mask,
+    first_byte,
+    join_columns,
+)
 
 _QUOTE = ord('"')
 _MOST_LINES_IN_ROW = 200
@@ -122,7 +132,9 @@ def split_plain(data: bytes, delimiter: str) -> Cells:
     is_text[2::2] = quotes[2::2] - quotes[1:-1:2] == 1
     cells = Lines.of_block(Block(_without(array, quotes[~is_text])))
     widths = np.diff(np.searchsorted(borders, rows.starts)) + 1
-    return Cells(Lines.of_block(rows), _reworded(cells, b"'", lambda cell: cell[1:]), widths)
+    return Cells(
+        Lines.of_block(rows), _with_formulas_changed(cells, b"'", lambda cell: cell[1:]), widths
+    )
 
 
 def _without(array: Array, positions: Array) -> bytes:
@@ -132,9 +144,11 @@ def _without(array: Array, positions: Array) -> bytes:
     return np.delete(array, positions).tobytes()
 
 
-def _reworded(cells: Lines, first_bytes: bytes, change: Callable[[bytes], bytes]) -> Lines:
-    """The cells, with a change to each formula that starts with one of these bytes."""
-    suspects = np.flatnonzero(np.isin(cells.measure(_first_byte), list(first_bytes)))
+def _with_formulas_changed(
+    cells: Lines, first_bytes: bytes, change: Callable[[bytes], bytes]
+) -> Lines:
+    """Only a cell that starts with one of these bytes is looked at."""
+    suspects = np.flatnonzero(np.isin(cells.measure(first_byte), list(first_bytes)))
     found = {
         at: change(cell)
         for at, cell in zip(suspects.tolist(), split_lines(cells.take(suspects)), strict=True)
@@ -145,15 +159,11 @@ def _reworded(cells: Lines, first_bytes: bytes, change: Callable[[bytes], bytes]
     return cells.replace(np.array(list(found)), Block(join_lines(list(found.values()))))
 
 
-def _first_byte(block: Block) -> Array:
-    return block.bytes.take(block.starts[:-1])
-
-
 def rendered(columns: Sequence[Lines], delimiter: str) -> bytes:
     """Rows of CSV, with quotes only around the cells that need them."""
     parts: list[Lines | bytes] = []
     for column in columns:
-        guarded = _reworded(column, b"'=-+@", lambda cell: b"'" + cell)
+        guarded = _with_formulas_changed(column, b"'=-+@", lambda cell: b"'" + cell)
         block = Block(guarded.tobytes().replace(b'"', b'""'))
         array = block.bytes
         special = (array == _QUOTE) | (array == ord(delimiter)) | (array == CR)

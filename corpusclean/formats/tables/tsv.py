@@ -1,6 +1,7 @@
 """Tab-separated rows as MT tools use them: no quoting. A single file is this unless it says not."""
 
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,6 @@ from corpusclean.batch import Batch
 from corpusclean.errors import InputError
 from corpusclean.files.streams import first_bytes, shown
 from corpusclean.formats.base import Languages, LinesReader, Reader, RowWriter
-from corpusclean.formats.chunk import BOM
 from corpusclean.formats.input import Input
 from corpusclean.formats.tables import fast_align
 from corpusclean.formats.tables.cells import Cells, CellsLayout, converted_columns, joined
@@ -36,7 +36,7 @@ class _Quotes:
 
     @classmethod
     def of(cls, data: bytes) -> "_Quotes":
-        cells = [cell for cell, end in _found(data) if end is None]
+        cells = [found[1] for found in _QUOTED_CELL.finditer(data) if found[2] is None]
         rest = _QUOTED_CELL.sub(b"", data) if b'"' in data else data
         escaping = sum(b'""' in cell for cell in cells)
         loose = len(re.findall(rb'"[^\t\n]*', rest))
@@ -46,10 +46,6 @@ class _Quotes:
             else:
                 loose += broken
         return cls(escaping, loose, cells, rest)
-
-
-def _found(data: bytes) -> list[tuple[bytes, bytes | None]]:
-    return [(match[1], match[2]) for match in _QUOTED_CELL.finditer(data)]
 
 
 def _ragged_rows(data: bytes) -> int:
@@ -103,7 +99,7 @@ class TsvReader(LinesReader):
 
     def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
         super().__init__(files, options, languages)
-        head = Cells.at_tabs(self.head().with_lf_ends()[0].data.removeprefix(BOM))
+        head = Cells.at_tabs(self.head().with_lf_ends()[0].data.removeprefix(BOM_UTF8))
         self.layout = TsvLayout.of_table(read_table(self, head.texts()))
 
 
@@ -111,7 +107,7 @@ def open_reader(files: Sequence[str], options: Input, languages: Languages) -> R
     if options.format:
         return TsvReader(files, options, languages)
     path = shown(files[0])
-    start = first_bytes(files[0], _SNIFFED_BYTES, options.encodings[0]).removeprefix(BOM)
+    start = first_bytes(files[0], _SNIFFED_BYTES, options.encodings[0]).removeprefix(BOM_UTF8)
     start = start + b"\n" if len(start) < _SNIFFED_BYTES - 3 else start[: start.rfind(b"\n") + 1]
     if fast_align.is_this_format(start):
         return fast_align.open_reader(files, options, languages)

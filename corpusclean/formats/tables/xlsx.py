@@ -9,7 +9,7 @@ from typing import Any
 from corpusclean.errors import import_extra
 from corpusclean.files import line_reader
 from corpusclean.files.line_reader import RawLines
-from corpusclean.files.streams import Source, reading, shown
+from corpusclean.files.streams import InputFile, reading, shown
 from corpusclean.formats.base import HEAD_ROWS, Languages, Reader
 from corpusclean.formats.chunk import Chunk, in_groups, join_lines
 from corpusclean.formats.input import Input
@@ -38,7 +38,7 @@ class XlsxReader(Reader):
     def _sheets(self, peeking: bool = False) -> list[Any]:
         """Those that hold anything. Excel's million rows bound how much that can be."""
         path = self.files[0]
-        with closing(Source(path, peeking=peeking)) as source, reading(path):
+        with closing(InputFile(path, peeking=peeking)) as source, reading(path):
             book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(source.read(-1)))
             return [own for own in map(book.get_sheet_by_name, book.sheet_names) if own.height]
 
