@@ -8,16 +8,28 @@ from corpusclean.files.streams import shown
 from corpusclean.formats.base import ROLE_OPTIONS, Languages, Reader
 from corpusclean.formats.chunk import Key
 from corpusclean.formats.tables import headings
-from corpusclean.formats.tables.content import holds_data, is_spare
+from corpusclean.formats.tables.content import holds_data, holds_languages, is_spare
 from corpusclean.formats.tables.headings import language_named, plain
-from corpusclean.language.tags import language_of
+from corpusclean.formats.tables.labels import label_columns
+from corpusclean.language.tags import is_well_known, language_of
 
 _ADVICE = "Choose with --src-col and --tgt-col"
+
+MAX_COLUMNS = 16_384
+"""As in Excel. Each column costs time in every block of rows."""
 
 
 class Column(NamedTuple):
     key: Key  # empty in a table without a header
     cells: Sequence[str]  # of the first rows
+
+
+def check_width(reader: Reader, width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise InputError(
+            f"{shown(reader.files[0])} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Its line ends may be missing"
+        )
 
 
 def find_column(column: int | str, keys: Sequence[Key]) -> int | None:
@@ -55,22 +67,36 @@ def choose_sides(
 
     With `may_guess`, of many columns of text the first two are taken, with a warning.
     """
-    keys = [column.key for column in columns]
     if reader.options.src_col is not None:
-        return _as_told(reader, keys)
+        sides = _as_told(reader, [column.key for column in columns])
+    else:
+        free = [at for at in range(len(columns)) if at not in taken]
+        sides = _as_found(reader, columns, free, may_guess)
+    _warn_of_languages(reader, columns, {*sides, *taken})
+    return sides
+
+
+def _as_found(
+    reader: Reader, columns: Sequence[Column], free: list[int], may_guess: bool
+) -> tuple[int, int]:
+    keys = [column.key for column in columns]
     path, languages = shown(reader.files[0]), reader.languages
-    free = [at for at in range(len(columns)) if at not in taken]
-    text = [at for at in free if not holds_data(columns[at].cells)]
+    worded = [at for at in free if not holds_data(columns[at].cells)]
+    # A sorted corpus may open with numbers or one phrase, under a header that settles it.
+    labels = label_columns({at: columns[at].cells for at in worded})
+    labels = {at for at in labels if not _is_language(keys[at])}
+    text = [at for at in worded if at not in labels]
     if chosen := _by_name(keys, text, languages):
         return chosen
-    if len(text) < 2:  # a sorted corpus may open with numbers, under a header that settles it
-        trusted = [at for at in free if keys[at] and headings.is_surely_language(keys[at][-1])]
+    if len(text) < 2:
+        trusted = [at for at in free if _is_language(keys[at])]
         if chosen := _by_name(keys, sorted({*text, *trusted}), languages):
             return chosen
     if len(text) == 1 < len(free):
-        number = next(at for at in free if at not in text)
+        other = min(labels or set(free) - set(text))
         raise InputError(
-            f"{path}: {_called(keys, number)} holds numbers, ids or addresses, and only "
+            f"{path}: {_called(keys, other)} holds "
+            f"{'labels' if labels else 'numbers, ids or addresses'}, and only "
             f"{_called(keys, text[0])} holds text. Is a side missing? If not: {_ADVICE.lower()}"
         )
     text = text or free
@@ -78,18 +104,45 @@ def choose_sides(
         text = used
     names = [keys[at][-1] for at in text if keys[at]]
     lacks_language = any(languages) and len(headings.in_any_language(names)) > 1
-    if len(text) < 2 or lacks_language or (len(text) > 2 and not may_guess):
+    # If `source` holds labels, what is beside `target` must be named as text, and not `comment`.
+    is_in_doubt = bool(labels and _by_name(keys, worded, languages)) and not (
+        len(names) == 2 and all(headings.is_heading(own) or language_named(own) for own in names)
+    )
+    if len(text) < 2 or lacks_language or is_in_doubt or (len(text) > 2 and not may_guess):
         raise missing_columns(reader, keys)
     src, tgt = text[:2]
+    if labels and names and headings.sides_by_name(["source", names[0]], (None, None)):
+        src, tgt = tgt, src
     for wrong_place, tag in zip((1, 0), languages, strict=True):
         if tag and headings.in_language(tag, names) == [wrong_place]:
             src, tgt = text[1], text[0]
-    if len(text) > 2:
+    if len(text) > 2 or (may_guess and not all(is_spare(columns[at].cells) for at in labels)):
         reader.warnings.append(
             f"{path} has {len(keys)} columns, and {src + 1} and {tgt + 1} were taken for the text; "
             "choose the columns with --src-col and --tgt-col"
         )
     return src, tgt
+
+
+def _is_language(key: Key) -> bool:
+    return bool(key) and headings.is_surely_language(key[-1])
+
+
+def _warn_of_languages(reader: Reader, columns: Sequence[Column], used: Collection[int]) -> None:
+    """Pairs in several languages would be judged, and deduplicated, as if they were in two."""
+    options, keys, mixed = reader.options, [column.key for column in columns], []
+    if options.src_lang_col is not None and options.tgt_lang_col is not None:
+        return
+    for at, column in enumerate(columns):
+        tags = set() if at in used else set(column.cells) - {""}
+        if len(tags) > 1 and holds_languages(column.cells) and all(map(is_well_known, tags)):
+            mixed.append(_called(keys, at))
+    if mixed:
+        reader.warnings.append(
+            f"{shown(reader.files[0])} has several languages in {' and '.join(mixed[:2])}, yet all "
+            "its rows were taken for one language pair; to clean each pair by itself, name the "
+            "columns of languages with --src-lang-col and --tgt-lang-col"
+        )
 
 
 def _as_told(reader: Reader, keys: Sequence[Key]) -> tuple[int, int]:

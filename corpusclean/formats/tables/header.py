@@ -11,6 +11,7 @@ from corpusclean.formats.chunk import Key
 from corpusclean.formats.tables import headings
 from corpusclean.formats.tables.columns import (
     Column,
+    check_width,
     choose_sides,
     find_column,
     find_roles,
@@ -51,8 +52,10 @@ def read_table(reader: Reader, head: Head) -> Table:
             "format, such as JSON Lines or semicolon-separated CSV, name it with --format"
         )
     width = widths.most_common(1)[0][0]
+    check_width(reader, width)
     at = _header_row(reader, head, width)
     header = () if at is None else tuple(head[at])
+    check_width(reader, len(header))
     reader.header_lines = 0 if at is None else at + 1
     keys: list[Key] = _unique_keys(header) or [()] * width
     cells = _columns(head[reader.header_lines :], len(keys))
