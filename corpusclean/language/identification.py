@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, Self
 
 from corpusclean.errors import SettingsError
@@ -59,6 +59,7 @@ _COMPOUND_SCRIPTS = {
 _TAG = r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2})(?![a-z0-9]))?(?:[-_@.][a-z0-9]{1,8})*"
 _CHINESE = {"cn": "Hans", "sg": "Hans", "tw": "Hant", "hk": "Hant", "mo": "Hant"}  # by region
 _LONGEST = 1000  # characters that an identifier is shown
+_REMEMBERED = 300  # characters; longer lines would make the cache large
 _SHORT = 15  # bytes: a word or two, which may well be a name or a loan
 
 
@@ -124,12 +125,20 @@ class Language:
 
 def guess(text: str) -> str:
     """CLD2's best guess at a line's language, or `un`."""
+    return _remembered_guess(text) if len(text) <= _REMEMBERED else _guess(text)
+
+
+def _guess(text: str) -> str:
     cld2 = _cld2()
     try:
         _, _, found = cld2.detect(text[:_LONGEST], isPlainText=True, bestEffort=True)
     except cld2.error:  # it refuses control characters and noncharacters
         return "un"
     return _short_code(found[0][1])
+
+
+# Two stages ask about the same sample, and short lines come again and again.
+_remembered_guess = lru_cache(maxsize=50_000)(_guess)
 
 
 def _cld2_suspicion(text: str, accepted: frozenset[str]) -> Suspicion | None:

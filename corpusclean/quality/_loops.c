@@ -171,6 +171,23 @@ static int64_t letters_by_word(Py_buffer *in) {
     return 0;
 }
 
+static int64_t word_hashes(Py_buffer *in) {
+    const uint8_t *at = in[0].buf, *end = at + in[0].len;
+    uint64_t *hashes = in[1].buf;
+    int64_t *firsts = in[2].buf, words = 0;
+    for (int opens_line = 1; at < end; opens_line = *at++ == '\n') {
+        uint64_t head = 0, tail = 0, size = 0;
+        if (opens_line) *firsts++ = words;
+        for (; *at > ' '; at++, size++) {
+            tail = tail >> 8 | (uint64_t)*at << 56;
+            head = size < 8 ? tail : head;
+        }
+        head >>= size < 8 ? 8 * (8 - size) % 64 : 0;
+        hashes[words++] = scramble(size > 8 ? head + scramble(tail + size) : head);
+    }
+    return words;
+}
+
 static int64_t find(Py_buffer *in) {
     const uint64_t *ascending = in[0].buf, *wanted = in[1].buf;
     int64_t *rows = in[2].buf, size = LENGTH(in[0], uint64_t);
@@ -278,7 +295,7 @@ static PyObject *call(int64_t (*loop)(Py_buffer *), Py_ssize_t wanted, PyObject 
 #define LOOPS(EACH)                                                                               \
     EACH(distinct_stems, 7) EACH(shared_stems, 6) EACH(find, 3) EACH(strongest_links, 8)          \
     EACH(running_totals, 7) EACH(trigram_sets, 4) EACH(characters, 5) EACH(line_totals, 3)        \
-    EACH(letters_by_word, 4)
+    EACH(letters_by_word, 4) EACH(word_hashes, 3)
 #define WRAPPER(name, arity)                                                                      \
     static PyObject *call_##name(PyObject *Py_UNUSED(self), PyObject *arguments) {                \
         return call(name, arity, arguments);                                                      \

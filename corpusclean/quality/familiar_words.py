@@ -6,13 +6,14 @@ from typing import Self
 import numpy as np
 
 from corpusclean.batch import scramble
+from corpusclean.quality import compiled
 from corpusclean.quality.words import find
 from corpusclean.text.lines import Array, Block, Ints, Lines, Mask
 
 _FEWEST_SIGHTINGS = 2
 _PURITY = 20  # sightings in approved lines for each in another
 _FEWEST_WORDS = 3
-_SHARE = 0.6
+_SHARE = 0.5
 _LOW_BYTES = np.array([256**size - 1 for size in range(9)], np.uint64)
 
 
@@ -38,6 +39,9 @@ class FamiliarWords:
 
 def _words(block: Block) -> tuple[Array, Ints]:
     """A hash of each word's size and first and last eight bytes; and each line's first word."""
+    if compiled.loops:
+        room, first = np.empty(len(block.data), np.uint64), np.empty(len(block), np.int64)
+        return room[: compiled.loops.word_hashes(block.data, room, first)], first
     ends = np.flatnonzero(block.bytes <= ord(" "))
     starts = np.append(0, ends + 1)[:-1]
     sizes = ends - starts

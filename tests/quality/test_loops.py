@@ -5,6 +5,7 @@ import pytest
 
 from corpusclean import Batch
 from corpusclean.quality import compiled
+from corpusclean.quality.familiar_words import FamiliarWords
 from corpusclean.quality.model import QualityModel
 from corpusclean.quality.storage import model_bytes
 from corpusclean.quality.text import Text
@@ -36,7 +37,15 @@ def test_the_compiled_loops_give_what_numpy_does(monkeypatch, size):
         model = QualityModel.learn(Batch.of_pairs(pairs[:size]))
         batch = Batch.of_pairs(pairs)
         letters = letters_by_word(Text(batch.src.tobytes()))
-        return model_bytes(model, ("", "")), model.evidence(batch), letters
+        familiar = FamiliarWords.learn(batch.src, batch.tgt.take(np.arange(2)))
+        vouched = familiar.vouch_for(batch.tgt)
+        return (
+            model_bytes(model, ("", "")),
+            model.evidence(batch),
+            letters,
+            familiar.hashes,
+            vouched,
+        )
 
     fast = results()
     monkeypatch.setattr(compiled, "loops", None)
