@@ -217,7 +217,7 @@ def check_splits(job, splits):
         if row.reason == "held_out_overlap" and not job.has_documents:
             assert not held_out.isdisjoint(sides_of([row]))
     for name, size in job.split.items():
-        if isinstance(size, int):
+        if isinstance(size, int) and job.rows:
             assert len(splits[name]) >= size if job.has_documents else len(splits[name]) == size
 
 

@@ -4,9 +4,13 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from corpusclean import Dedup, Output, Pipeline, StageError
+from corpusclean import Dedup, Filter, Input, Output, Pipeline, StageError
+from corpusclean.corpus.naming import Name
+from corpusclean.stages.selectors.seen_keys import SeenKeys
+from tests.corpus.alignment.support import translations, write_sides
 from tests.helpers import (
     cli,
     lines,
@@ -196,3 +200,51 @@ def test_parts_with_the_same_columns_keep_them_all():
         write_table(f"b{number}.tsv", "de en note", [(*PAIRS[number], f"n{number}")])
     succeeds("b?.tsv", "-o", "out")
     assert [line.split("\t")[2] for line in lines("out.tsv")] == ["note", "n1", "n2"]
+
+
+def test_keys_that_differ_only_in_their_first_half_are_distinct():
+    highs = np.random.default_rng(0).integers(2**64, size=1000, dtype=np.uint64)
+    seen, lows, positions = SeenKeys(), np.zeros(500, np.uint64), np.arange(500)
+    entries = [seen.entries(half, lows, positions) for half in np.split(highs, 2)]
+    assert len(np.unique(entries)) == 1000
+
+
+@pytest.mark.parametrize(("shards", "last"), [(1000, "out.999.de"), (1001, "out.1000.de")])
+def test_shard_numbers_have_no_more_digits_than_the_last_needs(shards, last):
+    assert Name.of("out.de").paths(shards=shards)[-1] == last
+
+
+def test_a_slip_in_a_recipe_names_its_corpus():
+    src, tgt = translations(1500)
+    write_sides(src, [*tgt[:700], *tgt[701:], tgt[0]])
+    assert "out of step" in warnings_of_recipe('files = ["a.de", "a.en"]')
+    slips = read_report("clean")["statistics"]["out_of_step"]
+    assert [slip["corpus"] for slip in slips] == ["first", "second"]
+
+
+def test_a_short_side_file_is_not_blamed_on_the_text():
+    table = write_table("b.tsv", "de en", PAIRS)
+    result = cli(table, "--side-file", write("b.ids", "1\n2\n"))
+    assert result.exit_code == 3
+    assert "b.ids" in result.stderr
+    assert "--realign" not in result.stderr
+
+
+def test_many_language_pairs_share_one_budget_for_their_samples(monkeypatch):
+    sizes = []
+
+    class Learner(Filter):
+        sample_size, by_language = 30, True
+
+        def prepare(self, context):
+            sizes.append(len(context.sample))
+
+        def check(self, batch):
+            return []
+
+    monkeypatch.setattr("corpusclean.run.sampling._TIMES_FOR_ALL", 2)
+    monkeypatch.setattr("corpusclean.run.sampling._LEAST_FOR_EACH", 5)
+    rows = [(*pair, tag, "en") for pair in PAIRS for tag in ("de", "nl", "sv", "da")]
+    table = write_table("b.tsv", "src tgt from to", rows)
+    Pipeline([Learner()]).run(table, input=Input(src_lang_col="from", tgt_lang_col="to"))
+    assert sizes == [15] * 4
