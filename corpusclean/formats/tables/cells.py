@@ -17,6 +17,7 @@ from corpusclean.formats.chunk import (
     batch_of,
     changed_rows,
     join_lines,
+    malformed,
     mark_line_ends,
     reject_big,
     split_lines,
@@ -79,23 +80,37 @@ class CellsLayout(Layout):
         sides, width = self.table.sides, len(self.table.keys)
         cells = self.split(block.data if 0 in sides else block.data.removeprefix(BOM_UTF8))
         src, tgt = map(cells.column, sides)
-        malformed, findings = np.flatnonzero(cells.widths != width), {}
-        if len(malformed):  # the rejection shows the whole row
+        ragged, findings = np.flatnonzero(cells.widths != width), {}
+        if len(ragged):  # the rejection shows the whole row
             listed = cells.listed(split_lines(cells.cells))
-            for row in malformed.tolist():
+            for row in ragged.tolist():
                 wrong_width = Finding("malformed_row", "both", len(listed[row]), width)
                 findings[row] = Finding("empty") if is_blank(b"".join(listed[row])) else wrong_width
             texts = [self.separator.encode().join(listed[row]) for row in findings]
-            src = src.replace(malformed, Block(join_lines(texts)))
-            tgt = tgt.replace(malformed, Block(b"\n" * len(malformed)))
+            src = src.replace(ragged, Block(join_lines(texts)))
+            tgt = tgt.replace(ragged, Block(b"\n" * len(ragged)))
+        findings = dict.fromkeys(self._headers(src, tgt), malformed("the header again")) | findings
         batch = batch_of(src, tgt, raw_rows=cells)
         batch.ledger.reject_each(findings)
         for role, at in self.table.roles.items():
-            blanks = Block(b"\n" * len(malformed))
-            batch.ledger.fields[role] = cells.column(at).replace(malformed, blanks)
+            blanks = Block(b"\n" * len(ragged))
+            batch.ledger.fields[role] = cells.column(at).replace(ragged, blanks)
         reject_big(batch, cells.rows, "both", rows[0].true_sizes)
         mark_line_ends(batch, odd_ends)
         return batch
+
+    def _headers(self, *sides: Lines) -> list[int]:
+        """The rows that repeat the header, as where files were joined."""
+        if not self.table.header:
+            return []
+        names = [self.table.header[at].encode(errors="surrogateescape") for at in self.table.sides]
+        src, tgt = (
+            (side.sizes == len(name)) | (side.sizes == len(BOM_UTF8 + name))
+            for side, name in zip(sides, names, strict=True)
+        )
+        rows = np.flatnonzero(src & tgt)
+        cells = zip(rows.tolist(), *(split_lines(side.take(rows)) for side in sides), strict=True)
+        return [row for row, *own in cells if [c.removeprefix(BOM_UTF8) for c in own] == names]
 
     def columns(self, kept: Batch) -> list[Lines]:
         """The kept rows in their own order of columns, with their cleaned text."""

@@ -78,6 +78,19 @@ def read_table(reader: Reader, head: Head) -> Table:
     return Table(tuple(keys), (src, tgt), roles, header)
 
 
+def header_rank(reader: Reader, head: Head) -> int:
+    """2 if a header has the columns or languages asked for, 1 if it names any sides, or else 0."""
+    names = [column for column in _columns_named(reader) if isinstance(column, str)]
+    at = _header_row(reader, head, len(head[0]))
+    if at is None:
+        return 0
+    row, tags = head[at], [tag for tag in reader.languages if tag]
+    has_names = all(find_column(name, _unique_keys(row)) is not None for name in names)
+    if (names and has_names) or (tags and all(headings.in_language(tag, row) for tag in tags)):
+        return 1 + has_names
+    return int(headings.sides_by_name(row, (None, None)) is not None)
+
+
 def _filled(row: Sequence[str]) -> int:
     return sum(bool(plain(cell)) for cell in row)
 

@@ -22,13 +22,21 @@ from corpusclean.formats.chunk import (
 )
 from corpusclean.formats.tables.columns import (
     Column,
+    check_width,
     choose_sides,
     find_roles,
     languages_of,
 )
 from corpusclean.formats.tables.headings import sides_by_name
 from corpusclean.formats.tables.records import as_text, members
-from corpusclean.formats.tables.shapes import TRANSLATION, Chat, Found, Shape, Translations
+from corpusclean.formats.tables.shapes import (
+    TRANSLATION,
+    Chat,
+    Found,
+    Shape,
+    Translations,
+    other_languages,
+)
 
 _DEPTH_SEARCHED = 2
 _DEPTH_SEARCHED_AT_NEED = 4
@@ -52,6 +60,8 @@ class NestedLayout(Layout):
 
     def find(self, record: Record) -> Found | Finding:
         """Where a record has its sides, and the text of its fields for the ledger."""
+        if self._wanted and (languages := other_languages(record, self._wanted)):
+            return Finding("wrong_language", detail={"languages": languages})
         found = self.shape.find(record) if self.shape else None
         if self.shape and self.is_flattened and not found:
             return malformed(self.shape.lack)
@@ -64,6 +74,14 @@ class NestedLayout(Layout):
             if role not in self.own_fields:
                 found.fields[role] = as_text(value_at(record, key))
         return found
+
+    @property
+    def _wanted(self) -> tuple[str, ...]:
+        """The languages that a row must have under `translation`."""
+        if self.shape:
+            return self.shape.wanted if isinstance(self.shape, Translations) else ()
+        is_fixed = self.src[:-1] == self.tgt[:-1] == (TRANSLATION,)
+        return (self.src[1], self.tgt[1]) if is_fixed else ()
 
     @property
     def field_names(self) -> list[str]:
@@ -117,6 +135,7 @@ def read_layout(
     if sum(is_text.values()) == 1:  # the other side may be null in all these rows
         is_text |= {key: True for key, own in values.items() if own.count(None) == len(own)}
     keys = list(is_text)
+    check_width(reader, len({key[0] for key in keys}))
     roles = {role: keys[at] for role, at in find_roles(reader, keys).items()}
     columns = [
         Column(key, [value for value in values.get(key, ()) if isinstance(value, str)])
@@ -134,12 +153,16 @@ def read_layout(
         src, tgt = (columns[at].key for at in choose_sides(reader, columns, taken))
         others = _others(records, keys, (src, tgt))
         # A schema leaves no room for other languages further down.
-        shape = Translations((src[1], tgt[1])) if shape and not declared else None
+        if isinstance(shape, Translations):
+            shape = None if declared else replace(shape, usual=(src[1], tgt[1]))
         own_fields = tuple(role for role in shape.roles if role not in roles) if shape else ()
         layout = replace(blank, src=src, tgt=tgt, others=others, roles=roles, shape=shape)
         layout = replace(layout, own_fields=own_fields)
         reader.languages = languages_of(src, tgt, reader.languages)
-        reader.notes.append(f"the source is {'.'.join(src)!r} and the target {'.'.join(tgt)!r}")
+        reader.notes.append(
+            f"the source is {'.'.join(src)!r} and the target {'.'.join(tgt)!r}"
+            + (", unless a row has other languages" if shape else "")
+        )
     reader.has_many_languages |= isinstance(layout.shape, Translations)
     return replace(layout, has_names=True)
 
@@ -180,7 +203,7 @@ def _shape(
         found = [(record, shape.find(record)) for record in records]
         if any(own and value_at(record, own.src) for record, own in found):
             return shape, True
-    if not any(reader.languages) and (seen := Translations.of(records)):
+    if not all(reader.languages) and (seen := Translations.of(records, reader.languages)):
         return seen[0], len(seen[1]) > 2
     return None, False
 

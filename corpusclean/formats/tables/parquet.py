@@ -1,5 +1,6 @@
 """Parquet, with flat columns, Hugging Face's `translation` or chats. Needs the extra `parquet`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -34,11 +35,13 @@ pq = import_extra("pyarrow.parquet", "parquet")
 
 _ROW_GROUP_BYTES = 16 << 20
 _CHUNK_BYTES = 2 << 20
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ParquetLayout(NestedLayout):
     schema: Any = None
+    hidden: tuple[str, ...] = ()  # pandas' unnamed index, which other formats have no use for
 
     def parse(self, rows: Any) -> Batch:
         if not self._has_side_columns(rows):
@@ -84,7 +87,8 @@ class ParquetLayout(NestedLayout):
         return rows if is_all else rows.take(arrow.indices(kept.rows))
 
     def _records_as_read(self, kept: Batch) -> list[Record]:
-        return arrow.records_of(self._kept_rows(kept))
+        rows = self._kept_rows(kept)
+        return arrow.records_of(rows.select([n for n in rows.schema.names if n not in self.hidden]))
 
     def patched(self, kept: Batch) -> Any:
         """The kept rows with their cleaned text, and every other column as it was."""
@@ -127,14 +131,18 @@ class ParquetReader(Reader):
         if len(set(schema.names)) < len(schema.names):
             raise InputError(f"{files[0]} has two columns of one name: {', '.join(schema.names)}")
         declared: dict[Key, bool] = {}
-        for own in schema:
+        named = options.src_col, options.tgt_col, *self.role_columns.values()
+        hidden = tuple(n for n in schema.names if _PANDAS_INDEX.fullmatch(n) and n not in named)
+        for own in (own for own in schema if own.name not in hidden):
             if pa.types.is_struct(own.type):
                 declared |= {
                     (own.name, inner.name): arrow.is_text(inner.type) for inner in own.type
                 }
             else:
                 declared[(own.name,)] = arrow.is_text(own.type)
-        blank = ParquetLayout(schema=arrow.mapped_schema(schema, arrow.with_wide_indices))
+        blank = ParquetLayout(
+            schema=arrow.mapped_schema(schema, arrow.with_wide_indices), hidden=hidden
+        )
         self.layout = read_layout(self, blank, _sample(head), declared)
 
     @contextmanager

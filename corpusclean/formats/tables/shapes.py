@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from corpusclean.formats.chunk import Key, Record, value_at
-from corpusclean.language.tags import language_of
+from corpusclean.language.tags import best_matches, language_of
 
 TRANSLATION = "translation"
 """Hugging Face's key for an object with a text for each language."""
@@ -66,9 +66,18 @@ class Chat:
                 pair = asked, at
         if not pair:
             return None
-        src, tgt = ((self.holder, str(at), self.text) for at in pair)
-        system = speakers[0] == "system" and value_at(record, (self.holder, "0", self.text))
+        src, tgt = (self._text_key(record, at) for at in pair)
+        system = speakers[0] == "system" and value_at(record, self._text_key(record, 0))
         return Found(src, tgt, {"system": system if isinstance(system, str) else ""})
+
+    def _text_key(self, record: Record, turn: int) -> Key:
+        """A turn's content may be a list of parts, of which one is text."""
+        key = self.holder, str(turn), self.text
+        if type(parts := value_at(record, key)) is list:
+            texts = [at for at, part in enumerate(parts) if value_at(part, ("type",)) == "text"]
+            if len(texts) == 1:
+                return (*key, str(texts[0]), "text")
+        return key
 
 
 @dataclass(frozen=True)
@@ -77,20 +86,32 @@ class Translations:
 
     usual: tuple[str | None, str | None] = (None, None)  # the languages that keep their side
     named_by: tuple[Key, ...] = ()  # the columns that name each row's two, if there are such
+    wanted: tuple[str, ...] = ()  # the language that the user gave for one side
 
     holder = TRANSLATION
     roles = ("src_lang", "tgt_lang")
     lack = f"no two languages under {TRANSLATION}"
 
     @classmethod
-    def of(cls, records: Sequence[Record]) -> tuple[Translations, set[str]] | None:
-        """With all the languages seen, if most of these records have just two."""
+    def of(
+        cls, records: Sequence[Record], given: Sequence[str | None]
+    ) -> tuple[Translations, set[str]] | None:
+        """With all the languages seen, if most of these records have just two.
+
+        One language may be `given`, for the side that it is to have.
+        """
         held = (_languages(record.get(TRANSLATION)) for record in records)
         pairs = [names for names in held if len(names) == 2]
         counts = Counter(name for pair in pairs for name in pair)
         in_languages = sum(count for name, count in counts.items() if language_of(name))
         if in_languages <= len(records) or in_languages < 1.5 * len(pairs):
             return None
+        if tag := given[0] or given[1]:
+            names = list(counts)
+            if len(found := best_matches(tag, names)) != 1:
+                return None
+            own = names[found[0]]
+            return cls((own, None) if given[0] else (None, own), wanted=(own,)), set(counts)
         common = {name for name, count in counts.items() if 2 * count > len(pairs)}
         first = max(pairs, key=lambda pair: len(common.intersection(pair)))
         src, tgt = (name if name in common else None for name in first)
@@ -111,6 +132,13 @@ class Translations:
         if src == self.usual[1] or tgt == self.usual[0]:
             src, tgt = tgt, src
         return Found((TRANSLATION, src), (TRANSLATION, tgt), {"src_lang": src, "tgt_lang": tgt})
+
+
+def other_languages(record: Record, wanted: Sequence[str]) -> list[str]:
+    """The languages of a row that is a good pair, but lacks one of the wanted."""
+    names = _languages(record.get(TRANSLATION))
+    is_other = len(names) > 1 and not set(wanted) <= set(names)
+    return names if is_other and sum(bool(language_of(name)) for name in names) > 1 else []
 
 
 def _languages(texts: Any) -> list[str]:

@@ -14,7 +14,7 @@ from corpusclean.formats.base import HEAD_ROWS, Languages, Reader
 from corpusclean.formats.chunk import Chunk, in_groups, join_lines
 from corpusclean.formats.input import Input
 from corpusclean.formats.tables.csv import CsvLayout
-from corpusclean.formats.tables.header import read_table
+from corpusclean.formats.tables.header import header_rank, read_table
 from corpusclean.formats.tables.quoting import PlainRows, plain_row
 
 calamine = import_extra("python_calamine", "xlsx")
@@ -24,16 +24,16 @@ class XlsxReader(Reader):
     def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
         super().__init__(files, options, languages)
         sheets = self._sheets(peeking=True)
-        # A sheet of notes may come first, and has one column.
-        sheet = next((own for own in sheets if own.width > 1), sheets[0] if sheets else None)
+        # A cover or a sheet of notes may come first.
+        tables = [own for own in sheets if own.width > 1] or sheets
+        sheet = max(tables, key=lambda own: header_rank(self, _head(own)), default=None)
         self._name = sheet and sheet.name
         if unread := [repr(own.name) for own in sheets if own is not sheet]:
             self.warnings.append(
                 f"only the sheet {self._name!r} of {shown(files[0])} was read, and not "
                 f"{', '.join(unread)}; save each of those as a file of its own"
             )
-        head = list(islice(_rows(sheet), HEAD_ROWS))
-        self.layout = CsvLayout.of_table(read_table(self, head), separator=",")
+        self.layout = CsvLayout.of_table(read_table(self, _head(sheet)), separator=",")
 
     def _sheets(self, peeking: bool = False) -> list[Any]:
         """Those that hold anything. Excel's million rows bound how much that can be."""
@@ -50,6 +50,10 @@ class XlsxReader(Reader):
             yield Chunk(
                 self.layout, PlainRows(RawLines(join_lines(rows), len(rows)), {}), len(rows)
             )
+
+
+def _head(sheet: Any) -> list[list[str]]:
+    return list(islice(_rows(sheet), HEAD_ROWS))
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:

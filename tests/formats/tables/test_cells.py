@@ -125,3 +125,24 @@ def test_xlsx():
     assert '"No": "1", "French": "Il a dit\\n' in written(corpus, "jsonl")
     with pytest.raises(InputError, match=r"cannot read b\.xlsx"):
         opened("b.xlsx", "not a workbook")
+
+
+def test_the_sheet_is_chosen_by_its_header():
+    book = openpyxl.Workbook()
+    book.active.append(["Info", "Wert"])
+    for language, text in ("fr", "Oui."), ("de", "Ja."):
+        sheet = book.create_sheet(language)
+        sheet.append([language, "en"])
+        sheet.append([text, "Yes."])
+    book.save("a.xlsx")
+    assert pairs(opened("a.xlsx")) == [("Oui.", "Yes.")]
+    assert pairs(opened("a.xlsx", languages=("de", "en"))) == [("Ja.", "Yes.")]
+    assert pairs(opened("a.xlsx", src_col="en", tgt_col="de")) == [("Yes.", "Ja.")]
+
+
+@pytest.mark.parametrize(("name", "separator"), [("a.csv", ","), ("a.tsv", "\t")])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_a_header_further_down_is_no_pair(name, separator, mark):
+    corpus = opened(name, f"{mark}fr,en\nOui.,Yes.\nou,or\n".replace(",", separator) * 2)
+    assert pairs(corpus) == [("Oui.", "Yes."), ("ou", "or")] * 2
+    assert findings(corpus) == [(4, "malformed_row")]

@@ -209,3 +209,47 @@ def test_the_fast_parser_takes_only_what_the_standard_one_reads_alike():
         assert records
         for side, name in zip(sides, ("de", "en"), strict=True):
             assert side.texts == [record[name].replace("\n", "\r") for record in records]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_one_language_given_keeps_its_side(name):
+    rows = [{"translation": texts} for texts in [*MANY, {"de": "d", "fr": "f"}]]
+    corpus = saved(name, rows, languages=("en", None))
+    assert pairs(corpus) == [("e", "d"), ("e", "z"), ("e", "f")]
+    assert field(corpus, "tgt_lang") == ["de", "zh", "fr"]
+    assert findings(corpus) == [(4, "wrong_language")]
+    assert pairs(opened(name, languages=(None, "deu"))) == [("e", "d"), ("f", "d")]
+    with pytest.raises(InputError, match="--src-col"):
+        opened(name, languages=("th", None))
+
+
+def test_languages_given_when_others_come_late():
+    rows = [{"translation": texts} for texts in [*MANY[:1] * 1500, MANY[1], {"de": "d", "fr": "f"}]]
+    corpus = saved("a.jsonl", rows, languages=("en", None))
+    assert (pairs(corpus)[-2:], findings(corpus)) == (
+        [("e", "d"), ("e", "z")],
+        [(1502, "wrong_language")],
+    )
+    corpus = opened("a.jsonl", languages=("en", "de"))
+    assert findings(corpus) == [(1501, "wrong_language"), (1502, "wrong_language")]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_a_chat_whose_content_is_a_list_of_parts(name):
+    def parted(*turns):
+        record = chat(*turns)
+        for turn in record["messages"]:
+            turn["content"] = [{"type": "text", "text": text} for text in turn["content"].split()]
+        return record
+
+    corpus = saved(name, [parted("s", "u", "a"), parted("u1 u2", "a")])
+    assert (pairs(corpus), findings(corpus)) == ([("u", "a")], [(2, "malformed_row")])
+    assert written(corpus, "chat", shouted) == jsonl([parted("s", "U", "a")])
+    assert written(corpus, "csv") == "src,tgt,system\nu,a,s\n"
+
+
+def test_the_index_of_pandas_stays_in_parquet():
+    corpus = saved("a.parquet", [{"de": "u", "en": "a", "__index_level_0__": 9}])
+    assert written(corpus, "chat") == jsonl([chat("u", "a")])
+    assert written(corpus, "csv") == "de,en\nu,a\n"
+    assert pq.read_table(written(corpus, "parquet"))["__index_level_0__"].to_pylist() == [9]
