@@ -23,10 +23,10 @@ from corpusclean.run.job import Job, Listed
 from corpusclean.run.planning import Member, make_plans
 from corpusclean.run.sources import Source
 from corpusclean.run.stream import Batches, Stream, texts_of
-from corpusclean.run.totals import Watch
+from corpusclean.run.totals import Watch, may_be_out_of_step
 from corpusclean.run.wording import errors_for_tables
 from corpusclean.run.workplace import Workplace
-from corpusclean.stage import FunctionFilter, PairFunction, Stage
+from corpusclean.stage import FunctionFilter, PairFunction, Remarks, Stage
 from corpusclean.stages.forms.prompt import Prompt
 from corpusclean.stages.registry import DEFAULT_STAGES, implied
 from corpusclean.stages.selectors.documents import Documents
@@ -111,7 +111,7 @@ class Pipeline:
 
         with errors_for_tables():
             reader = FrameReader(frame_of(table), (src, tgt), input or Input(), self._languages)
-            watch = Watch(steps_of=[] if reader.options.mono else [None])
+            watch = Watch(steps_of=[None] if may_be_out_of_step([reader]) else [])
             batches = self._batches(reader, jobs, outcome_of, watch)
             outcomes = list(batches)
         stages, remarks = batches.plan.stages, batches.plan.remarks
@@ -159,8 +159,8 @@ class Pipeline:
     ) -> Batches[T]:
         if self.vocabulary:
             raise SettingsError("a vocabulary is learned into a file, so it needs Pipeline.run")
-        (plan,) = make_plans([Member(Source([reader]), self.stages)], self.model, Output())
-        plan.remarks.notes[:0], plan.remarks.warnings[:0] = reader.notes, reader.warnings
+        source = Source([reader], remarks=Remarks(notes=reader.notes, warnings=reader.warnings))
+        (plan,) = make_plans([Member(source, self.stages)], self.model, Output())
         return Batches(plan, Workplace(jobs), extract, watch)
 
 

@@ -192,6 +192,7 @@ class Selector(Stage):
 
     Those travel as tables, made by `table`: arrays of records with a `position` each. If they have
     a `key`, only rows of equal key bear on each other, and `decide` may be shown just some keys.
+    A selector is shown no sample.
     """
 
     @property

@@ -68,7 +68,6 @@ def rebuild(data: Path, folder: Path) -> None:
         f"A recipe of {CORPORA} corpora and {report['read']:,} pairs: {first.cpu:.1f} CPU s; after"
         f" one changed, {second.cpu:.1f} CPU s, or {second.cpu / first.cpu:.0%}"
     )
-    print(f"  {report['notes'][0]}")
 
 
 def main() -> None:

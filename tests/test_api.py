@@ -111,3 +111,20 @@ def test_a_folder_of_format_1_is_redone_and_never_misread(folder):
     report = corpusclean.Pipeline().run(*SAMPLE, output="out", cluster="local")
     assert (report.kept, os.path.exists("out.de.parts")) == (26, False)
     assert "was not resumed" in report.notes[0]
+
+
+def test_the_stored_recipe_gives_the_stored_set(folder):
+    shutil.copytree(Path(SAMPLE[0]).parent, "data/sample")
+    os.makedirs("set.cache")
+    shutil.copy(STORED / "manifest-2.json", "set.cache/manifest.json")
+    result = cli("--config", STORED / "recipe.toml")
+    assert result.exit_code == 0, result.stderr
+    new, old = (json.loads((at / "set.report.json").read_bytes()) for at in (Path(), STORED))
+    assert has_shape_of(new, old)
+    for name, counts in old["corpora"].items():
+        assert new["corpora"][name]["rejected"] == counts["rejected"]
+    # An upgrade must not move a pair between the splits.
+    assert lines("set.dev.origin.tsv") == lines(STORED / "set.dev.origin.tsv")
+    for name in "set.changes.jsonl", "set.rejected.jsonl":
+        rows = (map(json.loads, lines(at / name)) for at in (Path(), STORED))
+        assert all(new.items() >= old.items() for new, old in zip(*rows, strict=True))

@@ -249,3 +249,36 @@ def test_what_was_read_from_a_changing_file_is_not_kept():
         config.run(progress=lambda *_: write("news.de", original.replace(b"Satz", b"Sitz")))
     write("news.de", original)
     assert "reused nothing" in build()["said"]
+
+
+def test_a_corpus_can_replace_a_shared_selector_with_its_own():
+    own = 'without = ["dedup"]\nstage = [{ name = "dedup", by = "src" }]'
+    write("build.toml", RECIPE.replace('"news.en"]', f'"news.en"]\n{own}'))
+    write_pairs([("ein Haus", "a house"), ("ein Haus", "one house")], "news")
+    assert build()["corpora"]["news"]["rejected"] == {"duplicate": 1}
+
+
+def test_a_translation_column_is_compared_with_plain_files_of_its_languages():
+    rows = ({"translation": {"de": de, "en": en}} for de, en in PAIRS[:3])
+    write("terms.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    without_crawl = (
+        RECIPE[: RECIPE.index('name = "crawl"')] + RECIPE[RECIPE.index('name = "terms"') :]
+    )
+    write("build.toml", without_crawl.replace('src_lang = "de"\ntgt_lang = "en"', ""))
+    assert build()["corpora"]["terms"]["rejected"] == {"duplicate": 3}
+    assert len(lines("data/out.de")) == 200
+
+
+def test_dedup_in_each_corpus_alone_earns_a_warning():
+    recipe = RECIPE.replace('[[stage]]\nname = "dedup"', "")
+    for files in '"news.en"]', '"terms.jsonl"':
+        recipe = recipe.replace(files, f'{files}\nstage = [{{ name = "dedup" }}]')
+    write("build.toml", recipe)
+    assert "dedup looks within each corpus only" in build()["said"]
+
+
+def test_a_folder_of_another_program_is_not_taken_for_a_cache():
+    os.makedirs(theirs := "theirs/" + "a" * 32)
+    result = cli("--config", "build.toml", "--cache", "theirs")
+    assert (result.exit_code != 0, os.path.isdir(theirs)) == (True, True)
+    assert "it holds other files" in result.stderr

@@ -71,7 +71,8 @@ def _outcomes(heading: str, by_name: Mapping[str, Mapping[str, Any]]) -> Iterato
         rows.append([name, f"{own['read']:,}", f"{own['kept']:,}", f"{share:.1%}", commonest])
     if by_name:
         yield from _aligned(rows, numbers=range(1, 4))
-        yield from [f"and {len(by_name) - _SHOWN_ROWS:,} more"] * (len(by_name) > _SHOWN_ROWS)
+        if len(by_name) > _SHOWN_ROWS:
+            yield f"and {len(by_name) - _SHOWN_ROWS:,} more"
         yield ""
 
 
@@ -104,7 +105,7 @@ def next_step(report: Report, has_page: bool) -> str | None:
         for reason, n in report.rejected.items()
         if reason not in ("duplicate", "not_best")
     }
-    if slips := report.statistics["out_of_step"]:
+    if (slips := report.statistics["out_of_step"]) and len(report.inputs) > 1:  # not in a table
         if corpus := slips[0].get("corpus"):
             return (
                 f"give the corpus {corpus} input = {{ realign = true }}, to pair its lines up again"

@@ -50,8 +50,11 @@ class Overrides:
                 insert_in_order(stages, stage)
         # A cap on translations comes on top of a preset's removal of copies.
         is_capped = self.settings.get(Dedup, {}).get("max", 1) > 1
-        copies = [own for own in stages if is_capped and isinstance(own, Dedup) and own.is_implied]
-        stages = [new for own in stages for new in [own] * (own in copies) + [self._set(own)]]
+        listed, stages = stages, []
+        for stage in listed:
+            if is_capped and isinstance(stage, Dedup) and stage.is_implied:
+                stages.append(stage)
+            stages.append(self._set(stage))
         for stage in self._added(stages, config):
             insert_in_order(stages, stage)
         stages, model = self._kept(stages), self._set(pipeline.model)
@@ -106,7 +109,7 @@ class Overrides:
         inputs: list[Input] = [config.input, *(e.input for e in config.corpora if e.input)]
         output: Output = config.output
         asked = (k.from_settings(s) for k, s in self.settings.items() if issubclass(k, Selector))
-        is_ranked = any(getattr(stage, "needs_score", False) for stage in (*present, *asked))
+        is_ranked = any(isinstance(own, Selector) and own.needs_score for own in (*present, *asked))
         if output.scores or output.score_model or (settings and is_ranked):
             is_learned = all(own.score_col is None for own in inputs)
             return {**(settings or {}), "min_score": 0 if is_learned else -math.inf}

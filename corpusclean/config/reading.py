@@ -91,7 +91,8 @@ def _check_keys(settings: dict[str, Any], kinds: dict[str, Any]) -> None:
 
 
 def _misplaced(key: str) -> SettingsError | None:
-    homes: dict[type[Parameters], str] = {Input: "[input]", Model: "[model]", Output: "[output]"}
+    homes: dict[type[Parameters], str] = {Model: "[model]", Output: "[output]"}
+    homes[Input] = f"[input], or for one corpus in its input = {{ {key} = ... }}"
     homes |= {stage: f'a [[stage]] with name = "{stage.name}"' for stage in STAGES}
     for owner, home in homes.items():
         if key.replace("-", "_") in (parameter.name for parameter in owner.parameters()):

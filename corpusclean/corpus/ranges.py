@@ -46,8 +46,8 @@ class Range(NamedTuple):
 
 
 def _pass_over_separators(batch: Batch) -> None:
-    longest_blank = 64
-    short = batch.take(np.maximum(batch.src.sizes, batch.tgt.sizes) <= longest_blank)
+    is_short = np.maximum(batch.src.sizes, batch.tgt.sizes) <= 64  # perhaps with a byte order mark
+    short = batch.take(is_short | (batch.src.words + batch.tgt.words == 0))
     texts = map(bytes.__add__, *map(split_lines, short.sides))
     batch.ledger.pass_over(short.rows[np.fromiter(map(is_blank, texts), np.bool_, len(short))])
     batch.ledger.fields["document"] = repeated(b"-", len(batch))  # only the blank rows part them

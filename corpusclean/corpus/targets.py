@@ -124,15 +124,18 @@ def _kept_files(inputs: Inputs, output: Output, targets: Targets) -> list[_File]
         if output.src and not output.stem and stem != STANDARD_STREAM and not is_stream(output.src):
             stem = naming.stem_of(output.src, output.tgt)
     else:
-        is_compressible = kind != "parquet"  # which compresses itself
+        if kind == "parquet":
+            if compression:
+                targets.notes.append(f"Parquet compresses itself, so {compression} was left off")
+            compression, compressions = "", ("", "")
         if stem == STANDARD_STREAM:
             ending = ""
         elif format_of(given) == _read_back_as(kind):
             stem, ending = os.path.splitext(stem)
-            ending += compression * is_compressible
+            ending += compression
         else:
             ending = (kind == inputs.format and inputs.own_extension) or _extension(kind)
-            ending += compressions[0] * is_compressible
+            ending += compressions[0]
         files = [_File(Name(stem, "", ending), open_writer(kind, inputs.common_reader()))]
         if not inputs.have_same_columns and any(own.layout.others for own in inputs.readers):
             targets.notes.append("the inputs differ in their columns, so only the text was written")

@@ -77,7 +77,9 @@ class Cache:
 
     def _is_ours(self, path: Path) -> bool:
         if path.name != _MANIFEST:
-            return path.name.startswith(".") or bool(_ENTRY.fullmatch(path.name))
+            # The manifest is written first, and other programs name folders by a hash too.
+            is_entry = bool(_ENTRY.fullmatch(path.name)) and self._manifest.exists()
+            return is_entry or path.name.startswith(".")
         text = path.read_bytes()  # empty if a run was killed as it wrote it
         return not text or text.startswith(b'{\n "format": ')
 

@@ -11,7 +11,6 @@ from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -23,17 +22,13 @@ from corpusclean.run.disk import Parked, Scratch
 from corpusclean.run.engine import Engine
 from corpusclean.run.executors.base import Call, Executor
 from corpusclean.run.key import RunKey, content_digest
-from corpusclean.run.parts import Part, Step, park
-from corpusclean.run.plan import Plan
+from corpusclean.run.parts import Action, Part, park
+from corpusclean.run.plan import Learned, Plan
 from corpusclean.run.row_languages import RowLanguages, common_languages
-from corpusclean.run.sources import Source
 from corpusclean.stage import Remarks, Selector
 
 Progress = Callable[[int, int | None], object]
 """Called with the number of pairs done, and an estimate of their total if there is one."""
-
-Parts = Callable[[], Iterable[Part]]
-"""Gives the parts as they stand. Some can be asked for only once."""
 
 
 @dataclass
@@ -60,13 +55,11 @@ class Driver:
         self._plans = plans
         for plan in plans:
             plan.source.plan(self.executor, self.scratch)
-        todo = {plan: deque(plan.sections) for plan in plans}
-        flows = [self._own_stages(plan, todo[plan]) for plan in plans]
-        parts = flows[0] if len(plans) == 1 else chain.from_iterable(flows)
-        parts = self._shared_stages(parts, todo)
+        flows = list(map(self._own_stages, plans))
+        parts = self._shared_stages(flows[0] if len(plans) == 1 else chain.from_iterable(flows))
         if learn_model:
             learn_model(parts := self._on_disk(parts))
-            parts = self._shared_stages(parts, todo)
+            parts = self._shared_stages(parts)
         return self.then(parts, {plan.source.name: plan.last_step() for plan in plans})
 
     def then(self, parts: Iterable[Part], engines: Mapping[str | None, Engine]) -> Iterable[Part]:
@@ -98,54 +91,51 @@ class Driver:
             estimates = [plan.source.estimated_rows or 0 for plan in self._plans]
             self.progress(self._rows_done, sum(estimates) if all(estimates) else None)
 
-    def _own_stages(self, plan: Plan, todo: deque[range]) -> Iterable[Part]:
+    def _own_stages(self, plan: Plan) -> Iterable[Part]:
         """One corpus, up to the first selector that it shares with the others."""
-        parts = self._first_section(plan, todo.popleft())
+        parts = self._first_section(plan, plan.take_section())
         if len(self._plans) > 1:
             parts = self._placed(plan, self._on_disk(parts))
-        while plan.next_turn(todo) == "own selector":
-            parts = self._judged(self._selected(parts, plan, todo.popleft()), {plan: todo})
+        while plan.next_turn() == "own selector":
+            parts = self._judged(self._selected(parts, [plan]), [plan])
         return parts
 
-    def _shared_stages(
-        self, parts: Iterable[Part], todo: Mapping[Plan, deque[range]]
-    ) -> Iterable[Part]:
-        first = self._plans[0]
-        parts = self._judged(parts, todo)
-        while first.next_turn(todo[first]) == "shared selector":
-            section, *_ = (own.popleft() for own in todo.values())
-            parts = self._judged(self._selected(parts, first, section), todo)
+    def _shared_stages(self, parts: Iterable[Part]) -> Iterable[Part]:
+        parts = self._judged(parts, self._plans)
+        while self._plans[0].next_turn() == "shared selector":
+            parts = self._judged(self._selected(parts, self._plans), self._plans)
         return parts
 
     def _first_section(self, plan: Plan, section: range) -> Iterable[Part]:
-        source, entry = plan.source, self._entry(plan, section)
-        read: Parts = source.parts
-        if plan.has_many_languages:
-            read = partial(_read_with, source, RowLanguages(plan.languages))
-        if entry and (learned := entry.learned()) is not None:
+        """A corpus through the stages before its first selector, which is what a cache holds."""
+        name = plan.source.name
+        if not (entry := self._entry(plan, section)):
+            return self.then(self._learn(plan, section)[1], {name: plan.engine(section)})
+        if (learned := entry.learned()) is not None:
             plan.recall(learned)
         else:
-            sample = Batch.of_pairs([])
-            if size := plan.sample_size(section):
-                if not source.is_in_files:
-                    read = self._on_disk(read()).copy
-                sample = sampling.draw(read(), size, self.executor)
-            learned = plan.learn(section, sample)
-            if entry:
-                entry.store(learned)
-        if entry and (parts := entry.parts(self.executor)) is not None:
-            self.reused[source.name] = len(parts), len(parts)
-            source.estimated_rows = sum(part.size for part in parts)
-            self._advance(source.estimated_rows)
+            entry.store(self._learn(plan, section)[0])
+        if (parts := entry.parts(self.executor)) is not None:
+            self.reused[name] = len(parts), len(parts)
+            plan.source.estimated_rows = sum(part.size for part in parts)
+            self._advance(plan.source.estimated_rows)
             return parts
-        judged = self.then(read(), {source.name: plan.engine(section)})
-        if not entry:
-            return judged
+        judged = self.then(_read(plan), {name: plan.engine(section)})
         calls = ((part, entry.place(part.start, part.size)) for part in judged)
         results = list(self.with_progress(self.executor.map)(reused_or_cleaned, calls))
-        self.reused[source.name] = sum(was_reused for _, was_reused in results), len(results)
+        self.reused[name] = sum(was_reused for _, was_reused in results), len(results)
         entry.complete(parts := [part for part, _ in results])
         return parts
+
+    def _learn(self, plan: Plan, section: range) -> tuple[Learned, Iterable[Part]]:
+        """Show the first section its sample. Also gives the parts, as a pipe is read only once."""
+        if not (size := plan.sample_size(section)):
+            return plan.learn(section, Batch.of_pairs([])), _read(plan)
+        if plan.source.is_in_files:
+            sampled, parts = _read(plan), _read(plan)
+        else:
+            sampled = parts = self._on_disk(_read(plan))
+        return plan.learn(section, sampling.draw(sampled, size, self.executor)), parts
 
     def _entry(self, plan: Plan, section: range) -> Entry | None:
         source = plan.source
@@ -169,17 +159,16 @@ class Driver:
         """A corpus's parts, behind those of the corpora before it."""
         offset = self._stops[-1] if self._stops else 0
         self._stops.append(offset + sum(part.size for part in parts))
-        steps: list[Step] = [_Shift(offset)]
+        steps: list[Action] = [_Shift(offset)]
         readers = [reader for own in self._plans for reader in own.source.readers]
         is_by_row = any(own.has_many_languages for own in self._plans)
         if not plan.has_many_languages and (is_by_row or common_languages(readers) is None):
             steps.append(RowLanguages(plan.languages))
         return [part._replace(start=part.start + offset, steps=tuple(steps)) for part in parts]
 
-    def _judged(self, parts: Iterable[Part], todo: Mapping[Plan, deque[range]]) -> Iterable[Part]:
+    def _judged(self, parts: Iterable[Part], plans: Sequence[Plan]) -> Iterable[Part]:
         """The parts, to go through the next section of each plan, unless that must wait."""
-        ready = (plan for plan, own in todo.items() if plan.next_turn(own) == "stages")
-        sections = {plan: todo[plan].popleft() for plan in ready}
+        sections = {plan: plan.take_section() for plan in plans if plan.next_turn() == "stages"}
         for plan, section in sections.items():
             if size := plan.sample_size(section):
                 parts = self._on_disk(parts)
@@ -189,24 +178,22 @@ class Driver:
                 plan.learn(section, sampling.draw(own, size, self.executor))
         return self.then(parts, {plan.source.name: plan.engine(s) for plan, s in sections.items()})
 
-    def _selected(self, parts: Iterable[Part], plan: Plan, section: range) -> Iterable[Part]:
-        selector = plan.steps[section.start].stage
+    def _selected(self, parts: Iterable[Part], plans: Sequence[Plan]) -> Iterable[Part]:
+        """The parts, through the selector that is next in all these plans."""
+        is_shared = plans[0].next_turn() == "shared selector"
+        steps = {plan.source: plan.steps[plan.take_section().start] for plan in plans}
+        selector = steps[plans[0].source].stage
         assert isinstance(selector, Selector)
-        chosen = selection.Selection(selector, self._scopes(plan, section))
+        scopes = {
+            source.name: step.scope
+            for source, step in steps.items()
+            if not (is_shared and selector.name in source.without)
+        }
+        chosen = selection.Selection(selector, scopes)
         map_ = self.with_progress(self.executor.map)
         if selector.looks_ahead or self.executor.is_remote:
             return selection.through_disk(chosen, parts, map_, self.executor, self.scratch)
         return selection.in_passing(chosen, parts, map_)
-
-    def _scopes(self, plan: Plan, section: range) -> dict[str | None, str]:
-        """The corpora that a selector is for, and what each one's plan calls it."""
-        selector = plan.stages[section.start]
-        return {
-            own.source.name: step.scope
-            for own in self._plans
-            for stage, step in zip(own.stages, own.steps, strict=True)
-            if stage is selector and stage.name not in own.source.without
-        }
 
     def _on_disk(self, parts: Iterable[Part]) -> list[Part]:
         """The parts, such that they can be gone through again."""
@@ -216,11 +203,12 @@ class Driver:
         return list(self.with_progress(self.executor.map)(park, calls))
 
 
-def _read_with(source: Source, step: Step) -> Iterator[Part]:
-    return _with_step(source.parts(), step)
+def _read(plan: Plan) -> Iterable[Part]:
+    parts = plan.source.parts()
+    return _with_step(parts, RowLanguages(plan.languages)) if plan.has_many_languages else parts
 
 
-def _with_step(parts: Iterable[Part], step: Step) -> Iterator[Part]:
+def _with_step(parts: Iterable[Part], step: Action) -> Iterator[Part]:
     return (part.then(step) for part in parts)
 
 

@@ -46,9 +46,11 @@ class Place(NamedTuple):
         for source in (plan.source for plan in plans):
             for reader in source.readers:
                 file = reader.files[0] if source.has_parts else None
-                names = [f"{source.name}:{own}" for own in reader.files] * bool(source.name)
-                names += [*reader.files, *([] if file else [source.name or ""])]
-                names += [""] * (len(plans) == 1 and not file)
+                names = list(reader.files)
+                if source.name:
+                    names = [f"{source.name}:{own}" for own in names] + names
+                if not file:
+                    names += [source.name or "", ""] if len(plans) == 1 else [source.name or ""]
                 choices |= dict.fromkeys(names, cls(source.name, file, int(line)))
         if name not in choices:
             example = next(iter(choices.values()))
@@ -158,7 +160,9 @@ def _told(plan: Plan, engine: Engine, traced: Traced) -> Iterator[Rewrite | Chec
     verdicts = [replace(own, value=true.get((own.reason, own.side), own.value)) for own in verdicts]
     checks = [_check(plan.prepared_model, stage, before, verdict) for verdict in verdicts]
     told = [check for check in checks if check.failed or check.finding.value is not None]
-    yield from told or [Check(stage.name, Finding(""), False)] * bool(scope)  # a guard has none
+    if scope and not told:  # a guard has no scope, and is told only if it fails
+        told = [Check(stage.name, Finding(""), False)]
+    yield from told
 
 
 def _check(model: Model, stage: Stage, batch: Batch, verdict: Verdict) -> Check:

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from corpusclean.corpus.targets import Targets
 from corpusclean.errors import SettingsError
 from corpusclean.formats.catalog import FORMATS
+from corpusclean.run.direction import reversed_corpora
 from corpusclean.run.plan import Plan
 from corpusclean.run.row_languages import pair_name
 from corpusclean.stage import Form, Selector, Stage
 from corpusclean.stages.forms.prompt import Prompt
+from corpusclean.stages.selectors.dedup import Dedup
 from corpusclean.stages.selectors.documents import Documents
 
 _HOLD_BLANK_LINES = ("text", "tsv", "csv", "jsonl", "fast_align")
@@ -47,23 +49,40 @@ def check_fit(plans: Sequence[Plan], targets: Targets) -> None:
         )
 
 
+def check_learned(plans: Sequence[Plan], targets: Targets) -> None:
+    """What shows only once the stages have seen their sample."""
+    learners = (step for step in plans[0].steps if "score_model" in step.stage.artifacts())
+    if "score_model" in targets.artifacts and any(len(s.by_language or ()) > 1 for s in learners):
+        raise SettingsError("--save-score-model needs one language pair, as each has its own model")
+
+
 def doubts(plans: Sequence[Plan], targets: Targets) -> Iterator[str]:
     """What a recipe allows, but is seldom meant."""
+    if len(plans) == 1:
+        return
     pairs = sorted({pair_name(plan.languages) for plan in plans if all(plan.languages)})
-    is_tagged = any(isinstance(stage, Prompt) for stage in _stages(plans))
+    is_tagged = _has(Prompt, _stages(plans))
     if len(pairs) > 1 and targets.format in ("text", "fast_align") and not is_tagged:
         yield (
             f"the corpora differ in their languages ({', '.join(pairs)}), and the output does not "
             "tell them apart; set src_lang and tgt_lang, or give a --prompt"
         )
-    is_given = {plan.source.options.score_col is not None for plan in plans}
-    for stage in plans[0].stages if len(is_given) > 1 else ():
-        is_shared = all(any(own is stage for own in plan.stages) for plan in plans)
-        if is_shared and isinstance(stage, Selector) and stage.needs_score:
+    yield from reversed_corpora([plan.source for plan in plans])
+    shared = [s for s in plans[0].stages if all(id(s) in map(id, own.stages) for own in plans)]
+    deduplicated = sum(_has(Dedup, plan.stages) for plan in plans)
+    if deduplicated > 1 and not _has(Dedup, shared):
+        yield "dedup looks within each corpus only; list it in the recipe too, to compare them"
+    has_both_scales = len({plan.source.options.score_col is None for plan in plans}) > 1
+    for stage in shared:
+        if has_both_scales and isinstance(stage, Selector) and stage.needs_score:
             yield (
                 f"{stage.name} ranks a --score-col against learned scores, which run from 0 to 1; "
                 "if the scales differ, list it in each corpus instead"
             )
+
+
+def _has(kind: type[Stage], stages: Sequence[Stage]) -> bool:
+    return any(isinstance(stage, kind) for stage in stages)
 
 
 def _stages(plans: Sequence[Plan]) -> list[Stage]:

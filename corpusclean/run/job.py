@@ -10,7 +10,7 @@ from corpusclean.corpus.corpus import Corpus
 from corpusclean.corpus.inputs import Inputs
 from corpusclean.corpus.output import Output
 from corpusclean.corpus.targets import Targets, plan_targets
-from corpusclean.errors import InputError, SettingsError
+from corpusclean.errors import InputError
 from corpusclean.files.earlier_run import overwriting_warnings
 from corpusclean.files.staging import Staging, check_outputs
 from corpusclean.files.streams import STANDARD_STREAM, writing
@@ -18,7 +18,7 @@ from corpusclean.formats.base import UnequalLines
 from corpusclean.report.explanation import Explanation
 from corpusclean.report.report import Report
 from corpusclean.run.driver import Driver
-from corpusclean.run.fitness import check_fit, doubts
+from corpusclean.run.fitness import check_fit, check_learned, doubts
 from corpusclean.run.invocation import Invocation
 from corpusclean.run.key import RunKey, signed
 from corpusclean.run.parts import Part
@@ -27,12 +27,12 @@ from corpusclean.run.planning import Member, make_plans
 from corpusclean.run.reporting import report_of
 from corpusclean.run.row_languages import common_languages
 from corpusclean.run.sources import Source
-from corpusclean.run.totals import Totals, Watch
+from corpusclean.run.totals import Totals, Watch, may_be_out_of_step
 from corpusclean.run.wording import for_library, for_recipe
 from corpusclean.run.workplace import Workplace
 from corpusclean.run.writing.delivery import write_whole
 from corpusclean.run.writing.rendering import Routing, write
-from corpusclean.stage import Selector, Stage
+from corpusclean.stage import Remarks, Selector, Stage
 from corpusclean.tokens.model import Model
 from corpusclean.tokens.training import Vocabulary
 
@@ -57,21 +57,19 @@ class Job:
     invocation: Invocation | None = None  # for the page, which gives the command again
 
     def plans(self) -> list[Plan]:
-        members = [
-            Member(Source(corpus.readers, corpus.paths, name, without, corpus.has_parts), stages)
-            for name, (corpus, stages, without) in self.corpora.items()
-        ]
-        plans = make_plans(members, self.model, self.output, self.vocabulary)
-        for plan, (corpus, _, _) in zip(plans, self.corpora.values(), strict=True):
-            plan.remarks.notes[:0], plan.remarks.warnings[:0] = corpus.notes, corpus.warnings
-        return plans
+        members = []
+        for name, (corpus, stages, without) in self.corpora.items():
+            remarks = Remarks(notes=corpus.notes, warnings=corpus.warnings)
+            source = Source(corpus.readers, corpus.paths, name, without, corpus.has_parts, remarks)
+            members.append(Member(source, stages))
+        return make_plans(members, self.model, self.output, self.vocabulary)
 
     def run(self, workplace: Workplace) -> Report:
         targets = plan_targets(self._inputs(), self.output, bool(self.vocabulary))
-        staging = self._staging(targets)
         plans = self.plans()
-        keys = [RunKey.of(plan.stages, plan.model, plan.languages) for plan in plans]
         check_fit(plans, targets)
+        staging = self._staging(targets)
+        keys = [RunKey.of(plan.stages, plan.model, plan.languages) for plan in plans]
         seed = self.output.seed if self.output.shuffle else None
         routing = Routing(
             targets.splits,
@@ -89,10 +87,11 @@ class Job:
         with staging:
             with (
                 _explaining_unequal_lines(plans),
-                workplace.driver(sources, stages, streamed, self._cache(targets)) as driver,
+                workplace.driver(sources, stages, streamed, self._cache(targets.stem)) as driver,
             ):
                 path = targets.artifacts.get("vocabulary")
                 parts = self._cleaned(driver, plans, (staging.place(path), path) if path else None)
+                check_learned(plans, targets)
                 totals = write(driver, parts, routing, staging.place, self._watch(plans))
             report = report_of(plans, keys, totals)
             report = replace(
@@ -119,12 +118,16 @@ class Job:
         plans = self.plans()
         found = Place.parse(place, plans)
         stages = [stage for plan in plans for stage in plan.stages]
-        if not (self.vocabulary or any(isinstance(stage, Selector) for stage in stages)):
+        selectors = [stage for stage in stages if isinstance(stage, Selector)]
+        if not (self.vocabulary or selectors):
             plans = [plan for plan in plans if plan.source.name == found.corpus]
-        elif not self.vocabulary and not any(getattr(own, "looks_ahead", False) for own in stages):
+        elif not self.vocabulary and not any(own.looks_ahead for own in selectors):
             plans = plans[: [plan.source.name for plan in plans].index(found.corpus) + 1]
         sources = [plan.source for plan in plans]
-        cache = self._cache(plan_targets(self._inputs(), self.output))
+        stem = (
+            plan_targets(self._inputs(), self.output).stem if self._is_recipe else STANDARD_STREAM
+        )
+        cache = self._cache(stem)
         with workplace.driver(sources, stages, cache=cache, may_write=False) as driver:
             return explain(driver, plans, found, self._cleaned(driver, plans, None))
 
@@ -146,17 +149,21 @@ class Job:
         return Inputs(corpora, common_languages(readers))
 
     @property
+    def _is_recipe(self) -> bool:
+        return None not in self.corpora
+
+    @property
     def _paths(self) -> list[str]:
         return list(dict.fromkeys(p for own in self.corpora.values() for p in own.corpus.paths))
 
     def _staging(self, targets: Targets) -> Staging:
         owners = [self.model, *(stage for own in self.corpora.values() for stage in own.stages)]
         read = [*self._paths, *self.also_read, *(name for own in owners for name in own.files())]
-        if None not in self.corpora and (folder := os.path.dirname(targets.stem)):
+        if self._is_recipe and (folder := os.path.dirname(targets.stem)):
             with writing(folder):
                 os.makedirs(folder, exist_ok=True)
         staging = Staging(targets.paths, read, self.output.sync)
-        if self.output.shards or None not in self.corpora:  # a pattern may take in an old output
+        if self.output.shards or self._is_recipe:  # a pattern may take in an old output
             check_outputs(targets.obsolete, read)
         is_read = set(map(os.path.realpath, read)).__contains__
         staging.obsolete = [
@@ -164,14 +171,13 @@ class Job:
         ]
         return staging
 
-    def _cache(self, targets: Targets) -> str | None:
-        by_default = None not in self.corpora and targets.stem != STANDARD_STREAM
-        folder = self.output.cache or (f"{targets.stem}.cache" if by_default else None)
+    def _cache(self, stem: str) -> str | None:
+        by_default = self._is_recipe and stem != STANDARD_STREAM
+        folder = self.output.cache or (f"{stem}.cache" if by_default else None)
         return None if self.output.no_cache else folder
 
     def _watch(self, plans: Sequence[Plan]) -> Watch:
-        options = {plan.source.name: plan.source.options for plan in plans}
-        checked = [name for name, own in options.items() if not (own.mono or own.realign)]
+        checked = [plan.source.name for plan in plans if may_be_out_of_step(plan.source.readers)]
         has_page = bool(self.output.html)
         return Watch(self.output.check or has_page, checked, has_page)
 
@@ -193,18 +199,11 @@ def _artifacts(
 
     artifacts: dict[str, Callable[[], bytes]] = {}
     for step in reversed(plans[0].steps):
-        if len(step.by_language or ()) > 1 and step.stage.artifacts():
-            artifacts |= dict.fromkeys(step.stage.artifacts(), _refuse_many)
-        else:
-            artifacts |= step.stage.artifacts()
+        artifacts |= step.stage.artifacts()
     return artifacts | {
         "html": page,
         "report": lambda: report.to_json().encode(errors="backslashreplace"),
     }
-
-
-def _refuse_many() -> bytes:
-    raise SettingsError("--save-score-model needs one language pair, as each has its own model")
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from corpusclean.corpus.ranges import Range
 from corpusclean.run.disk import Parked
 from corpusclean.run.executors.base import Held
 
-Step = Callable[[Batch], Batch]
+Action = Callable[[Batch], Batch]
 
 
 class Part(NamedTuple):
@@ -19,9 +19,9 @@ class Part(NamedTuple):
     source: Range | Held[list[Batch]] | Parked
     start: int  # how many rows come before it
     size: int
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Action, ...] = ()
 
-    def then(self, step: Step) -> Part:
+    def then(self, step: Action) -> Part:
         return self._replace(steps=(*self.steps, step))
 
     def kept_in(self, place: Held[list[Batch]] | Parked) -> Part:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -50,15 +50,17 @@ class Plan:
         self.first_model = model if after_vocabulary is None else Model()
         self.languages: Languages = source.readers[0].languages
         self.has_many_languages = any(reader.has_many_languages for reader in source.readers)
-        self.remarks = Remarks()
+        self.remarks = copy.deepcopy(source.remarks)
         self.steps = [Step(*own) for own in zip(self.stages, _scopes(self.stages), strict=True)]
         self._shared = set(map(id, shared))
         self._waiting_for_model = self._later = range(len(stages), len(self.stages))
         cuts = {at for at, stage in enumerate(self.stages) if isinstance(stage, Selector)}
         borders = sorted({0, *cuts, *(at + 1 for at in cuts), len(stages), len(self.stages)})
-        self.sections = [range(0)] * (0 in cuts or not stages)
+        self.sections = [range(*own) for own in pairwise(borders)]
         """Runs of stages that judge each pair alone, and between them each selector by itself."""
-        self.sections += [range(*own) for own in pairwise(borders)]
+        if 0 in cuts or not stages:  # the guards need a first pass all the same
+            self.sections.insert(0, range(0))
+        self._todo = deque(self.sections)
         self._unlearned = {at for at, own in enumerate(self.stages) if self._needs_sample(own)}
         self._prepare(range(len(stages)), self.first_model)
 
@@ -67,11 +69,14 @@ class Plan:
         self._prepare(self._later, model)
         self._waiting_for_model = range(0)
 
-    def next_turn(self, todo: Sequence[range]) -> Turn:
+    def take_section(self) -> range:
+        return self._todo.popleft()
+
+    def next_turn(self) -> Turn:
         """What the first of the sections that are left is."""
-        if not todo or todo[0].start in self._waiting_for_model:
+        if not self._todo or self._todo[0].start in self._waiting_for_model:
             return "nothing"
-        stage = self.stages[todo[0].start]
+        stage = self.stages[self._todo[0].start]
         if isinstance(stage, Selector):
             return "shared selector" if id(stage) in self._shared else "own selector"
         return "stages"

@@ -50,25 +50,23 @@ def make_plans(
     if len({member.source.options.mono for member in members}) > 1:
         raise SettingsError("either all the corpora are one-sided (--mono), or none is")
     documents = _documents(members)
-    split, reserve = list[Stage](), list[Stage]()
-    if output.split:
-        split, reserve = (
-            [Split(output.held_out, output.seed)],
-            [SplitForVocabulary(output.held_out, output.seed)],
-        )
+    split: list[Stage] = [Split(output.held_out, output.seed)] if output.split else []
+    early_split = [SplitForVocabulary(output.held_out, output.seed)] if output.split else []
     # What is rejected later on is a hole in its document, too.
-    mended = [Documents(own.broken) for own in documents if own.broken != "keep"]
-    shared += [*documents, *split, *reserve, *mended]
+    documents_again = [Documents(own.broken) for own in documents if own.broken != "keep"]
+    shared += [*documents, *split, *early_split, *documents_again]
     plans = []
     for member in members:
         with about(member.source.name):
             stages = [stage for stage in member.stages if not isinstance(stage, Documents)]
             stages, later = _completed(stages, member.source, model, output), None
             if vocabulary:
+                # The file is not read yet, so any name will do.
                 stages, later = around_vocabulary(stages, with_vocabulary(model, "STEM.spm"))
-                stages, later = [*stages, *documents, *reserve], _ending(later, [*split, *mended])
+                stages += [*documents, *early_split]
+                later = _ending(later, [*split, *documents_again])
             else:
-                stages = _ending(stages, [*documents, *split, *(mended if split else ())])
+                stages = _ending(stages, [*documents, *split, *(documents_again if split else ())])
             plans.append(Plan(member.source, stages, model, shared, later))
     return plans
 

@@ -20,8 +20,8 @@ LARGE_SHARE = 0.1
 
 _READER_ADVICE = {
     "line_too_big": "the file may hold whole documents on a line, or not be text",
-    "malformed_row": "the file may have another format or separator (--format), or a tab or "
-    "quotation mark inside its text",
+    "malformed_row": "the file may have another format or separator (--format), a tab or "
+    "quotation mark inside its text, or a score that is no number",
     "unknown_language": "--src-lang-col or --tgt-lang-col may name the wrong column",
     "fuzzy": "the translations are drafts that no one has confirmed",
     "unpaired": "one file lacks lines that the other has; the rejections show where",
@@ -42,11 +42,11 @@ def report_of(plans: Sequence[Plan], keys: Sequence[RunKey], totals: Totals) -> 
         if name in totals.step_checks:
             check = totals.step_checks[name]
             slips += [slip | ({"corpus": name} if name else {}) for slip in check.stretches()]
-            found = check.warnings(is_table=len(plan.source.readers[0].files) == 1)
-            own.warnings += map(for_recipe, found) if name else found
+            own.warnings += check.warnings(is_table=len(plan.source.readers[0].files) == 1)
         own.warnings += _warnings(plan, tally, statistics)
         by_corpus[name] = own
         if name:
+            own.warnings = list(map(for_recipe, own.warnings))
             corpora[name] = _counts(tally.kept, tally.rejected) | {"statistics": statistics}
     _merge(by_corpus, remarks)
     tally, first = totals.overall(), plans[0]
@@ -94,9 +94,8 @@ def _statistics(steps: Sequence[Step], tally: Tally, remarks: Remarks) -> dict[s
         if by_language != {}:  # else it had no pair to be prepared for
             entries = stage.summarize(tally.of_stage(scope), remarks)
             suffix = scope.removeprefix(stage.name)
-            statistics |= {
-                name + suffix * (name in statistics): own for name, own in entries.items()
-            }
+            for name, own in entries.items():
+                statistics[name + suffix if name in statistics else name] = own
     return statistics
 
 

@@ -105,8 +105,7 @@ def language_pairs(sample: Batch) -> dict[int, tuple[Languages, Batch]]:
 
 def common_languages(readers: Sequence[Reader]) -> Languages | None:
     """The one language pair of some readers, as far as it is known. None if there are several."""
-    is_by_row = any(reader.has_many_languages for reader in readers)
-    if is_by_row and not all(map(_opens_with_one_pair, readers)):
+    if any(own.has_many_languages and not _opens_with_one_pair(own) for own in readers):
         return None
     common = []
     for side in 0, 1:
@@ -120,4 +119,4 @@ def common_languages(readers: Sequence[Reader]) -> Languages | None:
 def _opens_with_one_pair(reader: Reader) -> bool:
     """Whether later rows may have other keys under `translation`, but the first ones all agree."""
     columns = reader.options.src_lang_col, reader.options.tgt_lang_col
-    return reader.has_many_languages and all(reader.languages) and columns == (None, None)
+    return all(reader.languages) and columns == (None, None)

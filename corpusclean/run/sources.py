@@ -14,12 +14,13 @@ from corpusclean.formats.input import Input
 from corpusclean.run.disk import Parked, Scratch
 from corpusclean.run.executors.base import Executor
 from corpusclean.run.parts import Part
+from corpusclean.stage import Remarks
 
 # The most blocks in a range. A task on a cluster costs far more to start.
 _BLOCKS_HERE, _BLOCKS_ON_CLUSTER = 6, 32
 
 
-@dataclass
+@dataclass(eq=False)
 class Source:
     """One corpus. Workers read their own ranges where they can; otherwise they are fed chunks."""
 
@@ -28,6 +29,7 @@ class Source:
     name: str | None = None
     without: Collection[str] = ()  # the shared selectors that leave it alone
     has_parts: bool = False  # whether a row's file must be named
+    remarks: Remarks = field(default_factory=Remarks)  # from opening it
     estimated_rows: int | None = field(init=False, default=None)
     _spans: dict[int, list[Span]] = field(init=False, default_factory=dict)
     _unpacked: dict[int, list[tuple[Parked, int]]] = field(init=False, default_factory=dict)

@@ -1,15 +1,23 @@
 """What a run notes of each batch once its fate is settled. Workers note, and the driver adds up."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from corpusclean.batch import Batch
 from corpusclean.corpus.alignment.check import Observation, StepCheck, observe
+from corpusclean.formats.base import Reader
 from corpusclean.report.examples import Examples
 from corpusclean.report.sample import Sample
 from corpusclean.report.tally import Tally
+from corpusclean.run.row_languages import common_languages
+
+
+def may_be_out_of_step(readers: Sequence[Reader]) -> bool:
+    """Whether the check applies. Rows of many languages have no one ratio of lengths to go by."""
+    options = readers[0].options
+    return not (options.mono or options.realign) and common_languages(readers) is not None
 
 
 class Watch(NamedTuple):

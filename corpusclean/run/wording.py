@@ -86,5 +86,6 @@ def errors_for_tables() -> Iterator[None]:
 
 
 def for_recipe(remark: str) -> str:
-    """An option would realign every corpus, so name the key that does it for one."""
+    """An option would apply to every corpus, so name the key that does it for one."""
+    remark = re.sub(r"--(src|tgt)-lang(?!-)", r"\1_lang", remark)
     return remark.replace("pass --realign", "give the corpus input = { realign = true }")

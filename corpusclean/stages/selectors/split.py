@@ -55,7 +55,7 @@ class Split(Selector):
     seed: int = 0
 
     advice: ClassVar = {
-        "held_out_overlap": "many pairs share a side with a held-out one; --dedup removes copies"
+        "held_out_overlap": "copies and multi-way corpora share sides with the held-out pairs"
     }
 
     def settings(self) -> dict[str, Any]:
