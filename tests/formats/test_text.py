@@ -36,7 +36,7 @@ def clean(german, *options):
         GERMAN[:-1],
         "\ufeff" + GERMAN.replace("\nd", "\n\ufeffd"),
         GERMAN + "\n \r\n\xa0",
-        gzip.compress(GERMAN.encode()),
+        gzip.compress(GERMAN.encode(), mtime=0),
         *(GERMAN.replace(" ", char) for char in "\r\x85\u2028\u2029\v\f\x1c"),
     ],
 )
