@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from corpusclean.batch import Batch
-from corpusclean.corpus.corpus import Corpus, Paths, StrPath
+from corpusclean.corpus.corpus import Corpus
 from corpusclean.corpus.frames.kinds import frame_of, is_table
 from corpusclean.corpus.output import Output
 from corpusclean.corpus.pairs import PairsReader
+from corpusclean.corpus.paths import Paths, StrPath
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.formats.base import Languages, Reader
 from corpusclean.formats.input import Input
@@ -111,7 +112,7 @@ class Pipeline:
 
         with errors_for_tables():
             reader = FrameReader(frame_of(table), (src, tgt), input or Input(), self._languages)
-            watch = Watch(steps_of=[None] if may_be_out_of_step([reader]) else [])
+            watch = Watch(alignment_of=[None] if may_be_out_of_step([reader]) else [])
             batches = self._batches(reader, jobs, outcome_of, watch)
             outcomes = list(batches)
         stages, remarks = batches.plan.stages, batches.plan.remarks

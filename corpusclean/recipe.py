@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from corpusclean.corpus.corpus import Corpus, Paths, StrPath, natural_order
+from corpusclean.corpus.corpus import Corpus
 from corpusclean.corpus.output import Output
+from corpusclean.corpus.paths import Paths, StrPath, natural_order
 from corpusclean.errors import SettingsError
 from corpusclean.formats.catalog import extension, format_of
 from corpusclean.formats.input import Input

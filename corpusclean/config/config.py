@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from corpusclean.config import printing, reading
-from corpusclean.corpus.corpus import StrPath
 from corpusclean.corpus.output import Output
+from corpusclean.corpus.paths import StrPath
 from corpusclean.errors import SettingsError
 from corpusclean.formats.input import Input
 from corpusclean.pipeline import Pipeline, job_for

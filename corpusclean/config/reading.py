@@ -8,8 +8,8 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
-from corpusclean.corpus.corpus import StrPath
 from corpusclean.corpus.output import Output
+from corpusclean.corpus.paths import StrPath
 from corpusclean.errors import CorpusCleanError, SettingsError, unknown_name
 from corpusclean.formats.input import Input
 from corpusclean.parameters import Parameters

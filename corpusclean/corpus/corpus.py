@@ -8,15 +8,13 @@ from dataclasses import replace
 
 from corpusclean.corpus.paths import (
     Group,
+    Paths,
     expanded,
     grouped,
     language_in_name,
     listed,
     side_files_of,
 )
-from corpusclean.corpus.paths import Paths as Paths
-from corpusclean.corpus.paths import StrPath as StrPath
-from corpusclean.corpus.paths import natural_order as natural_order
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.files.archives import split_member
 from corpusclean.files.compression import split_compression

@@ -10,8 +10,7 @@ from typing import IO, Any
 
 from corpusclean.errors import CorpusCleanError, InputError, OutputError, SettingsError
 from corpusclean.files.archives import is_zip, open_member, split_member
-from corpusclean.files.compression import decompressing
-from corpusclean.files.compression import split_compression as split_compression
+from corpusclean.files.compression import decompressing, split_compression
 from corpusclean.files.pipes import STANDARD_STREAM as STANDARD_STREAM
 from corpusclean.files.pipes import PipeFile
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from corpusclean.batch import SIDES, Batch, Finding, Side
 from corpusclean.files.line_reader import KEPT_OF_BIG_LINE, MAX_LINE_BYTES, RawLines
-from corpusclean.text.lines import Block, Lines, Mask
+from corpusclean.text.lines import Block, Lines, Mask, with_line_breaks
 
 Key = tuple[str, ...]
 """Where a record holds a value: `("de",)`, `("translation", "de")` or `("turns", "0")`."""
@@ -37,11 +37,6 @@ def set_value(record: Any, key: Key, value: Any) -> None:
     for name in key[:-1]:
         record = record[int(name)] if isinstance(record, list) else record.setdefault(name, {})
     record[int(key[-1]) if isinstance(record, list) else key[-1]] = value
-
-
-def with_line_breaks(lines: Lines) -> list[str]:
-    """The texts, with LF for the CR that stands for it."""
-    return [text.replace("\r", "\n") for text in lines.texts]
 
 
 @dataclass(frozen=True)

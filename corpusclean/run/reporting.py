@@ -39,8 +39,8 @@ def report_of(plans: Sequence[Plan], keys: Sequence[RunKey], totals: Totals) -> 
         own.add(plan.remarks)
         tally = totals.tallies[name]
         statistics = _statistics(plan.steps, tally, own)
-        if name in totals.step_checks:
-            check = totals.step_checks[name]
+        if name in totals.alignment_checks:
+            check = totals.alignment_checks[name]
             slips += [slip | ({"corpus": name} if name else {}) for slip in check.stretches()]
             own.warnings += check.warnings(is_table=len(plan.source.readers[0].files) == 1)
         own.warnings += _warnings(plan, tally, statistics)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Generator, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from corpusclean.batch import Batch
-from corpusclean.formats.chunk import with_line_breaks
 from corpusclean.report.rejections import Rejection, rejections_of
 from corpusclean.report.report import Report
 from corpusclean.run.key import RunKey
@@ -14,6 +13,7 @@ from corpusclean.run.reporting import report_of
 from corpusclean.run.totals import Observed, Totals, Watch
 from corpusclean.run.wording import for_library
 from corpusclean.run.workplace import Workplace
+from corpusclean.text.lines import with_line_breaks
 
 T = TypeVar("T")
 

@@ -24,7 +24,7 @@ class Watch(NamedTuple):
     """What is wanted besides the counts."""
 
     examples: bool = False
-    steps_of: Collection[str | None] = ()  # the corpora to check for being out of step
+    alignment_of: Collection[str | None] = ()  # the corpora to check for being out of step
     sample: bool = False  # for the page
 
 
@@ -46,14 +46,14 @@ class Observed:
             self.examples.add(Examples.of(kept))
         if watch.sample:
             self.sample.add(Sample.of(ledger))
-        if ledger.corpus in watch.steps_of:
+        if ledger.corpus in watch.alignment_of:
             self.lengths.append(observe(ledger))
 
 
 class Totals:
     def __init__(self) -> None:
         self.tallies: dict[str | None, Tally] = defaultdict(Tally)
-        self.step_checks: dict[str | None, StepCheck] = defaultdict(StepCheck)
+        self.alignment_checks: dict[str | None, StepCheck] = defaultdict(StepCheck)
         self.examples = Examples()
         self.sample = Sample()
 
@@ -63,7 +63,7 @@ class Totals:
         self.examples.add(observed.examples)
         self.sample.add(observed.sample)
         for lengths in observed.lengths:
-            self.step_checks[observed.corpus].add(lengths)
+            self.alignment_checks[observed.corpus].add(lengths)
 
     def overall(self) -> Tally:
         whole = Tally()

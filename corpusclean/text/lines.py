@@ -272,6 +272,11 @@ class Lines:
         return Block(self.tobytes(), np.cumsum(self.sizes + 1) - 1)
 
 
+def with_line_breaks(lines: Lines) -> list[str]:
+    """The texts, with LF for the CR that stands for it."""
+    return [text.replace("\r", "\n") for text in lines.texts]
+
+
 def concatenate(parts: Sequence[Lines]) -> Lines:
     """The lines of one or more parts in turn. No text is copied."""
     blocks: list[Block] = []

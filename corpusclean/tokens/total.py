@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from corpusclean.batch import Batch
 from corpusclean.errors import SettingsError
-from corpusclean.text.lines import Lines
+from corpusclean.text.lines import Lines, with_line_breaks
 from corpusclean.tokens.counting import Count
 from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.limits import Limits
@@ -68,8 +68,8 @@ class TotalLimit:
             if system is not None:
                 texts.append((self.tokenizers[0], system))
             return Count(texts, sum(self.special_tokens))
-        turns = [[""] * len(batch) if system is None else _as_read(system)]
-        turns += map(_as_read, batch.sides)
+        turns = [[""] * len(batch) if system is None else with_line_breaks(system)]
+        turns += map(with_line_breaks, batch.sides)
         examples = Lines.of_texts(list(map(self.template.render, *turns)))
         return Count([(self.tokenizers[0], examples)])
 
@@ -81,10 +81,6 @@ class TotalLimit:
         if self.template:
             return f"counted with the chat template in {self.template.path.name}"
         return f"counted as both sides and {sum(self.special_tokens)} special tokens"
-
-
-def _as_read(lines: Lines) -> list[str]:
-    return [text.replace("\r", "\n") for text in lines.texts]
 
 
 def _chat_template(encoders: tuple[Encoder, Encoder]) -> ChatTemplate | None:

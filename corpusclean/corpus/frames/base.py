@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corpusclean.formats.chunk import Key, set_value, with_line_breaks
-from corpusclean.text.lines import Array, Ints, Lines
+from corpusclean.formats.chunk import Key, set_value
+from corpusclean.text.lines import Array, Ints, Lines, with_line_breaks
 
 
 class Edit(NamedTuple):

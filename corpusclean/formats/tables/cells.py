@@ -21,11 +21,10 @@ from corpusclean.formats.chunk import (
     mark_line_ends,
     reject_big,
     split_lines,
-    with_line_breaks,
 )
 from corpusclean.formats.tables.header import Table
 from corpusclean.formats.tables.records import flat_rows
-from corpusclean.text.lines import LF, Block, Ints, Lines, join_columns
+from corpusclean.text.lines import LF, Block, Ints, Lines, join_columns, with_line_breaks
 from corpusclean.text.scans import invalid_lines
 
 

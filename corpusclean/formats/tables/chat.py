@@ -5,7 +5,7 @@ from typing import Any
 
 from corpusclean.batch import Batch
 from corpusclean.formats.base import RowWriter
-from corpusclean.formats.chunk import Key, Record, split_lines, value_at, with_line_breaks
+from corpusclean.formats.chunk import Key, Record, split_lines, value_at
 from corpusclean.formats.tables.json_text import record_of, with_value
 from corpusclean.formats.tables.jsonl import json_rows
 from corpusclean.formats.tables.jsonl import open_reader as open_reader
@@ -13,6 +13,7 @@ from corpusclean.formats.tables.nested import NestedLayout
 from corpusclean.formats.tables.records import for_json
 from corpusclean.formats.tables.shapes import Chat
 from corpusclean.text.json_lines import encode_json_lines, json_lines
+from corpusclean.text.lines import with_line_breaks
 
 _MESSAGES = Chat().holder
 

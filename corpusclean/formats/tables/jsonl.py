@@ -24,7 +24,6 @@ from corpusclean.formats.chunk import (
     reject_big,
     split_lines,
     value_at,
-    with_line_breaks,
     without_boms,
 )
 from corpusclean.formats.input import Input
@@ -36,7 +35,7 @@ from corpusclean.formats.tables.nested import NestedLayout, NestedRows, read_lay
 from corpusclean.formats.tables.records import for_json
 from corpusclean.formats.tables.shapes import Chat, Found
 from corpusclean.text.json_lines import encode_json_lines, json_lines
-from corpusclean.text.lines import Block, Ints, Lines, Mask, concatenate, repeated
+from corpusclean.text.lines import Block, Ints, Lines, Mask, concatenate, repeated, with_line_breaks
 
 _SNIFFED_BYTES = 1 << 12
 

@@ -11,15 +11,7 @@ from corpusclean.batch import Batch, Finding
 from corpusclean.errors import InputError
 from corpusclean.files.streams import shown
 from corpusclean.formats.base import Reader, keys_for
-from corpusclean.formats.chunk import (
-    Key,
-    Layout,
-    Record,
-    malformed,
-    value_at,
-    with_line_breaks,
-    with_sides,
-)
+from corpusclean.formats.chunk import Key, Layout, Record, malformed, value_at, with_sides
 from corpusclean.formats.tables.columns import (
     Column,
     check_width,
@@ -37,6 +29,7 @@ from corpusclean.formats.tables.shapes import (
     Translations,
     other_languages,
 )
+from corpusclean.text.lines import with_line_breaks
 
 _DEPTH_SEARCHED = 2
 _DEPTH_SEARCHED_AT_NEED = 4
