@@ -43,7 +43,7 @@ from corpusclean.stages.fixers.substitute import Substitute
 from corpusclean.stages.fixers.write import Write
 from corpusclean.stages.forms.newlines import KeepNewlines
 from corpusclean.stages.forms.prompt import Prompt
-from corpusclean.stages.lists import preset
+from corpusclean.stages.presets import preset
 from corpusclean.stages.selectors.dedup import Dedup
 from corpusclean.stages.selectors.documents import Documents
 from corpusclean.stages.selectors.keep_best import KeepBest

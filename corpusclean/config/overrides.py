@@ -16,7 +16,7 @@ from corpusclean.pipeline import Pipeline
 from corpusclean.stage import Selector, Stage
 from corpusclean.stages.completion import complete, one_sided
 from corpusclean.stages.filters.score import Score
-from corpusclean.stages.lists import preset
+from corpusclean.stages.presets import preset
 from corpusclean.stages.registry import STAGES, insert_in_order, kind_of, stage_named
 from corpusclean.stages.selectors.dedup import Dedup
 from corpusclean.tokens.training import Vocabulary

@@ -18,7 +18,7 @@ from corpusclean.recipe import CorpusEntry
 from corpusclean.run.key import reference
 from corpusclean.stage import Stage
 from corpusclean.stages.filters.score import Score
-from corpusclean.stages.lists import preset
+from corpusclean.stages.presets import preset
 from corpusclean.stages.registry import STAGES, kind_of, stage_named
 from corpusclean.tokens.model import Model
 from corpusclean.tokens.training import Vocabulary

@@ -54,7 +54,7 @@ def is_well_known(tag: str) -> bool:
 def english_name(tag: str) -> str:
     """`German` for `de` or `deu_Latn`, and `Portuguese (Brazil)` for `pt-BR`; else the tag."""
     language = _parsed(tag)
-    if not language or not language.has_name_data():
+    if not language or language.language_name().startswith("Unknown language"):
         return tag
     # mBART writes `en_XX`, and FLORES a script for every language.
     territory = None if language.territory == "XX" else language.territory

@@ -1,7 +1,7 @@
 """From a run's plans and totals to its report."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from corpusclean.report.rejections import Rejection
@@ -13,6 +13,7 @@ from corpusclean.run.plan import Plan
 from corpusclean.run.totals import Totals
 from corpusclean.run.wording import for_recipe
 from corpusclean.stage import Remarks
+from corpusclean.stages.selectors.split import Split
 from corpusclean.version import __version__
 
 LARGE_SHARE = 0.1
@@ -52,9 +53,8 @@ def report_of(plans: Sequence[Plan], keys: Sequence[RunKey], totals: Totals) -> 
     tally, first = totals.overall(), plans[0]
     if corpora:
         statistics = _statistics(_alike_everywhere(plans), tally, Remarks())
-    for name, kept in statistics.get("splits", {}).items():
-        if tally.kept and not kept:
-            remarks.warn(f"the split {name} has no pair")
+    if tally.kept:
+        remarks.warnings += _short_splits(first, statistics.get("splits", {}))
     return Report(
         **_counts(tally.kept, tally.rejected),
         changed=tally.changed,
@@ -126,6 +126,19 @@ def _warnings(plan: Plan, tally: Tally, statistics: Mapping[str, Any]) -> list[s
         if (count >= LARGE_SHARE * tally.read or reason == "invalid_utf8")
         and advice.get(reason) != ""
     ]
+
+
+def _short_splits(plan: Plan, sizes: Mapping[str, int]) -> Iterator[str]:
+    splits = (stage for stage in plan.stages if type(stage) is Split)
+    asked = {own.name: own.pairs for split in splits for own in split.held_out}
+    for name, size in sizes.items():
+        if not size:
+            yield f"the split {name} has no pair"
+        elif size < asked.get(name, 0):
+            yield (
+                f"the split {name} has {size:,} pairs, not {asked[name]:,}: the others were "
+                "dropped after it was chosen, as with --broken-documents drop"
+            )
 
 
 def _merge(by_corpus: Mapping[str | None, Remarks], merged: Remarks) -> None:

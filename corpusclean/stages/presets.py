@@ -13,7 +13,7 @@ from corpusclean.stages.filters.wrong_language import WrongLanguage
 from corpusclean.stages.fixers.entities import Entities
 from corpusclean.stages.fixers.mojibake import Mojibake
 from corpusclean.stages.fixers.nfc import Nfc
-from corpusclean.stages.registry import insert_in_order
+from corpusclean.stages.registry import implied, insert_in_order, kind_of
 from corpusclean.stages.selectors.dedup import Dedup
 
 PRESETS: dict[str, Callable[[], list[Stage]]] = {
@@ -36,7 +36,7 @@ def preset(name: str, *changes: Stage) -> list[Stage]:
     """A preset's stages, in a new list. Each change replaces the stage of its kind, or is added."""
     if name not in PRESETS:
         raise unknown_name("preset", name, PRESETS)
-    stages = [stage for stage in PRESETS[name]() if type(stage) not in map(type, changes)]
+    stages = [own for own in implied(PRESETS[name]()) if kind_of(own) not in map(kind_of, changes)]
     for stage in changes:
         insert_in_order(stages, stage)
     return stages

@@ -110,3 +110,8 @@ def test_the_usual_extensions_need_no_slow_import():
         "same_language('de', 'en'); assert 'langcodes' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_language_has_its_english_name_though_nothing_is_named_in_it():
+    names = list(map(english_name, ["ay", "ace_Latn", "arz_Arab", "qq"]))
+    assert names == ["Aymara", "Acehnese", "Egyptian Arabic", "qq"]

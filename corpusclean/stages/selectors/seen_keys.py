@@ -58,9 +58,8 @@ class SeenKeys:
         return positions
 
     def _slots_of(self, high: Array, attempt: int) -> Ints:
-        probe = high * np.uint64((2 * attempt * 0x9E3779B97F4A7C15 + 1) % 2**64) + np.uint64(
-            attempt << 32
-        )
+        step = attempt * 0x9E3779B97F4A7C15  # times 2 * high + 1, which is odd and so never 0
+        probe = high * np.uint64((2 * step + 1) % 2**64) + np.uint64(step % 2**64)
         slots: Ints = ((probe >> _HALF) * np.uint64(len(self._slots)) >> _HALF).view(np.int64)
         return slots
 

@@ -97,3 +97,14 @@ def test_a_malformed_row_is_a_hole_in_the_document_around_it():
     write("a.tsv", ROWS.replace("b\t\tx", "broken"))
     cli("a.tsv", "--documents", "doc", "--broken-documents", "drop")
     assert lines("a.clean.tsv")[1:] == ["d\tD\ty"]
+
+
+def test_a_held_out_set_that_loses_its_broken_documents_earns_a_warning():
+    for language, thanks in ("de", "Danke."), ("en", "Thank you."):
+        texts = (f"d{n} one {language}\nd{n} two {language}\n{thanks}\n" for n in range(40))
+        alone = (f"e{n} {language}\n" for n in range(80))
+        write(f"a.{language}", "\n".join([*texts, *alone]))
+    options = "--documents", "blank", "--broken-documents", "drop", "--split", "dev=30,test=30"
+    result = cli("a.de", "a.en", *options)
+    assert result.exit_code == 0
+    assert "pairs, not 30: the others were dropped" in result.stderr
