@@ -14,7 +14,8 @@ from corpusclean.text.lines import Block, Lines
 class TextLayout(Layout):
     def parse(self, rows: Sequence[RawLines]) -> Batch:
         (src, odd_src), (tgt, odd_tgt) = (raw.with_lf_ends() for raw in rows)
-        batch = batch_of(Lines.of_block(src), Lines.of_block(tgt), [raw.true_sizes for raw in rows])
+        sides = Lines.of_block(src.surveyed()), Lines.of_block(tgt.surveyed())
+        batch = batch_of(*sides, [raw.true_sizes for raw in rows])
         mark_line_ends(batch, odd_src | odd_tgt)
         return batch
 
@@ -24,8 +25,9 @@ class MonoLayout(Layout):
 
     def parse(self, rows: Sequence[RawLines]) -> Batch:
         block, odd_ends = rows[0].with_lf_ends()
-        blank = Lines.of_block(Block(b"\n" * len(block)))
-        batch = batch_of(Lines.of_block(block), blank, [rows[0].true_sizes, {}])
+        text = Lines.of_block(block.surveyed())
+        blank = Lines.of_block(Block(b"\n" * len(text)))
+        batch = batch_of(text, blank, [rows[0].true_sizes, {}])
         mark_line_ends(batch, odd_ends)
         return batch.with_text(batch.src, batch.src)
 

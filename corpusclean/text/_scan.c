@@ -174,56 +174,58 @@ static PyObject *line_ends(PyObject *Py_UNUSED(module), PyObject *args) {
 typedef struct {
     Size spaces, sixths;
     int8_t control;
-    bool invalid, untidy;
+    Byte kinds; /* of all its characters but single spaces */
+    bool invalid;
 } Line;
 
-/* Counts the spaces. True if all of the line is usual. */
-static inline bool skim(const Byte *start, const Byte *end, const Byte *limit, Line *line) {
-    Vector odd = {0}, spaces = {0}, here, next;
-    const Byte *at = start;
-    /* The lanes' counts are added up before one can overflow. */
-    for (int steps = 0; end - at > WIDTH; at += WIDTH) {
-        memcpy(&here, at, WIDTH), memcpy(&next, at + 1, WIDTH);
+/* Passes over usual text, of which only the spaces count. A line's LF is not usual. */
+static inline const Byte *skim(const Byte *at, const Byte *limit, Line *line) {
+    Vector spaces = {0};
+    for (int steps = 1;; at += WIDTH) {
+        Vector here = load(at, limit), odd = unusual(here, load(at + 1, limit));
+        if (any(odd)) {
+            Size size = clear_lanes(odd);
+            line->spaces += sum(spaces - (first_lanes(size) & WHERE(here == ' ')));
+            return at + size;
+        }
         spaces -= WHERE(here == ' ');
-        odd |= unusual(here, next);
-        if (++steps == 254) line->spaces += sum(spaces), spaces = (Vector){0}, steps = 0;
+        if (++steps == 255) line->spaces += sum(spaces), spaces = (Vector){0}, steps = 1;
     }
-    Vector inside = first_lanes(end - at);
-    here = load(at, limit), next = load(at + 1, limit);
-    line->spaces += sum(spaces - (inside & WHERE(here == ' ')));
-    line->untidy = start < end && ((start[0] == ' ') | (end[-1] == ' '));
-    return !any(odd | (inside & unusual(here, next))) && !CONTINUES(start[0]);
 }
 
-static inline void examine(const Byte *at, const Byte *end, const Byte *limit, const Byte *kinds,
-                           Line *line) {
-    Byte seen = 0;
-    while (at < end) {
-        /* Most of Asia's text is runs of three-byte characters. A line's LF makes up the four. */
-        for (uint32_t four; end - at >= 3; at += 3) {
-            memcpy(&four, at, 4);
-            uint32_t code = (four & 15) << 12 | (four >> 2 & 0xFC0) | (four >> 16 & 63);
-            if ((four & 0xC0C0F0) != 0x8080E0 || code < 0x800 || IS_SURROGATE(code)) break;
-            seen |= kinds[code];
-            line->sixths += kinds[code] & SIXTHS;
-        }
-        if (at == end) break;
-        Size usual = usual_run(at, limit);
-        if (usual && ((at += usual) >= end || usual >= WIDTH - 1)) continue;
-        int32_t code = decode(&at, end);
-        if (code < 0) {
-            line->invalid = true;
-        } else if (code >= 0x80) {
-            seen |= kinds[code];
-            line->sixths += kinds[code] & SIXTHS;
-        } else if (code == ' ') {
-            line->untidy |= *at == ' ';
-        } else if ((code < ' ' || code == 0x7F) && code != '\n') {
-            seen |= kinds[code];
-            if (line->control < 0) line->control = code;
-        }
+/* Passes over one character that is not usual, or over a run of Asia's three-byte ones. */
+static inline const Byte *examine(const Byte *at, const Byte *limit, const Byte *kinds,
+                                  Line *line) {
+    const Byte *start = at;
+    for (uint32_t four; limit - at > 4; at += 3) {
+        memcpy(&four, at, 4);
+        uint32_t code = (four & 15) << 12 | (four >> 2 & 0xFC0) | (four >> 16 & 63);
+        if ((four & 0xC0C0F0) != 0x8080E0 || code < 0x800 || IS_SURROGATE(code)) break;
+        line->kinds |= kinds[code];
+        line->sixths += kinds[code] & SIXTHS;
+        if (at[3] == ' ' && at[4] >= 0xE0) line->spaces++, at++;
     }
-    line->untidy |= (seen & (SPACE | REMOVED)) != 0;
+    if (at > start) return at;
+    int32_t code = decode(&at, limit);
+    if (code < 0) {
+        line->invalid = true;
+    } else if (code != ' ' || *at == ' ') {
+        line->kinds |= kinds[code];
+        line->sixths += kinds[code] & SIXTHS;
+        if ((code < ' ' || code == 0x7F) && line->control < 0) line->control = code;
+    }
+    line->spaces += code == ' ';
+    return at;
+}
+
+/* Passes over a line, up to its LF. There must be one before `limit`. */
+static inline const Byte *survey_line(const Byte *at, const Byte *limit, const Byte *kinds,
+                                      Line *line) {
+    const Byte *start = at;
+    while (line->invalid |= CONTINUES(*at), *(at = skim(at, limit, line)) != '\n')
+        at = examine(at, limit, kinds, line);
+    if (at > start && (start[0] == ' ' || at[-1] == ' ')) line->kinds |= SPACE;
+    return at;
 }
 
 static inline bool is_blank(const Byte *at, const Byte *end, const Byte *kinds) {
@@ -234,31 +236,33 @@ static inline bool is_blank(const Byte *at, const Byte *end, const Byte *kinds) 
     return true;
 }
 
+/* Fills in an item of each array for each line, and there must be as many lines as items. */
 static PyObject *survey(PyObject *Py_UNUSED(module), PyObject *args) {
-    BUFFER(data); BUFFER(ends); BUFFER(kinds); BUFFER(words); BUFFER(unspaced);
+    BUFFER(data); BUFFER(kinds); BUFFER(ends); BUFFER(words); BUFFER(unspaced);
     BUFFER(controls); BUFFER(invalid); BUFFER(untidy); BUFFER(blank);
-    if (!PyArg_ParseTuple(args, "y*y*y*w*w*w*w*w*w*", &data, &ends, &kinds, &words, &unspaced,
+    if (!PyArg_ParseTuple(args, "y*y*w*w*w*w*w*w*w*", &data, &kinds, &ends, &words, &unspaced,
                           &controls, &invalid, &untidy, &blank))
         return NULL;
-    Size count = ends.len / 8, start = 0;
+    Size count = ends.len / 8;
     if (kinds.len != CODE_POINTS || Py_MIN(words.len, unspaced.len) < ends.len ||
         Py_MIN(Py_MIN(controls.len, invalid.len), Py_MIN(untidy.len, blank.len)) < count)
         return misfit();
-    const Byte *text = data.buf, *limit = text + data.len;
+    const Byte *text = data.buf, *start = text, *limit = text + data.len;
+    while (limit > text && limit[-1] != '\n') limit--;
     for (Size row = 0; row < count; row++) {
-        int64_t end = ((const int64_t *)ends.buf)[row];
-        if (end < start || end >= data.len) return misfit();
+        if (start == limit) return misfit();
         Line line = {.control = -1};
-        if (!skim(text + start, text + end, limit, &line))
-            examine(text + start, text + end, limit, kinds.buf, &line);
+        const Byte *end = survey_line(start, limit, kinds.buf, &line);
+        ((int64_t *)ends.buf)[row] = end - text;
         ((int64_t *)words.buf)[row] = line.spaces + (end > start);
         ((double *)unspaced.buf)[row] = line.sixths / 6.0;
         ((int8_t *)controls.buf)[row] = line.control;
         ((bool *)invalid.buf)[row] = line.invalid;
-        ((bool *)untidy.buf)[row] = line.untidy;
-        ((bool *)blank.buf)[row] = is_blank(text + start, text + end, kinds.buf);
+        ((bool *)untidy.buf)[row] = line.kinds & (SPACE | REMOVED);
+        ((bool *)blank.buf)[row] = is_blank(start, end, kinds.buf);
         start = end + 1;
     }
+    if (start != limit) return misfit();
     Py_RETURN_NONE;
 }
 

@@ -12,8 +12,8 @@ def size_of_lines(data: ReadableBuffer, count: int, /) -> int: ...
 def line_ends(data: ReadableBuffer, /) -> bytearray: ...
 def survey(
     data: bytes,
-    ends: _Array,
     kinds: _Array,
+    ends: _Array,
     words: _Array,
     unspaced: _Array,
     controls: _Array,

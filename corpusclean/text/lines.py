@@ -27,6 +27,7 @@ DEL = 127
 class Survey(NamedTuple):
     """What the compiled scan finds in one pass, for each line. `scans` has the same in NumPy."""
 
+    ends: Ints
     words: Ints
     unspaced_words: Array
     first_controls: Array
@@ -77,10 +78,17 @@ class Block:
     def survey(self) -> Survey | None:
         if not compiled.scan:
             return None
-        types = np.int64, np.float64, np.int8, np.bool_, np.bool_, np.bool_
-        columns: list[Array] = [np.empty(len(self), dtype) for dtype in types]
-        compiled.scan.survey(self.data, self.ends, kinds(PYTHON_SPACES), *columns)
+        count = count_lines(self.data) if self._ends is None else len(self._ends)
+        types = np.int64, np.int64, np.float64, np.int8, np.bool_, np.bool_, np.bool_
+        columns: list[Array] = [np.empty(count, dtype) for dtype in types]
+        compiled.scan.survey(self.data, kinds(PYTHON_SPACES), *columns)
         return Survey(*columns)
+
+    def surveyed(self) -> Block:
+        """The block. For text that will be judged, this saves a pass to find the line ends."""
+        if self.survey:
+            self._ends = self.survey.ends
+        return self
 
     @property
     def without_plain_ascii(self) -> Block:

@@ -58,6 +58,7 @@ def of_any_bytes(data):
     count = count_lines(data)
     return {
         "ends": block.ends,
+        "surveyed ends": Block(data).surveyed().ends,
         "count": [count, *(size_of_lines(data, n) for n in (0, count // 2, count))],
         "words": Lines.of_block(block).words,
         "invalid": scans.invalid_lines(block),
@@ -136,6 +137,10 @@ def test_counters_do_not_overflow(monkeypatch):
 def test_offsets_that_do_not_fit_are_refused(ends):
     block = Block(b"a\nb\n", np.array(ends))
     with pytest.raises(ValueError, match="do not fit"):
-        scans.invalid_lines(block)
-    with pytest.raises(ValueError, match="do not fit"):
         Lines((block,), np.array([len(ends) - 1] * 3)).tobytes()
+
+
+@pytest.mark.parametrize("data", [b"", b"a", b"a\nb", b"a\nb\nc\n"])
+def test_a_wrong_count_of_lines_is_refused(data):
+    with pytest.raises(ValueError, match="do not fit"):
+        scans.invalid_lines(Block(data, np.array([1, 3])))
