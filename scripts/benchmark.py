@@ -18,6 +18,7 @@ from measuring import (
 )
 
 NTREX_COPIES = 250
+CLEAN_CORPUS_N = CORPUSCLEAN.with_name("clean-corpus-n")
 SAMPLE = Path(__file__).parents[1] / "data" / "sample"
 # Runs the command, and then writes how much CPU the driver's own process took.
 DRIVER_ALONE = """
@@ -76,23 +77,17 @@ def job(*arguments: object, jobs: int = 1) -> list[object]:
 def one_core(bench: Bench, data: Path, earlier: Path | None) -> None:
     folder, files = bench.folder, ["speed.de", "speed.en"]
     write_mix(data, folder / "speed", SPEED_COPIES)
-    for kind in "jsonl", "csv", "parquet":
+    for kind in "tsv", "jsonl", "csv", "parquet", "tmx":
         measure([CORPUSCLEAN, "--without", "ratio", *files, "-o", f"speed.{kind}"], folder)
     jobs = {
         "Default": job(*files),
         "Default, without the compiled scan": ["env", "CORPUSCLEAN_PURE_PYTHON=1", *job(*files)],
         "--dedup": job(*files, "--dedup"),
+        "TSV in and out": job("speed.tsv"),
         "JSON Lines in and out": job("speed.jsonl"),
         "CSV in and out": job("speed.csv"),
-        "clean-corpus-n": [
-            CORPUSCLEAN.with_name("clean-corpus-n"),
-            "speed",
-            "de",
-            "en",
-            "n",
-            1,
-            80,
-        ],
+        "TMX in and out": job("speed.tmx"),
+        "clean-corpus-n": [CLEAN_CORPUS_N, "speed", "de", "en", "n", 1, 80],
     }
     if earlier:
         jobs["Default, in the earlier release"] = [earlier, *job(*files)[1:]]
@@ -101,7 +96,10 @@ def one_core(bench: Bench, data: Path, earlier: Path | None) -> None:
     print(f"clean-corpus-n wrote {'the same' if same else 'OTHER'} bytes as the script")
     python = CORPUSCLEAN.with_name("python")
     ours, bare = bench.costs(job("speed.parquet"), [python, "-c", BARE_PARQUET_COPY])
-    print(f"Parquet: {ours.cpu:.2f} CPU s, {ours.cpu / bare.cpu:.2f} times a bare pyarrow copy")
+    print(
+        f"{'Parquet in and out':42} {ours.cpu:5.2f} CPU s, {ours.peak_mb:4.0f} MB;"
+        f" {ours.cpu / bare.cpu:.2f} times a bare pyarrow copy"
+    )
     for name, language in ("Russian", "ru"), ("Chinese", "zh"):
         for side in language, "en":
             write_copies(data / "ntrex" / f"ntrex.{side}.gz", folder / f"news.{side}", NTREX_COPIES)

@@ -1,15 +1,13 @@
 """Measure the CPU time and memory of `--preset web` on a million distinct pairs, beside peers.
 
-    python scripts/benchmark_web.py [--release FOLDER] [--opusfilter PROGRAM] [--every N]
+    python scripts/benchmark_web.py [--earlier PROGRAM] [--opusfilter PROGRAM] [--every N]
 
-FOLDER is a checkout of another version of corpusclean. OpusFilter 3.3.1 needs py3langid 0.3.0, so
-give it an environment of its own. It runs only its length, HTML and language filters, and then
-removes duplicates.
+OpusFilter 3.3.1 needs py3langid 0.3.0, so give it an environment of its own. It runs only its
+length, HTML and language filters, and then removes duplicates.
 """
 
 import json
 import os
-import sys
 import tempfile
 from itertools import islice
 from pathlib import Path
@@ -61,7 +59,7 @@ def opusfilter_speed(program: Path, folder: Path, every: int) -> float:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--release", type=Path, metavar="FOLDER")
+    parser.add_argument("--earlier", type=Path, help="the command of an earlier release")
     parser.add_argument("--opusfilter", type=Path, metavar="PROGRAM")
     parser.add_argument("--every", type=int, default=1, help="give OpusFilter one pair in so many")
     arguments = parser.parse_args()
@@ -71,11 +69,10 @@ def main() -> None:
         write_mix(arguments.data, folder / "all", SPEED_COPIES, made_distinct)
         job = ["--preset", "web", "-j1", "all.de", "all.en"]
         speed = pairs_per_cpu_second("corpusclean", [CORPUSCLEAN, *job], folder / "all.de")
-        if arguments.release:
-            python = ["env", f"PYTHONPATH={arguments.release.absolute()}", sys.executable]
-            command = [*python, "-m", "corpusclean", *job, "-o", "release"]
-            peer_speed = pairs_per_cpu_second("The release", command, folder / "all.de")
-            print(f"{speed / peer_speed:.2f} times as many as the release")
+        if arguments.earlier:
+            command = [arguments.earlier.absolute(), *job, "-o", "earlier"]
+            peer_speed = pairs_per_cpu_second("The earlier release", command, folder / "all.de")
+            print(f"{speed / peer_speed:.2f} times as many as the earlier release")
         if arguments.opusfilter:
             peer_speed = opusfilter_speed(arguments.opusfilter, folder, arguments.every)
             print(f"{speed / peer_speed:.1f} times as many as OpusFilter")
