@@ -230,3 +230,18 @@ def test_too_many_pairs_are_refused(monkeypatch):
     rows = [row for language in ("de", "fr", "cs") for row in made_up("en", language, 1)]
     with pytest.raises(InputError, match="over 2 language pairs"):
         Pipeline([Learner(), Dedup()]).clean(pd.DataFrame(rows, columns=NAMES), input=BY_COLUMNS)
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+@pytest.mark.parametrize("options", [["--src-lang", "fr"], ["--src-lang=fra", "--tgt-lang=en"]])
+def test_the_wanted_pair_may_start_far_down(folder, tiny_blocks, as_array, options):
+    rows = [{"translation": {"de": f"Satz {n}", "en": f"Sentence {n}"}} for n in range(1200)]
+    rows += [{"translation": {"en": "Thank you.", "fr": "Merci."}}, rows[0]]
+    write("a.json", json.dumps(rows) if as_array else "".join(f"{json.dumps(r)}\n" for r in rows))
+    cli("a.json", *options, "-o", "out.jsonl")
+    assert lines("out.jsonl") == [json.dumps(rows[-2])]
+    assert cli("a.json", *options, "--out-src", "s", "--out-tgt", "t").exit_code == 0
+    assert (lines("s"), lines("t")) == (["Merci."], ["Thank you."])
+    absent = cli("a.json", "--src-lang", "it", "--tgt-lang", "en")
+    assert absent.exit_code == 3
+    assert "translation.de" in absent.stderr

@@ -1,5 +1,6 @@
 """JSON Lines, with an object on each line; and one JSON array of such objects."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -12,8 +13,16 @@ import numpy as np
 from corpusclean.batch import Batch, Finding
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import RawLines
-from corpusclean.files.streams import first_bytes, shown
-from corpusclean.formats.base import Languages, LinesReader, Reader, RowWriter, keys_for
+from corpusclean.files.streams import first_bytes, is_stream, shown
+from corpusclean.formats.base import (
+    HEAD_ROWS,
+    Languages,
+    LinesReader,
+    PeekingReader,
+    Reader,
+    RowWriter,
+    keys_for,
+)
 from corpusclean.formats.chunk import (
     Chunk,
     Layout,
@@ -33,11 +42,13 @@ from corpusclean.formats.tables.json_columns import pick_columns
 from corpusclean.formats.tables.json_text import record_of, with_value
 from corpusclean.formats.tables.nested import NestedLayout, NestedRows, read_layout
 from corpusclean.formats.tables.records import for_json
-from corpusclean.formats.tables.shapes import Chat, Found
+from corpusclean.formats.tables.shapes import Chat, Found, Translations, has_languages
+from corpusclean.language.tags import best_matches
 from corpusclean.text.json_lines import encode_json_lines, json_lines
 from corpusclean.text.lines import Block, Ints, Lines, Mask, concatenate, repeated, with_line_breaks
 
 _SNIFFED_BYTES = 1 << 12
+_SHORT_KEY = re.compile(rb'"([\w-]{2,20})"[ \t]{0,8}:')
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,8 +120,8 @@ class JsonlLayout(NestedLayout):
         return rows.replace(is_changed, Block(encode_json_lines(patched)))
 
 
-def _read_head(reader: Reader, head: RawLines, blank: JsonlLayout) -> JsonlLayout:
-    lines = split_lines(blank.lines(head)[0])
+def _read_head(reader: PeekingReader, blank: JsonlLayout) -> JsonlLayout:
+    lines = split_lines(blank.lines(reader.head())[0])
     parsed = [(line.lstrip()[:1], record_of(line)) for line in lines]
     records = [own for first, own in parsed if isinstance(own, dict) and first == b"{"]
     records = records or [own for _, own in parsed if isinstance(own, dict)]
@@ -127,6 +138,7 @@ def _read_head(reader: Reader, head: RawLines, blank: JsonlLayout) -> JsonlLayou
             )
         src, tgt = keys_for(reader.languages)
         return replace(blank, src=src, tgt=tgt)
+    records = _first_in_languages(reader, blank, records) or records
     layout = read_layout(reader, blank, records)
     reader.sample_records = records
     if layout.shape == Chat():
@@ -134,12 +146,34 @@ def _read_head(reader: Reader, head: RawLines, blank: JsonlLayout) -> JsonlLayou
     return layout
 
 
+def _first_in_languages(
+    reader: PeekingReader, blank: JsonlLayout, head: list[Record]
+) -> list[Record]:
+    """Rows from further down, where the file has other language pairs before the wanted one."""
+    wanted = [tag for tag in reader.languages if tag]
+    if (
+        not wanted
+        or is_stream(reader.files[0])
+        or not Translations.of(head, (None, None))
+        or any(has_languages(record, wanted) for record in head)
+    ):
+        return []
+    with closing(reader.lines()) as lines:
+        while raw := lines.take(lines.available()):
+            keys = [key.decode() for key in set(_SHORT_KEY.findall(raw.data))]
+            if all(best_matches(tag, keys) for tag in wanted):  # or the block need not be parsed
+                records = map(record_of, split_lines(blank.lines(raw)[0]))
+                if found := [r for r in records if type(r) is dict and has_languages(r, wanted)]:
+                    return found[:HEAD_ROWS]
+    return []
+
+
 class JsonlReader(LinesReader):
     has_columns = True
 
     def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
         super().__init__(files, options, languages)
-        self.layout = _read_head(self, self.head(), JsonlLayout())
+        self.layout = _read_head(self, JsonlLayout())
 
 
 class ArrayReader(ConvertingReader):
@@ -147,7 +181,7 @@ class ArrayReader(ConvertingReader):
         path = shown(files[0])
         super().__init__(files, options, languages, partial(json_text.array_as_lines, path))
         self.format = "jsonl"
-        self.layout = _read_head(self, self.head(), JsonlLayout(is_indented=True))
+        self.layout = _read_head(self, JsonlLayout(is_indented=True))
         self.notes.append(f"{path} is one JSON array, whose elements count as its lines")
 
     def _chunks(self) -> Iterator[Chunk]:

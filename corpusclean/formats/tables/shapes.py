@@ -134,6 +134,11 @@ class Translations:
         return Found((TRANSLATION, src), (TRANSLATION, tgt), {"src_lang": src, "tgt_lang": tgt})
 
 
+def has_languages(record: Record, tags: Sequence[str]) -> bool:
+    names = _languages(record.get(TRANSLATION))
+    return all(best_matches(tag, names) for tag in tags)
+
+
 def other_languages(record: Record, wanted: Sequence[str]) -> list[str]:
     """The languages of a row that is a good pair, but lacks one of the wanted."""
     names = _languages(record.get(TRANSLATION))
