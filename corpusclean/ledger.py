@@ -110,6 +110,7 @@ class Ledger:
     published: dict[str, tuple[Ints, Array]] = field(default_factory=dict)
 
     _findings: list[Findings] = field(init=False, default_factory=list)
+    _scopes: list[str] = field(init=False, default_factory=list)  # the stage that made each
     _outcomes: Array = field(init=False)  # an index into those, or what the row is instead
 
     def __post_init__(self) -> None:
@@ -132,6 +133,7 @@ class Ledger:
         """Reject some rows. This replaces any reason that they had."""
         self._outcomes[findings.rows] = len(self._findings)
         self._findings.append(findings)
+        self._scopes.append(self.scope)
 
     def reject_each(self, findings: Mapping[int, Finding]) -> None:
         """Likewise, for rows that were looked at one by one."""
@@ -160,6 +162,10 @@ class Ledger:
 
     def rejected(self) -> Mask:
         return self._outcomes >= 0
+
+    def rejected_by(self, row: int) -> str | None:
+        """The scope of the stage that rejected a row."""
+        return self._scopes[self._outcomes[row]] if self._outcomes[row] >= 0 else None
 
     def findings(self) -> Iterator[Findings]:
         """Every rejected row, once. A reason may come in several groups."""

@@ -67,6 +67,7 @@ class Place(NamedTuple):
 class _Found(NamedTuple):
     as_read: Batch
     finding: Finding | None
+    rejected_by: str | None
     marks: dict[str, Array]
     is_pair: bool
 
@@ -119,7 +120,8 @@ def _find(part: Part, place: Place, may_hold_it: bool) -> _Found | None:
             )
             finding = ledger.findings_by_row().get(row)
             marks = {name: own[row] for name, own in ledger.marks.items()}
-            return _Found(as_read, finding, marks, not ledger.passed_over()[row])
+            is_pair = not ledger.passed_over()[row]
+            return _Found(as_read, finding, ledger.rejected_by(row), marks, is_pair)
     return None
 
 
@@ -131,7 +133,7 @@ def _steps(plan: Plan, found: _Found) -> Iterator[Rewrite | Check]:
     for section in plan.sections:
         stage = plan.steps[section.start].stage if section else None
         if isinstance(stage, Selector):
-            if is_in and real and real.reason in stage.advice:
+            if is_in and real and found.rejected_by == plan.steps[section.start].scope:
                 yield Check(
                     stage.name, real, True, _cure(stage, real.reason, real.value, real.limit)
                 )

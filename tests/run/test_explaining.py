@@ -45,6 +45,14 @@ def test_every_failure_is_shown_with_the_option_that_cures_it():
     assert cli(*arguments, *(word for cure in cures for word in cure)).exit_code == 0
 
 
+def test_of_two_selectors_with_one_reason_the_right_one_is_blamed():
+    write("c.toml", '[[stage]]\nname = "dedup"\n[[stage]]\nname = "dedup"\nby = "src"')
+    files = write_pairs([("Ja", "Yes"), ("Ja", "Yes"), ("Ja", "Indeed")])
+    for line, verdicts in (2, ["FAIL"]), (3, ["pass", "FAIL"]):
+        told = cli(*files, "--config", "c.toml", "--explain", line).stdout
+        assert re.findall(r"^dedup +(pass|FAIL)", told, re.MULTILINE) == verdicts
+
+
 def test_it_reads_no_further_than_it_must():
     write("watch.py", "def seen(src, tgt):\n    return print(src, file=open('seen', 'a')) is None")
     write("c.toml", '[[stage]]\nname = "watch:seen"')
