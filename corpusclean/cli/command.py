@@ -92,7 +92,7 @@ def _tell(report: Report, config: Config, quiet: bool) -> None:
     lines = [f"warning: {warning}" for warning in report.warnings]
     if not quiet:
         if config.output.check:
-            click.echo(offenders(report).encode(errors="replace"), nl=False)
+            click.echo(offenders(report, config.input.mono).encode(errors="replace"), nl=False)
         click.echo(summary(report, "line" if config.input.mono else "pair"), err=True)
         lines[:0] = [f"note: {note}" for note in report.notes]
         if step := next_step(report, has_page=bool(config.output.html)):

@@ -119,15 +119,15 @@ def next_step(report: Report, has_page: bool) -> str | None:
     return None
 
 
-def offenders(report: Report) -> str:
-    return "".join(f"{_offender(pair)}\n" for pair in report.first_offenders)
+def offenders(report: Report, is_one_sided: bool) -> str:
+    return "".join(f"{_offender(pair, is_one_sided)}\n" for pair in report.first_offenders)
 
 
-def _offender(pair: Rejection) -> str:
+def _offender(pair: Rejection, is_one_sided: bool) -> str:
     place = ", ".join(filter(None, (pair.corpus, pair.file, f"line {pair.line}")))
     facts = facts_of(Finding(pair.reason, pair.side, pair.value, pair.limit, pair.detail))
     lines = [f"{place}: {pair.reason}" + (f" ({facts})" if facts else "")]
-    for side, text in (("src", pair.src), ("tgt", pair.tgt)):
+    for side, text in (("src", pair.src), ("tgt", pair.tgt))[: 2 - is_one_sided]:
         shown = text if len(text) <= _SHOWN_CHARS else text[:_SHOWN_CHARS] + "..."
         lines.append(f'  {side}: "{shown}"')
     return "\n".join(map(visible, lines))

@@ -40,3 +40,8 @@ def test_split_and_shuffle():
 def test_what_needs_two_sides_is_refused(options):
     result = cli("--mono", write("news.de", "Satz\n"), *options.split())
     assert (result.exit_code, "--mono" in result.stderr) == (2, True)
+
+
+def test_check_shows_no_second_side():
+    shown = cli("--mono", write("news.de", "eins zwei\n"), "--check", "--max-len", 1).stdout
+    assert shown.splitlines()[1:] == ['  src: "eins zwei"']
