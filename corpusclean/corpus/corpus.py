@@ -1,11 +1,11 @@
 """The input of a run: one file, two, or many that are read as one corpus."""
 
-import codecs
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from corpusclean.corpus import doubts
 from corpusclean.corpus.paths import (
     Group,
     Paths,
@@ -40,7 +40,6 @@ from corpusclean.formats.chunk import Chunk
 from corpusclean.formats.input import Format, Input
 from corpusclean.language.tags import is_well_known, same_language
 
-_BYTES_TRIED_AS_UTF8 = 1 << 20
 _LANGUAGE_OPTIONS = ("--src-lang", "--tgt-lang")
 
 
@@ -71,7 +70,8 @@ class Corpus:
 
         # These look at the start of a pipe, which a reader may use up.
         formats = [_format(group, options) for group in self.groups]
-        self._check_encodings()
+        for group in self.groups:
+            self.warnings += doubts.of_encodings(group, options.encodings)
 
         self.readers = list(self._opened(formats, side_files, languages))
         self._compare_parts(formats)
@@ -79,6 +79,8 @@ class Corpus:
         self.format = first.format or formats[0]
         self.layout, self.languages = first.layout, first.languages
         self._remark_on_files(sides)
+        if formats[0] == "text":
+            self.warnings += doubts.of_plain_text(self.groups[0], self.languages)
 
     def chunks(self) -> Iterator[Chunk]:
         return (chunk for reader in self.readers for chunk in reader.chunks())
@@ -150,15 +152,6 @@ class Corpus:
         for path in sorted(originals.keys() & firsts):
             self.warnings.append(f"both {path} and its cleaned copy {originals[path]} were read")
 
-    def _check_encodings(self) -> None:
-        for group in self.groups:
-            for path, encoding in zip(group, self.options.encodings, strict=False):
-                if encoding not in ("utf-8", "utf-8-sig") and _is_utf8_beyond_ascii(path):
-                    self.warnings.append(
-                        f"{shown(path)} is valid UTF-8, and reading it as {encoding} garbles it; "
-                        "leave out --encoding"
-                    )
-
 
 def _check_only_languages_differ(reader: Reader, like: Reader) -> None:
     from corpusclean.formats.tables.nested import has_languages_as_keys
@@ -172,15 +165,6 @@ def _check_only_languages_differ(reader: Reader, like: Reader) -> None:
 
 def _are_opposed(one: Languages, other: Languages) -> bool:
     return one != other and one == other[::-1]
-
-
-def _is_utf8_beyond_ascii(path: str) -> bool:
-    head = first_bytes(path, _BYTES_TRIED_AS_UTF8)
-    try:
-        text, _ = codecs.utf_8_decode(head, "strict", len(head) < _BYTES_TRIED_AS_UTF8)
-    except UnicodeDecodeError:
-        return False
-    return not text.isascii() and "\0" not in text
 
 
 def _reader(kind: Format, files: Group, options: Input, languages: Languages) -> Reader:

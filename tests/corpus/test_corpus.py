@@ -146,6 +146,23 @@ def test_names_that_contradict_the_languages():
     assert corpus(*files, ("deu_Latn", "en-GB")).warnings == []
 
 
+@pytest.mark.parametrize(
+    "names", [("german.txt", "english.txt"), ("de.txt", "en.txt"), ("x_deu.txt", "x_eng.txt")]
+)
+def test_looser_names_in_the_wrong_order_are_a_warning(names):
+    files = write(names[0], "Es regnet.\n"), write(names[1], "It is raining.\n")
+    assert "say the opposite" in cli(*files, "--src-lang", "en", "--tgt-lang", "de").stderr
+    assert "warning" not in cli(*files, "--src-lang", "de", "--tgt-lang", "en").stderr
+
+
+def test_ids_before_the_text_are_a_warning():
+    files = write_pairs([(f"{n}\tSatz {n}", f"\tSentence {n}\t") for n in range(5)])
+    said = cli(*files).stderr
+    assert "a.de has a tab inside nearly every line" in said
+    assert "a.en has" not in said
+    assert "a.de has a tab" in cli("--mono", "a.de").stderr
+
+
 def test_utf8_under_another_encoding_is_a_warning():
     files = write("a.de", "Größe\n"), write("a.en", "size\n")
     (warning,) = corpus(*files, encoding="cp1252").warnings
