@@ -240,6 +240,11 @@ class Writer:
     """Whether the file is just its header, the batches and its footer. Workers then compress and
     write their own. Otherwise one process puts them all in the `sink`."""
 
+    @property
+    def can_rename_documents(self) -> bool:
+        """Whether a document's name may become other text, as it does after a hole."""
+        return True
+
     def render(self, kept: Batch) -> bytes:
         """The kept pairs. A CR in their text is a line break that the user asked to keep."""
         raise NotImplementedError

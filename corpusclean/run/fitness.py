@@ -23,6 +23,7 @@ def check_fit(plans: Sequence[Plan], targets: Targets) -> None:
         raise SettingsError("--save-score-model needs one corpus, and the learned score")
     if kind is None:
         return
+    can_rename = all(own.writer.can_rename_documents for split in targets.splits for own in split)
     for stage in stages:
         if (
             isinstance(stage, Form)
@@ -38,9 +39,10 @@ def check_fit(plans: Sequence[Plan], targets: Targets) -> None:
             raise SettingsError(
                 f"{kind} has no system turn; --system-prompt needs --out-format chat"
             )
-        if isinstance(stage, Documents) and stage.broken == "split" and kind == "tmx":
+        if isinstance(stage, Documents) and stage.broken == "split" and not can_rename:
             raise SettingsError(
-                "--broken-documents split cannot rename the documents of tmx output"
+                f"--broken-documents split cannot rename the documents of this {kind} output, "
+                "as that takes a column of text; write another format, such as jsonl"
             )
     if targets.separates_documents and kind not in _HOLD_BLANK_LINES:
         raise SettingsError(

@@ -209,6 +209,10 @@ class TmxWriter(RowWriter):
             raise SettingsError("writing TMX needs --src-lang and --tgt-lang")
         return cls(reader.layout, (src, tgt), getattr(reader, "header", None))
 
+    @property
+    def can_rename_documents(self) -> bool:
+        return False
+
     def header(self) -> bytes:
         as_read = self.header_as_read
         header = as_read.parse("") if as_read else etree.Element("header")

@@ -262,6 +262,13 @@ class ParquetWriter(RowWriter):
     def for_reader(cls, reader: Reader) -> Self:
         return cls(reader.layout, _schema(reader))
 
+    @property
+    def can_rename_documents(self) -> bool:
+        key = self.layout.roles.get("document")
+        rows = pa.RecordBatch.from_pylist([], self.schema)
+        column = arrow.column_at(rows, key) if key and key[0] in self.schema.names else None
+        return column is None or arrow.is_text(column.type)
+
     def render(self, kept: Batch) -> bytes:
         if isinstance(self.layout, ParquetLayout):
             return _serialized(self.layout.patched(kept))

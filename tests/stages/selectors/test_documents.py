@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.helpers import cli, lines, read_report, reasons, write
@@ -91,6 +93,14 @@ def test_other_formats_rename_it_too(kind):
     assert cli(f"a.{kind}", *options).exit_code == 0
     cli(f"a.clean.{kind}", "-o", "back.tsv")
     assert lines("back.tsv")[1:] == ["a\tA\tx", "c\tC\tx#3", "d\tD\ty"]
+
+
+def test_names_that_cannot_be_changed_are_refused_before_the_work():
+    pq.write_table(pa.table({"de": ["a b"], "en": ["A B"], "doc": [7]}), "a.parquet")
+    options = "--documents", "doc", "--broken-documents", "split"
+    result = cli("a.parquet", *options)
+    assert (result.exit_code, "cannot rename" in result.stderr) == (2, True)
+    assert cli("a.parquet", *options, "--out-format", "jsonl").exit_code == 0
 
 
 def test_a_malformed_row_is_a_hole_in_the_document_around_it():
