@@ -43,12 +43,10 @@ _ANY_LANGUAGE = "*all*"
 
 def _segments_by_language(unit: Any) -> dict[str, Any]:
     segments: dict[str, Any] = {}
-    for variant in unit:
-        if variant.tag.endswith("tuv"):
-            tag = (variant.get(_XML_LANG) or variant.get("lang") or "").strip().lower()
-            for child in variant:
-                if child.tag.endswith("seg"):
-                    segments.setdefault(tag, child)
+    for segment in unit.iter("{*}seg"):
+        variant = segment.getparent()
+        tag = (variant.get(_XML_LANG) or variant.get("lang") or "").strip().lower()
+        segments.setdefault(tag, segment)
     return segments
 
 

@@ -37,7 +37,7 @@ class Cells(NamedTuple):
 
     @classmethod
     def at_tabs(cls, data: bytes) -> Self:
-        cells = Block(data.replace(b"\t", b"\n"))
+        cells = Block(data.replace(b"\t", b"\n")).surveyed()
         last = np.flatnonzero(np.frombuffer(data, np.uint8).take(cells.ends) == LF)
         rows = Block(data, cells.ends.take(last))
         return cls(Lines.of_block(rows), Lines.of_block(cells), np.diff(last, prepend=-1))

@@ -86,8 +86,8 @@ def _texts(raw: Block, is_fine: Mask, may_be_number: bool) -> Lines:
 
     first = first_byte(raw)
     is_string = first == ord('"')
-    is_fine &= is_string | (may_be_number & np.isin(first, list(b"-0123456789")))
-    texts = Lines.of_block(Block(raw.data.replace(b'"', b"")))
+    is_fine &= is_string | np.isin(first, list(b"-0123456789")) if may_be_number else is_string
+    texts = Lines.of_block(Block(raw.data.replace(b'"', b"")).surveyed())
     if b"\\" not in raw.data:
         return texts
     escaped = raw.holding(np.flatnonzero(raw.bytes == ord("\\"))) & is_string

@@ -58,7 +58,7 @@ class JsonlLayout(NestedLayout):
     def lines(self, raw: RawLines) -> tuple[Lines, Mask]:
         block, odd_ends = raw.with_lf_ends()
         block = Block(json_text.unindented(block.data)) if self.is_indented else block
-        return Lines.of_block(without_boms(block)), odd_ends
+        return Lines.of_block(without_boms(block).surveyed()), odd_ends
 
     def parse(self, rows: Sequence[RawLines]) -> Batch:
         lines, odd_ends = self.lines(rows[0])
