@@ -13,6 +13,7 @@ from corpusclean.formats.base import Languages
 from corpusclean.formats.input import Input
 from corpusclean.formats.markup.decoding import encoding_of, numbered_lines
 from corpusclean.formats.markup.segments import FUZZY, Segment, SegmentReader, too_big
+from corpusclean.language.tags import same_language
 
 _KEYWORD = re.compile(rb"(msgctxt|msgid_plural|msgid|msgstr(?:\[[0-9]\])?)?\s*")
 _STRING = re.compile(rb'"([^"\\]*(?:\\.[^"\\]*)*)"\s*')
@@ -46,7 +47,19 @@ class PoReader(SegmentReader):
         if stated[1] and not (src and tgt):
             self.notes.append(f"each msgid in {shown(self.files[0])} is taken to be English")
             return src or "en", tgt or "en"
+        if not any(stated) and src and tgt and same_language(tgt, "en"):
+            self.warnings.append(
+                f"{shown(self.files[0])} has no Language in its header, so each msgid is taken to "
+                f"be {src}; if they are English, add that header, or swap --src-lang and --tgt-lang"
+            )
         return src, tgt
+
+    def _is_reversed(self, stated: Languages) -> bool | None:
+        """A target's language that is not the header's does not make the msgid the target."""
+        src, tgt = self.languages
+        is_reversed = super()._is_reversed(stated)
+        is_unfounded = tgt and not (src or stated[0] or same_language(tgt, "en"))
+        return None if is_reversed and is_unfounded else is_reversed
 
     def segments(self, peeking: bool = False) -> Generator[Segment]:
         languages: Languages = (None, None)

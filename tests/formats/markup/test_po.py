@@ -58,6 +58,15 @@ def test_the_header_names_the_language(cleaned):
     assert cleaned("a.po", "--src-lang", "de")[0] == [pair[::-1] for pair in PAIRS]
 
 
+def test_languages_that_the_header_does_not_bear_out(cleaned):
+    write("a.po", HEADER + ENTRIES)
+    result = cli("a.po", "--tgt-lang", "fr")
+    assert (result.exit_code, "no segment is in fr" in result.stderr) == (3, True)
+    assert cleaned("a.po", "--tgt-lang", "en")[0] == [pair[::-1] for pair in PAIRS]
+    said = cli(write("b.po", ENTRIES), "--src-lang", "de", "--tgt-lang", "en").stderr
+    assert "each msgid is taken to be de" in said
+
+
 @pytest.mark.parametrize(
     ("rule", "targets"),
     [("0", ["a"]), ("n==0 ? 0 : n==1 ? 1 : n==2 ? 2 : 3", ["b", "d"]), ("n/0", ["a", "b"])],
