@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from corpusclean.batch import Batch, scramble
 from corpusclean.errors import InputError
 from corpusclean.ledger import Ledger
 from corpusclean.parameters import param
-from corpusclean.stage import Locate, Selector, Verdict, table
+from corpusclean.report.tally import Tally
+from corpusclean.stage import Locate, Remarks, Selector, Verdict, table
 from corpusclean.text.fingerprints import exact_fingerprints
 from corpusclean.text.lines import Array, Ints, Lines, Mask, decimals, join_columns
 
@@ -86,10 +87,17 @@ class Documents(Selector):
     def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
         for name in "document", "document_start", "document_hash":
             batch.ledger.marks[name] = decision[name].copy()
+        opens = (decision["document_start"] == decision["position"]) & ~batch.ledger.passed_over()
+        batch.count("documents", {"all": int(np.count_nonzero(opens))})
         if self.broken == "split":
             _rename(batch.ledger, decision["offset"])
         if self.broken == "drop":
             yield Verdict("broken_document", decision["is_broken"][batch.rows])
+
+    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
+        if tally.counter("documents")["all"] == 1 < tally.read:
+            remarks.warn("--documents found no boundary, so all the pairs are one document")
+        return {}
 
 
 def _rename(ledger: Ledger, offsets: Ints) -> None:

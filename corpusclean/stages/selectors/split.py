@@ -95,13 +95,18 @@ class Split(Selector):
             number = self.names.index(split.name)
             chosen.append(_Chosen(number, np.sort(rows["position"]), _Hashes(rows["unit"]), sides))
         total = training = 0
+        has_documents = False
         for rows in tables:
             decision = _decision(rows, chosen, low)
             total += len(rows)
+            has_documents |= bool((rows["start"] != rows["position"]).any())
             training += int(np.count_nonzero(decision["split"] == _TRAINING))
             yield decision
         if total and not training:
-            raise InputError(f"--split leaves none of the {total:,} pairs for training")
+            cause = ", as it holds out whole documents; does --documents name the right boundary?"
+            raise InputError(
+                f"--split leaves none of the {total:,} pairs for training{cause * has_documents}"
+            )
 
     def _check_size(self, split: HeldOut, found: int) -> None:
         if found < split.pairs:

@@ -103,6 +103,14 @@ def test_names_that_cannot_be_changed_are_refused_before_the_work():
     assert cli("a.parquet", *options, "--out-format", "jsonl").exit_code == 0
 
 
+def test_text_without_a_boundary_is_said_to_be_one_document():
+    options = write("a.de", "\n\na\nb\n\n"), write("a.en", "\n\nA\nB\n\n"), "--documents", "blank"
+    assert "found no boundary" in cli(*options, "--shuffle").stderr
+    assert "holds out whole documents" in cli(*options, "--split", "dev=1").stderr
+    write_documents(2)
+    assert "found no boundary" not in cli(*options).stderr
+
+
 def test_a_malformed_row_is_a_hole_in_the_document_around_it():
     write("a.tsv", ROWS.replace("b\t\tx", "broken"))
     cli("a.tsv", "--documents", "doc", "--broken-documents", "drop")
