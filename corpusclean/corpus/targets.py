@@ -52,6 +52,8 @@ class Targets:
     obsolete: list[str] = field(default_factory=list)
     """An earlier run's files that would look current beside the new ones."""
     notes: list[str] = field(default_factory=list)
+    keeps_turns: bool = True
+    """Whether a chat's other turns are written."""
     has_documents: bool = False
     separates_documents: bool = False
     """With blank lines, as no column or side file that is written tells them apart."""
@@ -140,6 +142,8 @@ def _kept_files(inputs: Inputs, output: Output, targets: Targets) -> list[_File]
         if not inputs.have_same_columns and any(own.layout.others for own in inputs.readers):
             targets.notes.append("the inputs differ in their columns, so only the text was written")
     targets.stem = stem
+    as_read = kind == "jsonl" or kind == inputs.format == "parquet"
+    targets.keeps_turns = kind == "chat" or (as_read and inputs.have_same_columns)
     side_files = _side_files(inputs, targets, [name.paths()[0] for name, _ in files])
     has_columns = kind not in ("text", "fast_align") and inputs.have_same_columns
     targets.has_documents = any(own.options.documents is not None for own in inputs.readers)

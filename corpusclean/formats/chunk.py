@@ -49,6 +49,8 @@ class Layout:
     has_names: bool = False  # whether the keys come from the file
     roles: Mapping[str, Key] = field(default_factory=dict, hash=False, kw_only=True)
     """Which of the others give the ledger its fields, such as `score`."""
+    has_other_turns: bool = field(default=False, compare=False, kw_only=True)
+    """Whether any of the first rows is a chat of more than one exchange."""
 
     def parse(self, rows: Any) -> Batch:
         raise NotImplementedError

@@ -9,6 +9,7 @@ from corpusclean.run.direction import reversed_corpora
 from corpusclean.run.plan import Plan
 from corpusclean.run.row_languages import pair_name
 from corpusclean.stage import Form, Selector, Stage
+from corpusclean.stages.filters.exclude import Exclude
 from corpusclean.stages.forms.prompt import Prompt
 from corpusclean.stages.selectors.dedup import Dedup
 from corpusclean.stages.selectors.documents import Documents
@@ -59,9 +60,30 @@ def check_learned(plans: Sequence[Plan], targets: Targets) -> None:
 
 
 def doubts(plans: Sequence[Plan], targets: Targets) -> Iterator[str]:
-    """What a recipe allows, but is seldom meant."""
-    if len(plans) == 1:
-        return
+    """What is allowed, but seldom meant."""
+    for plan in plans:
+        for doubt in _of_chats(plan, targets):
+            yield f"{plan.source.name}: {doubt}" if plan.source.name else doubt
+    if len(plans) > 1:
+        yield from _of_recipe(plans, targets)
+
+
+def _of_chats(plan: Plan, targets: Targets) -> Iterator[str]:
+    layouts = [reader.layout for reader in plan.source.readers]
+    if any(layout.has_other_turns for layout in layouts):
+        if not targets.keeps_turns:
+            yield "only each chat's last exchange is written; --out-format chat keeps the others"
+        elif _has(Exclude, plan.stages) or len(targets.splits) > 1:
+            yield (
+                "--exclude and --split compare only each chat's last exchange, so its other "
+                "turns may hold test sentences"
+            )
+    has_instructions = any(("instruction",) in layout.others for layout in layouts)
+    if has_instructions and targets.format == "chat" and not _has(Prompt, plan.stages):
+        yield "'instruction' is written beside the turns, not in them; state the task with --prompt"
+
+
+def _of_recipe(plans: Sequence[Plan], targets: Targets) -> Iterator[str]:
     pairs = sorted({pair_name(plan.languages) for plan in plans if all(plan.languages)})
     is_tagged = _has(Prompt, _stages(plans))
     if len(pairs) > 1 and targets.format in ("text", "fast_align") and not is_tagged:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from corpusclean.errors import InputError
+from corpusclean.text.turns import Turn
 from corpusclean.tokens.json_file import optional_json_object
 from corpusclean.tokens.model_config import TOKENIZER_SETTINGS
 from corpusclean.tokens.vocab.vocabulary import ModelFile
@@ -41,10 +42,7 @@ class ChatTemplate:
             raise InputError(f"{path}: chat_template is not text, nor has it one named 'default'")
         return cls(path, source, _special_tokens(optional_json_object(older_path) | settings))
 
-    def render(self, system: str, user: str, assistant: str) -> str:
-        """One example. It has no system turn if that is empty."""
-        turns = {"system": system, "user": user, "assistant": assistant}
-        messages = [{"role": role, "content": text} for role, text in turns.items() if text]
+    def render(self, messages: list[Turn]) -> str:
         try:
             text: str = _compiled(self.source).render(
                 messages=messages,
@@ -54,7 +52,8 @@ class ChatTemplate:
                 **self.special_tokens,
             )
         except Exception as error:  # a template is a program, and can fail in any way
-            hint = "; if the model takes no system turn, leave out --system-prompt" * bool(system)
+            has_system = messages[0]["role"] == "system"
+            hint = "; if the model takes no system turn, leave out --system-prompt" * has_system
             raise InputError(f"{self.path}: the chat template fails: {error}{hint}") from error
         return text
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from corpusclean.batch import Batch
 from corpusclean.errors import SettingsError
 from corpusclean.text.lines import Lines, with_line_breaks
+from corpusclean.text.turns import OTHER_TURNS, conversation, text_of_packed, with_text_alone
 from corpusclean.tokens.counting import Count
 from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.limits import Limits
@@ -62,16 +63,20 @@ class TotalLimit:
     def count(self, batch: Batch) -> Count:
         if not batch.ledger.tgt.sizes.any():  # one-sided text, which is no chat
             return Count([(self.tokenizers[0], batch.src)], self.special_tokens[0])
-        system = batch.field("system")
+        system, others = batch.field("system"), batch.field(OTHER_TURNS)
         if not self.template:
             texts = [*zip(self.tokenizers, batch.sides, strict=True)]
             if system is not None:
                 texts.append((self.tokenizers[0], system))
+            if others is not None:
+                texts.append((self.tokenizers[0], others.rewrite(text_of_packed, others.sizes > 0)))
             return Count(texts, sum(self.special_tokens))
-        turns = [[""] * len(batch) if system is None else with_line_breaks(system)]
-        turns += map(with_line_breaks, batch.sides)
-        examples = Lines.of_texts(list(map(self.template.render, *turns)))
-        return Count([(self.tokenizers[0], examples)])
+        parts = (
+            [""] * len(batch) if lines is None else with_line_breaks(lines)
+            for lines in (system, *batch.sides, others)
+        )
+        examples = [self.template.render(with_text_alone(own)) for own in map(conversation, *parts)]
+        return Count([(self.tokenizers[0], Lines.of_texts(examples))])
 
     def describe(self, unit: str) -> str:
         return f"a whole example may have {self.most} {unit}, {self._extras}"

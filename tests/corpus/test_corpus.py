@@ -183,3 +183,7 @@ def test_mono():
         corpus("a.de", "a.de", mono=True)
     with pytest.raises(SettingsError, match=r"a\.csv is csv"):
         corpus(write("a.csv", "x\n"), mono=True)
+
+
+def test_a_configuration_given_as_the_corpus():
+    assert "--config build.toml" in cli(write("build.toml", "format = 2\n")).stderr

@@ -143,6 +143,21 @@ def test_a_prompts_white_space_does_not_mislead_the_bounds(tmp_path, template):
     assert reasons([(text, "a") for text in texts], *stages, model=model) == expected
 
 
+@pytest.mark.parametrize("has_template", [False, True])
+def test_a_chat_counts_with_all_its_turns(folder, has_template):
+    turns = [("system", "Be brief."), ("user", "Es regnet.\nJa."), ("assistant", "It rains.")]
+    turns += [("user", "Danke."), ("assistant", "Thanks."), ("user", "Gut so.")]
+    write("a.jsonl", json.dumps({"messages": [{"role": r, "content": c} for r, c in turns]}))
+    options, length = [], 11
+    if has_template:
+        options = ["--tokenizer", chat_model(folder).tokenizer]
+        length = len(
+            byte_tokenizer().encode("".join(f"<|start|>{r}\n{c}<|end|>" for r, c in turns))
+        )
+    cli("a.jsonl", *options, "--max-total-len", length - 1)
+    assert [(r["reason"], r["value"]) for r in read_rejections()] == [("too_long_total", length)]
+
+
 @pytest.mark.heavy
 @pytest.mark.parametrize("system", [None, "You translate.\n\nKeep {these: 1} as they are. "])
 def test_equals_apply_chat_template(system):

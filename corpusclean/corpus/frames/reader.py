@@ -98,7 +98,7 @@ class FrameReader(Reader):
     def _holders(self) -> list[str]:
         """The columns that have the sides."""
         layout = self.layout
-        return [layout.shape.holder] if layout.shape else [layout.src[0], layout.tgt[0]]
+        return list(layout.shape.holders) if layout.shape else [layout.src[0], layout.tgt[0]]
 
     @property
     def _role_keys(self) -> dict[str, Key]:

@@ -1,6 +1,5 @@
 """Chat examples in JSON Lines: `{"messages": [{"role": "user", "content": ...}, ...]}`."""
 
-from functools import partial
 from typing import Any
 
 from corpusclean.batch import Batch
@@ -11,39 +10,34 @@ from corpusclean.formats.tables.jsonl import json_rows
 from corpusclean.formats.tables.jsonl import open_reader as open_reader
 from corpusclean.formats.tables.nested import NestedLayout
 from corpusclean.formats.tables.records import for_json
-from corpusclean.formats.tables.shapes import Chat
+from corpusclean.formats.tables.shapes import MESSAGES, Chat
 from corpusclean.text.json_lines import encode_json_lines, json_lines
 from corpusclean.text.lines import with_line_breaks
-
-_MESSAGES = Chat().holder
+from corpusclean.text.turns import OTHER_TURNS, conversation, turn
 
 
 class ChatWriter(RowWriter):
     def render(self, kept: Batch) -> bytes:
-        field = kept.field("system")
-        systems = [""] * len(kept) if field is None else with_line_breaks(field)
-        if isinstance(self.layout, NestedLayout) and isinstance(self.layout.shape, Chat):
-            rows = split_lines(json_rows(self.layout, kept))
-            return encode_json_lines(map(partial(_as_messages, self.layout.shape), rows, systems))
-        examples = []
-        records, keys = self.layout.records(kept), self.layout.side_keys(kept)
-        for record, sides, system in zip(records, keys, systems, strict=True):
-            src, tgt = (value_at(record, key) for key in sides)
-            turns = [_turn("user", src), _turn("assistant", tgt)]
-            others = for_json(_without(_without(record, sides[0]), sides[1]))
-            examples.append(
-                _example([_turn("system", system), *turns] if system else turns, others)
-            )
-        return json_lines(examples)
+        layout = self.layout
+        systems, others = (
+            [""] * len(kept) if lines is None else with_line_breaks(lines)
+            for lines in map(kept.field, ("system", OTHER_TURNS))
+        )
+        if isinstance(layout, NestedLayout) and isinstance(layout.shape, Chat):
+            rows, keys = split_lines(json_rows(layout, kept)), layout.own_keys(kept)
+            return encode_json_lines(map(_as_messages, rows, keys, systems, others))
+        records, keys = layout.records(kept), layout.side_keys(kept)
+        return json_lines(map(_example, records, keys, keys, systems, others))
 
 
-def _turn(role: str, content: Any) -> Record:
-    return {"role": role, "content": content}
-
-
-def _example(turns: list[Any], others: Record) -> Record:
-    renamed = {f"other_{name}" if name == _MESSAGES else name: v for name, v in others.items()}
-    return {_MESSAGES: turns, **renamed}
+def _example(
+    record: Record, sides: tuple[Key, Key], spent: tuple[Key, Key], system: str, others: str
+) -> Record:
+    """The conversation, and then the record's fields but those that are `spent` on it."""
+    turns = conversation(system, value_at(record, sides[0]), value_at(record, sides[1]), others)
+    rest = for_json(_without(_without(record, spent[0]), spent[1]))
+    renamed = {f"other_{name}" if name == MESSAGES else name: v for name, v in rest.items()}
+    return {MESSAGES: turns, **renamed}
 
 
 def _without(record: Any, key: Key) -> Any:
@@ -54,24 +48,18 @@ def _without(record: Any, key: Key) -> Any:
     return record
 
 
-def _as_messages(chat: Chat, row: bytes, system: str) -> str:
+def _as_messages(row: bytes, sides: tuple[Key, Key], system: str, others: str) -> str:
     """A row that is a chat already, in the usual form and with this system turn."""
     record = record_of(row)
     assert isinstance(record, dict)
-    found, turns, speakers = chat.find(record), record[chat.holder], chat.speakers(record)
-    is_new = bool(system and found and system != found.fields["system"].replace("\r", "\n"))
-    if chat == Chat() and not is_new:
+    if not (found := Chat().find(record)) or found[:2] != sides:
+        holders = sides[0][:1], sides[1][:1]
+        return json_lines([_example(record, sides, holders, system, others)]).decode()[:-1]
+    if not system or system == found.fields["system"].replace("\r", "\n"):
         return row.decode()
-    if chat != Chat():
-        turns = [
-            _turn(role or value_at(turn, (chat.speaker,)), value_at(turn, (chat.text,)))
-            for role, turn in zip(speakers, turns, strict=True)
-        ]
-    if is_new:
-        turns = [_turn("system", system), *turns[speakers[0] == "system" :]]
-    if chat == Chat():
-        return with_value(row.decode(), (_MESSAGES,), turns)
-    return json_lines([for_json(_example(turns, _without(record, (chat.holder,))))]).decode()[:-1]
+    turns = record[MESSAGES]
+    has_system = value_at(turns, ("0", "role")) in ("system", "developer")
+    return with_value(row.decode(), (MESSAGES,), [turn("system", system), *turns[has_system:]])
 
 
 open_writer = ChatWriter.for_reader

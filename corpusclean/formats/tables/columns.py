@@ -111,7 +111,7 @@ def _as_found(
     if len(text) < 2 or lacks_language or is_in_doubt or (len(text) > 2 and not may_guess):
         raise missing_columns(reader, keys)
     src, tgt = text[:2]
-    if labels and names and headings.sides_by_name(["source", names[0]], (None, None)):
+    if len(names) > 1 and headings.is_answer(names[0]) and not headings.is_answer(names[1]):
         src, tgt = tgt, src
     for wrong_place, tag in zip((1, 0), languages, strict=True):
         if tag and headings.in_language(tag, names) == [wrong_place]:

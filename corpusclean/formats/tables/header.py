@@ -47,6 +47,8 @@ def read_table(reader: Reader, head: Head) -> Table:
     if not widths:
         if not any(map(_filled, head)):
             return Table(keys_for(reader.languages))
+        if path.endswith(".toml"):
+            raise InputError(f"{path} is no corpus; give a configuration as --config {path}")
         raise InputError(
             f"{path} has only one column. Give the other side's file too, or if this is another "
             "format, such as JSON Lines or semicolon-separated CSV, name it with --format"

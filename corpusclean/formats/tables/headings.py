@@ -9,6 +9,9 @@ from corpusclean.language.tags import best_matches, is_well_known, language_of, 
 _SOURCE, _TARGET = "src|source|original", "tgt|trg|target|translation|translated"
 _TEXT = "text|sentence|segment|seg|line"
 _CUSTOMARY = [re.compile(rf"({side})([-_ ]?({_TEXT}))?") for side in (_SOURCE, _TARGET)]
+_ANSWER = re.compile(
+    rf"({_TARGET}|output|completion|response|answer|reference|ref)s?([-_ ]?({_TEXT}))?"
+)
 _HEADING_WORD = re.compile(
     rf"({_SOURCE}|{_TARGET}|{_TEXT}|sent|txt|phrase|word|string|content|input|output|reference"
     r"|lang|language|version|clean|cleaned|raw|texte|texto|traduction|traducción|übersetzung)s?"
@@ -60,6 +63,11 @@ def is_heading(cell: str) -> bool:
     """Whether a cell is made of words that head columns of text, such as `sentence1`."""
     words = _words(cell)
     return bool(words) and looks_like_heading(cell) and all(map(_HEADING_WORD.fullmatch, words))
+
+
+def is_answer(name: str) -> bool:
+    """Whether a column is the target by its name, whatever the other side is called."""
+    return bool(_ANSWER.fullmatch(plain(name)))
 
 
 def in_language(tag: str, names: Sequence[str]) -> list[int]:

@@ -41,13 +41,17 @@ from corpusclean.formats.tables.converted import ConvertingReader
 from corpusclean.formats.tables.json_columns import pick_columns
 from corpusclean.formats.tables.json_text import record_of, with_value
 from corpusclean.formats.tables.nested import NestedLayout, NestedRows, read_layout
-from corpusclean.formats.tables.records import for_json
-from corpusclean.formats.tables.shapes import Chat, Found, Translations, has_languages
+from corpusclean.formats.tables.records import for_json, members
+from corpusclean.formats.tables.shapes import TRANSLATION, Chat, Found, Translations, has_languages
 from corpusclean.language.tags import best_matches
 from corpusclean.text.json_lines import encode_json_lines, json_lines
 from corpusclean.text.lines import Block, Ints, Lines, Mask, concatenate, repeated, with_line_breaks
 
 _SNIFFED_BYTES = 1 << 12
+_ONE_ROW_A_LINE = (
+    "save it with a row on each line: from pandas with to_json(orient='records', lines=True), or "
+    "if its rows are a list of objects under a key, with: jq -c '.KEY[]'"
+)
 _SHORT_KEY = re.compile(rb'"([\w-]{2,20})"[ \t]{0,8}:')
 
 
@@ -131,19 +135,31 @@ def _read_head(reader: PeekingReader, blank: JsonlLayout) -> JsonlLayout:
             raise InputError(
                 f"{shown(reader.files[0])} has no JSON object on any of its first lines. "
                 + (
-                    "If its rows are a list inside one object, take them out with: jq -c '.[][]'"
+                    f"If the whole table is one object, {_ONE_ROW_A_LINE}"
                     if is_utf8
                     else "It is not UTF-8: name its encoding with --encoding"
                 )
             )
         src, tgt = keys_for(reader.languages)
         return replace(blank, src=src, tgt=tgt)
+    if len(records) == 1 and "." not in str(reader.options.src_col) and _is_table(records[0]):
+        raise InputError(
+            f"{shown(reader.files[0])} is a whole table in one object; {_ONE_ROW_A_LINE}"
+        )
     records = _first_in_languages(reader, blank, records) or records
     layout = read_layout(reader, blank, records)
     reader.sample_records = records
     if layout.shape == Chat():
         reader.format = "chat"
     return layout
+
+
+def _is_table(record: Record) -> bool:
+    """Whether it has no pair of its own, but many items in lists or under row numbers."""
+    items = (members(holder) for holder in (record, *record.values()))
+    count = sum(len(own) for own in items if all(map(str.isdecimal, own)))
+    texts = [own for own in record.values() if isinstance(own, str)]
+    return count > 2 and len(texts) < 2 and TRANSLATION not in record and not Chat.of([record])
 
 
 def _first_in_languages(

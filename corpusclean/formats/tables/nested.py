@@ -30,6 +30,7 @@ from corpusclean.formats.tables.shapes import (
     other_languages,
 )
 from corpusclean.text.lines import with_line_breaks
+from corpusclean.text.turns import OTHER_TURNS
 
 _DEPTH_SEARCHED = 2
 _DEPTH_SEARCHED_AT_NEED = 4
@@ -101,7 +102,7 @@ class NestedLayout(Layout):
         rows = zip(*map(with_line_breaks, columns.values()), strict=True)
         return [
             dict(zip(columns, row, strict=True))
-            | {n: v for n, v in record.items() if n != self.shape.holder and n not in columns}
+            | {n: v for n, v in record.items() if n not in self.shape.holders and n not in columns}
             for row, record in zip(rows, self._records_as_read(kept), strict=True)
         ]
 
@@ -213,7 +214,8 @@ def _flattened(
     found = [own.fields for own in map(shape.find, records) if own]
     # As columns, a system turn counts only if there is one.
     used: dict[str, Key] = {role: (role,) for role in fields if any(own[role] for own in found)}
-    outer = [key[:1] for key in keys if key[0] != shape.holder]
+    has_other_turns = bool(used.pop(OTHER_TURNS, None))
+    outer = [key[:1] for key in keys if key[0] not in shape.holders]
     others = tuple(dict.fromkeys([*used.values(), *outer]))
     src, tgt = ((f"{k[0]}_text",) if k in others else k for k in keys_for(reader.languages))
     reader.notes.append(
@@ -222,6 +224,7 @@ def _flattened(
         else f"each row's sides are its two languages under {TRANSLATION!r}"
     )
     layout = replace(blank, src=src, tgt=tgt, others=others, roles=roles | used)
+    layout = replace(layout, has_other_turns=has_other_turns)
     return replace(layout, shape=shape, is_flattened=True, own_fields=tuple(fields))
 
 

@@ -63,7 +63,7 @@ class ParquetLayout(NestedLayout):
         return not self.shape and all(arrow.column_at(rows, key) is not None for key in sides)
 
     def _holders(self) -> list[str]:
-        return [self.shape.holder] if self.shape else list({self.src[0]: 0, self.tgt[0]: 0})
+        return list(self.shape.holders if self.shape else {self.src[0]: 0, self.tgt[0]: 0})
 
     def _parse_records(self, rows: Any) -> Batch:
         outer = [key[0] for role, key in self.roles.items() if role not in self.own_fields]

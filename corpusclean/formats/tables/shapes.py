@@ -9,9 +9,12 @@ from typing import Any, NamedTuple
 
 from corpusclean.formats.chunk import Key, Record, value_at
 from corpusclean.language.tags import best_matches, language_of
+from corpusclean.text.turns import OTHER_TURNS, Turn, packed, turn
 
 TRANSLATION = "translation"
 """Hugging Face's key for an object with a text for each language."""
+
+MESSAGES = "messages"
 
 SPEAKERS = {
     "system": "system",
@@ -34,30 +37,33 @@ class Found(NamedTuple):
 class Chat:
     """The sides are the assistant's last turn and the user's before it."""
 
-    holder: str = "messages"
+    holders: tuple[str, ...] = (MESSAGES,)  # the lists of turns, in the conversation's order
     speaker: str = "role"
     text: str = "content"
 
-    roles = ("system",)
+    roles = ("system", OTHER_TURNS)
     lack = "no user's turn with an assistant's after it"
 
     @classmethod
     def of(cls, records: Sequence[Record]) -> Chat | None:
-        """The form that most of these records have: OpenAI's or ShareGPT's."""
-        for holder in ("messages", "conversations", "conversation"):
-            held = [record for record in records if holder in record]
-            for chat in (cls(holder), cls(holder, "from", "value")):
+        """The form that most of these records have: OpenAI's, ShareGPT's or TRL's."""
+        for holders in (MESSAGES,), ("conversations",), ("conversation",), ("prompt", "completion"):
+            held = [record for record in records if holders[0] in record]
+            for chat in (cls(holders), cls(holders, "from", "value")):
                 if 2 * sum(map(bool, map(chat.find, held))) >= len(records) > 0:
                     return chat
         return None
 
-    def speakers(self, record: Record) -> list[str | None]:
-        turns = record.get(self.holder)
-        names = (value_at(turn, (self.speaker,)) for turn in turns) if type(turns) is list else ()
-        return [SPEAKERS.get(name) if isinstance(name, str) else None for name in names]
-
     def find(self, record: Record) -> Found | None:
-        speakers = self.speakers(record)
+        places = [
+            (holder, str(at))
+            for holder in self.holders
+            if type(turns := record.get(holder)) is list
+            for at, own in enumerate(turns)
+            if type(own) is dict
+        ]
+        names = (value_at(record, (*place, self.speaker)) for place in places)
+        speakers = [SPEAKERS.get(name) if isinstance(name, str) else None for name in names]
         asked, pair = None, None
         for at, speaker in enumerate(speakers):
             if speaker == "user":
@@ -66,13 +72,23 @@ class Chat:
                 pair = asked, at
         if not pair:
             return None
-        src, tgt = (self._text_key(record, at) for at in pair)
-        system = speakers[0] == "system" and value_at(record, self._text_key(record, 0))
-        return Found(src, tgt, {"system": system if isinstance(system, str) else ""})
+        src, tgt = (self._text_key(record, places[at]) for at in pair)
+        system = speakers[0] == "system" and value_at(record, self._text_key(record, places[0]))
+        others = [
+            None if at in pair else self._usual_turn(record, places[at], speakers[at])
+            for at in range(isinstance(system, str), len(places))
+        ]
+        system = system if isinstance(system, str) else ""
+        return Found(src, tgt, {"system": system, OTHER_TURNS: packed(others)})
 
-    def _text_key(self, record: Record, turn: int) -> Key:
+    def _usual_turn(self, record: Record, place: Key, speaker: str | None) -> Turn:
+        rest = dict(value_at(record, place))
+        role, _ = rest.pop(self.speaker, None), rest.pop(self.text, None)
+        return rest | turn(speaker or role, value_at(record, self._text_key(record, place)))
+
+    def _text_key(self, record: Record, place: Key) -> Key:
         """A turn's content may be a list of parts, of which one is text."""
-        key = self.holder, str(turn), self.text
+        key = *place, self.text
         if type(parts := value_at(record, key)) is list:
             texts = [at for at, part in enumerate(parts) if value_at(part, ("type",)) == "text"]
             if len(texts) == 1:
@@ -88,7 +104,7 @@ class Translations:
     named_by: tuple[Key, ...] = ()  # the columns that name each row's two, if there are such
     wanted: tuple[str, ...] = ()  # the language that the user gave for one side
 
-    holder = TRANSLATION
+    holders = (TRANSLATION,)
     roles = ("src_lang", "tgt_lang")
     lack = f"no two languages under {TRANSLATION}"
 

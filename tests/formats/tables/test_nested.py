@@ -2,7 +2,9 @@
 
 import json
 import random
+from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -13,7 +15,7 @@ from corpusclean.formats.tables.json_columns import pick_columns
 from corpusclean.formats.tables.json_text import MAX_DEPTH, record_of
 from corpusclean.text.lines import Block, Lines
 from tests.formats.tables.reading import field, findings, jsonl, opened, pairs, shouted, written
-from tests.helpers import shell, write
+from tests.helpers import cli, shell, write
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -100,6 +102,54 @@ def test_any_input_becomes_a_chat():
     assert written(corpus, "chat", with_system) == jsonl([chat("s\nnew", "u\n{x}", "a", n=1)])
     turns = [{"from": "human", "value": "u"}, {"from": "gpt", "value": "a"}]
     assert written(saved("a.jsonl", [{"conversations": turns}]), "chat") == jsonl([chat("u", "a")])
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_turns_under_prompt_and_completion(name):
+    chats = [chat("s", "u1", "a1", "u2", "a2"), chat("u", "a")]
+    turns = [own["messages"] for own in chats]
+    corpus = saved(name, [{"prompt": own[:-1], "completion": own[-1:]} for own in turns])
+    assert pairs(corpus) == [("u2", "a2"), ("u", "a")]
+    assert written(corpus, "chat") == jsonl(chats)
+
+
+@pytest.mark.parametrize("second", [{"de": "u", "en": "a"}, chat("u", "a")])
+def test_a_recipe_keeps_the_turns_of_chats_in_any_form(second):
+    texts = "u1", "a1", "u2", "a2"
+    turns = [{"from": {"u": "human", "a": "gpt"}[text[0]], "value": text} for text in texts]
+    write("a.jsonl", jsonl([{"conversations": turns}]))
+    write("b.jsonl", jsonl([second]))
+    write("c.toml", "".join(f'[[corpus]]\nname = "{n}"\nfiles = ["{n}.jsonl"]\n' for n in "ab"))
+    said = cli("--config", "c.toml", "--out-format", "chat").stderr
+    assert Path("clean.jsonl").read_text() == jsonl([chat(*texts), chat("u", "a")])
+    assert "last exchange" not in said
+    assert "a: only each chat's last exchange is written" in cli("--config", "c.toml").stderr
+
+
+def test_what_a_chat_may_not_hold_as_meant_is_a_warning():
+    write("a.jsonl", jsonl([chat("u1", "a1", "u2", "a2")]))
+    assert "may hold test sentences" in cli("a.jsonl", "--exclude", write("test.en", "a1")).stderr
+    write("b.jsonl", jsonl([{"instruction": "Translate.", "de": "u", "en": "a"}]))
+    assert "beside the turns" in cli("b.jsonl", "--out-format", "chat").stderr
+    assert "warning" not in cli("b.jsonl", "--out-format", "chat", "--prompt", "Do:").stderr
+
+
+@pytest.mark.parametrize(
+    "keys", ["completion prompt", "output input", "targets inputs", "reference source", "tgt text"]
+)
+def test_sorted_keys_do_not_turn_a_pair_round(keys):
+    row = dict(zip(keys.split(), ["It is raining.", "Es regnet."], strict=True))
+    assert pairs(saved("a.jsonl", [row])) == [("Es regnet.", "It is raining.")]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("orient", ["columns", "split", "index", "table"])
+def test_a_table_in_one_object_is_refused_with_the_cure(orient, indent):
+    frame = pd.DataFrame({"de": [f"Satz {n}" for n in range(60)], "en": ["A sentence"] * 60})
+    frame.to_json("a.json", orient=orient, indent=indent)
+    for options in [], ["--src-col", "de", "--tgt-col", "en"]:
+        result = cli("a.json", *options)
+        assert (result.exit_code, "orient='records'" in result.stderr) == (3, True)
 
 
 @pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet"])

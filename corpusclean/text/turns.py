@@ -1,0 +1,37 @@
+"""A pair as a conversation. A chat's other turns travel beside it, as a line of JSON."""
+
+import json
+from typing import Any
+
+from corpusclean.text.json_lines import json_lines
+
+Turn = dict[str, Any]
+
+OTHER_TURNS = "other_turns"
+"""The ledger's field for all but a chat's sides and its opening system turn."""
+
+
+def turn(role: str, content: Any) -> Turn:
+    return {"role": role, "content": content}
+
+
+def packed(turns: list[Turn | None]) -> str:
+    """Turns with None in the places of the source and the target. Empty if those are all."""
+    return json_lines([turns])[:-1].decode() if len(turns) > 2 else ""
+
+
+def conversation(system: str, src: str, tgt: str, others: str = "") -> list[Turn]:
+    """It has no system turn if that is empty. `others` is what `packed` gave."""
+    sides = [turn("user", src), turn("assistant", tgt)]
+    turns = [own or sides.pop(0) for own in json.loads(others)] if others else sides
+    return [turn("system", system), *turns] if system else turns
+
+
+def with_text_alone(turns: list[Turn]) -> list[Turn]:
+    """An image, or the null beside a tool's call, is no text to count."""
+    return [own if isinstance(own["content"], str) else own | {"content": ""} for own in turns]
+
+
+def text_of_packed(others: str) -> str:
+    turns = with_text_alone(list(filter(None, json.loads(others))))
+    return "\n".join(own["content"] for own in turns)
