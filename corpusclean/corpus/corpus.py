@@ -79,6 +79,8 @@ class Corpus:
         self.format = first.format or formats[0]
         self.layout, self.languages = first.layout, first.languages
         self._remark_on_files(sides)
+        if len(self.groups[0]) == 2:
+            self.warnings += doubts.of_sides(self.groups[0], languages)
         if formats[0] == "text":
             self.warnings += doubts.of_plain_text(self.groups[0], self.languages)
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from corpusclean.corpus.paths import Group, language_in_name
 from corpusclean.files.streams import first_bytes, is_stream, shown
 from corpusclean.formats.base import Languages
-from corpusclean.language.tags import same_language
+from corpusclean.language.tags import is_well_known, same_language
 
 _BYTES_TRIED_AS_UTF8 = 1 << 20
-_BYTES_TRIED_FOR_TABS = 1 << 16
+_BYTES_SNIFFED = 1 << 16
 _SHARE_WITH_TABS = 0.9
 
 
@@ -33,9 +33,23 @@ def _is_utf8_beyond_ascii(path: str) -> bool:
     return not text.isascii() and "\0" not in text
 
 
+def of_sides(files: Group, given: Languages) -> Iterator[str]:
+    """Two files that are not the source and the target, in that order."""
+    first, second = map(language_in_name, files)
+    if first and first == second and is_well_known(first) and not any(given):
+        yield (
+            f"by their names both {files[0]} and {files[1]} are in {first}; if that is meant, say "
+            "so with --src-lang and --tgt-lang"
+        )
+    if b"<refset" in _head(files[0])[:500] and b"<srcset" in _head(files[1])[:500]:
+        yield f"{files[0]} was taken for the source, but it is the reference; give {files[1]} first"
+
+
 def of_plain_text(files: Group, languages: Languages) -> Iterator[str]:
+    if re.search(rb"(?m)^<talkid>", _head(files[0])):
+        yield f"{files[0]} has lines about each talk, such as <talkid>; --reject-markup drops them"
     for path in files:
-        if not is_stream(path) and _has_columns(path):
+        if _has_columns(path):
             yield (
                 f"{path} has a tab inside nearly every line, as a table has, but each line was "
                 "taken whole; if it has ids or other columns, remove them first with: cut -f"
@@ -47,8 +61,12 @@ def of_plain_text(files: Group, languages: Languages) -> Iterator[str]:
         )
 
 
+def _head(path: str) -> bytes:
+    return b"" if is_stream(path) else first_bytes(path, _BYTES_SNIFFED)
+
+
 def _has_columns(path: str) -> bool:
-    lines = first_bytes(path, _BYTES_TRIED_FOR_TABS).split(b"\n")[:-1]
+    lines = _head(path).split(b"\n")[:-1]
     filled = [text for line in lines if (text := line.strip())]
     return len(filled) > 1 and sum(b"\t" in t for t in filled) >= _SHARE_WITH_TABS * len(filled)
 

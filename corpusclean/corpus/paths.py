@@ -20,7 +20,7 @@ Group = tuple[str, ...]
 """One file with both sides, or a file for each."""
 
 _ABOUT_THE_CORPUS = re.compile(
-    r"(?i)(readme|licen[cs]e|copying|citation|info)(\.(txt|rst|html|cff))?$|.*\.(md|pdf)$"
+    r"(?i)(readme|licen[cs]e|copying|citation|info|_?about)(\.(txt|rst|html|cff))?$|.*\.(md|pdf)$"
 )
 _BESIDE_THE_TEXT = (".xml", ".ids", ".scores")  # as OPUS serves them
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from corpusclean.corpus.paths import language_in_name
 from corpusclean.corpus.targets import Targets
 from corpusclean.errors import SettingsError
 from corpusclean.formats.catalog import FORMATS
@@ -64,6 +65,10 @@ def doubts(plans: Sequence[Plan], targets: Targets) -> Iterator[str]:
     for plan in plans:
         for doubt in _of_chats(plan, targets):
             yield f"{plan.source.name}: {doubt}" if plan.source.name else doubt
+    if targets.format == "text" and len(files := targets.splits[0]) > 1:
+        named = [language_in_name(target.paths[0]) for target in files[:2]]
+        if len(set(named)) == 2 and tuple(named[::-1]) == plans[0].languages and all(named):
+            yield f"{files[0].paths[0]} holds the source, which is {named[1]}, despite its name"
     if len(plans) > 1:
         yield from _of_recipe(plans, targets)
 

@@ -1,5 +1,7 @@
 import json
+import os
 import pickle
+import shutil
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -153,6 +155,32 @@ def test_looser_names_in_the_wrong_order_are_a_warning(names):
     files = write(names[0], "Es regnet.\n"), write(names[1], "It is raining.\n")
     assert "say the opposite" in cli(*files, "--src-lang", "en", "--tgt-lang", "de").stderr
     assert "warning" not in cli(*files, "--src-lang", "de", "--tgt-lang", "en").stderr
+
+
+def test_names_and_tags_that_speak_against_the_sides_are_warnings():
+    de, en = write_pairs([("<talkid>1</talkid>", "<talkid>1</talkid>"), ("Ja", "Yes")])
+    assert "--reject-markup drops them" in cli(de, en).stderr
+    assert "are in de" in cli(de, write("b.de", "a\nb\n")).stderr
+    assert "are in de" not in cli(de, "b.de", "--src-lang", "de", "--tgt-lang", "de").stderr
+    assert "k.en holds the source" in cli(de, en, "--out-src", "k.en", "--out-tgt", "k.de").stderr
+    ref, src = (write(f"{name}.sgm", f"<{name}set>\n<seg>a</seg>\n") for name in ("ref", "src"))
+    assert "it is the reference" in cli(ref, src).stderr
+    assert "warning" not in cli(src, ref).stderr
+
+
+def test_documents_of_sgml_in_another_order_are_refused():
+    documents = [f'<doc docid="{name}">\n<seg id="1">{name}</seg>\n</doc>\n' for name in "ab"]
+    files = write("a.de.sgm", "".join(documents)), write("a.en.sgm", "".join(documents[::-1]))
+    result = cli(*files)
+    assert (result.exit_code, "has 'b' on line 2" in result.stderr) == (3, True)
+
+
+@pytest.mark.parametrize(("kind", "told"), [("gztar", "a tar archive"), ("zip", "a zip")])
+def test_an_archive_is_not_read_as_text(kind, told):
+    write("a.tsv", "Ja\tYes\n")
+    os.rename(shutil.make_archive("made", kind, base_dir="a.tsv"), "download")
+    result = cli("download")
+    assert (result.exit_code, told in result.stderr) == (3, True)
 
 
 def test_ids_before_the_text_are_a_warning():

@@ -11,10 +11,14 @@ from corpusclean.formats.markup.xml_units import restored, with_stand_ins
 
 # Any other element, such as `hi`, `g` or `pc`, holds text.
 _CODES = frozenset(("bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec", "cp"))
+_PLACEHOLDERS = frozenset(
+    ("ph", "ut", "x")
+)  # these may stand for a word, with a space on each side
 _BREAK_TYPE = re.compile(r"(?i)(x-|\w+:)*(lb|pb|cb|br|tab|line-?break|newline)")
 _NATIVE_BREAK = re.compile(
     r"(?i)\A\s+\Z|</?(\w+:)?(br|hr|tab|line-break|p|div|li|t[dhr]|h[1-6])(?![\w-])"
     r"|\\(par|line|tab|page|column|[nrt])(?![a-z])"
+    r'|\A&nbsp;\Z|<mq:ch val="(\s|&#(9|1[03]|160|x0*([9ad]|a0));)+"'
 )
 _LONGEST_COMPARED = 1000  # in characters, as comparing takes more than linear time
 
@@ -25,6 +29,7 @@ class _Piece(NamedTuple):
     element: Any
     slot: str
     after_break: bool = False
+    after_placeholder: bool = False
 
     @property
     def text(self) -> str:
@@ -34,10 +39,16 @@ class _Piece(NamedTuple):
 def _pieces(element: Any, native: Mapping[str, str]) -> Iterator[_Piece]:
     yield _Piece(element, "text")
     for child in element:
-        is_code = child.tag.rpartition("}")[2] in _CODES
-        if not is_code and child.get("mtype") != "x-sdl-deleted":
+        name = child.tag.rpartition("}")[2]
+        if name not in _CODES and not _is_deleted(child):
             yield from _pieces(child, native)
-        yield _Piece(child, "tail", is_code and _is_break(child, native))
+        is_break = name in _CODES and _is_break(child, native)
+        yield _Piece(child, "tail", is_break, name in _PLACEHOLDERS)
+
+
+def _is_deleted(element: Any) -> bool:
+    """As Trados and memoQ track changes."""
+    return element.get("{MQXliff}tctype", element.get("mtype")) in ("x-sdl-deleted", "del")
 
 
 def _is_break(code: Any, native: Mapping[str, str]) -> bool:
@@ -56,14 +67,18 @@ def text_of(segment: Any, native: Mapping[str, str] = {}) -> str | None:
     if not len(segment):
         return restored(segment.text or "")
     parts: list[str] = []
-    broken = False
+    broken = has_gap = False
     for piece in _pieces(segment, native):
         broken |= piece.after_break
-        if text := piece.text:
+        has_gap |= piece.after_placeholder
+        text = piece.text
+        if has_gap and (not parts or parts[-1].endswith(" ")):
+            text = text.removeprefix(" ")
+        if text:
             needs_space = broken and parts and not (parts[-1][-1].isspace() or text[0].isspace())
             parts.append(f" {text}" if needs_space else text)
-            broken = False
-    return restored("".join(parts))
+            broken = has_gap = False
+    return restored("".join(parts).removesuffix(" " * has_gap))
 
 
 def set_text(segment: Any, text: str) -> bool:
@@ -82,6 +97,7 @@ def _lay_over_codes(segment: Any, text: str) -> bool:
     olds = [restored(piece.text) or "" for piece in pieces]
     visible = [at for at, char in enumerate(text) if not char.isspace()]
     places = _places("".join("".join(olds).split()), "".join(text.split()))
+    last_gap = max((n for n, piece in enumerate(pieces) if piece.after_placeholder), default=0)
     start = seen = 0
     after_space = broken = False
     for number, (piece, old) in enumerate(zip(pieces, olds, strict=True)):
@@ -99,6 +115,11 @@ def _lay_over_codes(segment: Any, text: str) -> bool:
         if broken and not old[:1].isspace():
             own = own.lstrip(" ")  # the break is the space
         broken &= not old
+        # The spaces that `text_of` left out with a placeholder.
+        if piece.after_placeholder and old[:1] == " " and text[start - 1 : start] in ("", " "):
+            own = " " + own
+        if number < last_gap and old[-1:] == " " != own[-1:] and stop == len(text):
+            own += " "
         setattr(piece.element, piece.slot, own)
         start = max(start, stop)
     return (text_of(segment) or "").split() == text.split()

@@ -136,6 +136,11 @@ class SgmlReader(SegmentReader):
                     f"the segments are out of step: {shown(self.files[0])} has id {src.id} on line "
                     f"{src.line}, but {shown(self.files[1])} has id {tgt.id} on line {tgt.line}"
                 )
+            if src.document and tgt.document and src.document != tgt.document:
+                raise InputError(
+                    f"the documents differ: {shown(self.files[0])} has {src.document!r} on line "
+                    f"{src.line}, {shown(self.files[1])} has {tgt.document!r} on line {tgt.line}"
+                )
             finding = too_big(max(src.size, tgt.size))
             fields = {"docid": src.document or tgt.document}
             yield Segment(src.text, tgt.text, finding=finding, fields=fields)

@@ -1,6 +1,9 @@
 """Which of a file's columns or keys are the source and the target. Every table asks here."""
 
+import os
+import re
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from corpusclean.errors import InputError, SettingsError
@@ -8,10 +11,10 @@ from corpusclean.files.streams import shown
 from corpusclean.formats.base import ROLE_OPTIONS, Languages, Reader
 from corpusclean.formats.chunk import Key
 from corpusclean.formats.tables import headings
-from corpusclean.formats.tables.content import holds_data, holds_languages, is_spare
+from corpusclean.formats.tables.content import holds_data, holds_languages, is_spare, is_sparse
 from corpusclean.formats.tables.headings import language_named, plain
 from corpusclean.formats.tables.labels import label_columns
-from corpusclean.language.tags import is_well_known, language_of
+from corpusclean.language.tags import is_well_known, language_of, same_language
 
 _ADVICE = "Choose with --src-col and --tgt-col"
 
@@ -102,6 +105,8 @@ def _as_found(
     text = text or free
     if len(text) > 2 and len(used := [at for at in text if not is_spare(columns[at].cells)]) > 1:
         text = used
+    if [is_sparse(columns[at].cells) for at in text[:3]] == [True, False, False]:
+        text = text[1:]  # such as a chapter's name, which is given once
     names = [keys[at][-1] for at in text if keys[at]]
     lacks_language = any(languages) and len(headings.in_any_language(names)) > 1
     # If `source` holds labels, what is beside `target` must be named as text, and not `comment`.
@@ -116,12 +121,40 @@ def _as_found(
     for wrong_place, tag in zip((1, 0), languages, strict=True):
         if tag and headings.in_language(tag, names) == [wrong_place]:
             src, tgt = text[1], text[0]
+    if not names and _are_labelled_backwards(columns, languages):
+        src, tgt = tgt, src
+    elif not names and _is_named_backwards(path, languages):
+        reader.warnings.append(
+            f"column {src + 1} of {path} was taken for {languages[0]}, but the file's name puts "
+            f"{languages[1]} first; choose the columns with --src-col and --tgt-col"
+        )
     if len(text) > 2 or (may_guess and not all(is_spare(columns[at].cells) for at in labels)):
         reader.warnings.append(
             f"{path} has {len(keys)} columns, and {src + 1} and {tgt + 1} were taken for the text; "
             "choose the columns with --src-col and --tgt-col"
         )
     return src, tgt
+
+
+def _are_labelled_backwards(columns: Sequence[Column], languages: Languages) -> bool:
+    """Whether two columns of one language code each give the target's first."""
+    labels = [set(column.cells) for column in columns if is_spare(column.cells)]
+    return _are_opposite(
+        [min(own) for own in labels if len(own - {""}) == 1 == len(own)], languages
+    )
+
+
+def _is_named_backwards(path: str, languages: Languages) -> bool:
+    """As `News.de-en.tsv` is for English to German. The columns need not follow the name."""
+    words = re.split(r"[-_.]", os.path.basename(path))
+    return any(_are_opposite(pair, languages) for pair in pairwise(words))
+
+
+def _are_opposite(tags: Sequence[str], languages: Languages) -> bool:
+    src, tgt = languages
+    if len(tags) != 2 or not (src and tgt) or same_language(src, tgt):
+        return False
+    return same_language(tags[0], tgt) and same_language(tags[1], src)
 
 
 def _is_language(key: Key) -> bool:

@@ -54,6 +54,10 @@ def is_spare(cells: Sequence[str]) -> bool:
     return not present or (len(present) > 1 and holds_languages(cells))
 
 
+def is_sparse(cells: Sequence[str]) -> bool:
+    return 2 * sum(not cell.strip() for cell in cells) > len(cells)
+
+
 def holds_single_words(cells: Sequence[str]) -> bool:
     present = _present(cells)
     return 2 * sum(cell.strip().isalpha() for cell in present) >= len(present)

@@ -46,6 +46,24 @@ def test_inline_codes_go_and_their_surroundings_stay():
     assert pairs(tmx({"en": f"{marked}<!-- no --> e", "de": "f"})) == [("a b cd e", "f")]
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["You Have <ph/> New", "<ph/> New From <ph/>", "A <ph/> <ph/> B", "A<ph/> <ph/>", "A <ph/>s"],
+)
+def test_the_spaces_around_a_placeholder_stay(text):
+    write("a.tmx", tmx({"en": text, "de": "b"}))
+    assert cli("a.tmx", "--check").exit_code == 0
+    for options, expected in ([], text), (["--lowercase"], text.lower()):
+        cli("a.tmx", *options)
+        assert f"<seg>{expected}</seg>" in lines("a.clean.tmx")[4]
+
+
+def test_what_memoq_marks():
+    deleted = '<mrk xmlns:mq="MQXliff" mtype="x-mq-tc" mq:tctype="del">old</mrk>'
+    text = f'one<ph>&lt;mq:ch val="&#10;" /></ph>{deleted}two<ph>&amp;nbsp;</ph>three'
+    assert pairs(tmx({"en": text, "de": "b"})) == [("one two three", "b")]
+
+
 def test_more_languages_and_missing_sides():
     content = tmx({"EN-us": "a", "fr": "b", "de-DE": "c"}, {"EN-us": "d", "fr": "e"})
     assert pairs(content, "--src-lang", "de", "--tgt-lang", "en") == [("c", "a")]
@@ -193,7 +211,7 @@ def test_tmx_to_tmx_keeps_all_of_a_unit():
 @pytest.mark.parametrize(
     ("before", "text", "after"),
     [
-        ("A  <ph/> B<ph/>C ", "a bc", "a <ph/>b<ph/>c"),
+        ("A  <ph/> B<ph/>C ", "a bc", "a <ph/> b<ph/>c"),
         ("A<ph/>  B", "A B", "A<ph/> B"),
         ('A<ph type="lb"/><hi>B</hi>', "a b", 'a<ph type="lb"/><hi>b</hi>'),
         ("Gr&amp;ouml;ße <hi>zwei…</hi>!", "Größe zwei...!", "Größe <hi>zwei...</hi>!"),

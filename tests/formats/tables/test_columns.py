@@ -8,7 +8,7 @@ from corpusclean import InputError
 from corpusclean.corpus.corpus import Corpus
 from corpusclean.formats.input import Input
 from tests.formats.tables.reading import field, jsonl, opened, pairs
-from tests.helpers import cli, write
+from tests.helpers import cli, lines, write
 
 pytestmark = pytest.mark.usefixtures("folder")
 PAIRS = [("Il pleut.", "It is raining."), ("Merci bien.", "Thank you.")]
@@ -126,3 +126,19 @@ def test_a_side_file_with_a_role(score):
     assert field(corpus, "document") == ["0.1", "0.2"]
     with pytest.raises(InputError, match=r"--side-file\. Those are: q\.txt"):
         Corpus(*files, Input(side_files=side_files, score_col=4), (None, None))
+
+
+def test_a_table_that_states_the_other_direction():
+    languages = "--src-lang", "en", "--tgt-lang", "fr"
+    cli(write("a.tsv", table("", "fra,eng,{fr},{en}")), *languages, "--out-format", "text")
+    assert lines("a.clean.en") == [en for _, en in PAIRS]
+    named = write("News.fr-en.tsv", table("", "{fr},{en}"))
+    assert "puts fr first" in cli(named, *languages).stderr
+    assert "warning" not in cli(named, "--src-lang", "fr", "--tgt-lang", "en").stderr
+
+
+def test_a_first_column_that_is_mostly_empty_is_no_side():
+    rows = "".join(
+        f"{'The start' * (n == 0)}\tPhrase {n} ici\tSentence {n} here\n" for n in range(9)
+    )
+    assert pairs(opened("a.tsv", rows))[1] == ("Phrase 1 ici", "Sentence 1 here")
