@@ -107,7 +107,7 @@ def keep_best(rows, amount):
     number, unit = re.fullmatch(r"(\d+)(.*)", amount).groups()
     for languages in {row.languages for row in rows}:
         ranked = best_first(row for row in alive(rows) if row.languages == languages)
-        budget = int(number) * len(ranked) // 100 if unit == "%" else int(number)
+        budget = max(1, int(number) * len(ranked) // 100) if unit == "%" else int(number)
         for row in ranked:
             budget -= len(row.tgt.split()) if unit == "words" else 1
             if budget < 0:

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import tomllib
 from pathlib import Path
@@ -94,6 +95,20 @@ def test_a_corpus_can_stay_out_of_a_selector_or_have_its_own():
     assert build()["corpora"]["terms"]["kept"] == 3
     write("build.toml", RECIPE.replace('"entities" }', '"dedup", near = true }'))
     assert build()["corpora"]["crawl"]["kept"] == 1
+
+
+def test_shared_duplicates_add_up_over_two_dedups():
+    write("build.toml", RECIPE.replace('"entities" }', '"dedup", by = "src" }'))
+    write("crawl.tsv", Path("crawl.tsv").read_text() + f"0\tanother one\t{PAIRS[299][0]}\n")
+    assert re.search(r"\ncrawl +50 +1\n", build()["said"])
+
+
+def test_keep_best_as_an_option_replaces_that_of_a_corpus():
+    write("s.tsv", "".join(f"{de}\t{en}\t{n}\n" for n, (de, en) in enumerate(PAIRS)))
+    own = 'input = { score_col = 3 }\nstage = [{ name = "keep_best", amount = "80%" }]\n'
+    write("s.toml", f'[[corpus]]\nname = "s"\nfiles = ["s.tsv"]\n{own}')
+    cli("--config", "s.toml", "--keep-best", "50%")
+    assert read_report("clean")["kept"] == 150
 
 
 def test_options_override_every_corpus():

@@ -8,7 +8,7 @@ from typing import Any
 from corpusclean.ledger import Finding
 from corpusclean.report.explanation import facts_of
 from corpusclean.report.rejections import Rejection
-from corpusclean.report.report import Report
+from corpusclean.report.report import Report, duplicates_in
 from corpusclean.report.visible import visible
 from corpusclean.run.driver import Progress
 from corpusclean.run.reporting import LARGE_SHARE
@@ -77,7 +77,7 @@ def _outcomes(heading: str, by_name: Mapping[str, Mapping[str, Any]]) -> Iterato
 
 
 def _shared_duplicates(corpora: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-    shared = {name: own["statistics"].get("duplicates_of", {}) for name, own in corpora.items()}
+    shared = {name: duplicates_in(own["statistics"]) for name, own in corpora.items()}
     totals = {name: sum(own.get(name, 0) for own in shared.values()) for name in corpora}
     commonest = sorted(filter(totals.get, totals), key=lambda name: -totals[name])[:_SHOWN_SHARING]
     columns = [name for name in corpora if name in commonest]

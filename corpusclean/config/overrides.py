@@ -19,6 +19,7 @@ from corpusclean.stages.filters.score import Score
 from corpusclean.stages.presets import preset
 from corpusclean.stages.registry import STAGES, insert_in_order, kind_of, stage_named
 from corpusclean.stages.selectors.dedup import Dedup
+from corpusclean.stages.selectors.keep_best import KeepBest
 from corpusclean.tokens.training import Vocabulary
 
 P = TypeVar("P", bound=Parameters)
@@ -36,11 +37,13 @@ class Overrides:
     def applied_to(self, base: Config) -> Config:
         config, pipeline = copy.copy(base), base.pipeline
         config.input, config.output = self._set(base.input), self._set(base.output)
+        # A corpus's own share would be cut again by the one for all.
+        replaced = (KeepBest,) if KeepBest in self.settings else ()
         config.corpora = [
             replace(
                 entry,
                 input=entry.input and self._set(entry.input),
-                stages=list(map(self._set, self._kept(entry.stages))),
+                stages=[self._set(s) for s in self._kept(entry.stages) if type(s) not in replaced],
             )
             for entry in base.corpora
         ]

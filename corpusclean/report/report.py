@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -61,3 +63,9 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def duplicates_in(statistics: Mapping[str, Any]) -> Counter[str]:
+    """By the corpus whose pair was kept. A corpus may go through several dedup stages."""
+    counts = (Counter(own) for key, own in statistics.items() if "duplicates_of" in key)
+    return sum(counts, Counter())

@@ -8,7 +8,7 @@ from corpusclean.errors import SettingsError
 from corpusclean.formats.catalog import FORMATS
 from corpusclean.run.direction import reversed_corpora
 from corpusclean.run.plan import Plan
-from corpusclean.run.row_languages import pair_name
+from corpusclean.run.row_languages import common_languages, pair_name
 from corpusclean.stage import Form, Selector, Stage
 from corpusclean.stages.filters.exclude import Exclude
 from corpusclean.stages.forms.prompt import Prompt
@@ -69,8 +69,18 @@ def doubts(plans: Sequence[Plan], targets: Targets) -> Iterator[str]:
         named = [language_in_name(target.paths[0]) for target in files[:2]]
         if len(set(named)) == 2 and tuple(named[::-1]) == plans[0].languages and all(named):
             yield f"{files[0].paths[0]} holds the source, which is {named[1]}, despite its name"
+    readers = [reader for plan in plans for reader in plan.source.readers]
+    is_tagged = _has(Prompt, _stages(plans)) or (len(plans) == 1 and readers[0].options.side_files)
+    if targets.format in ("text", "fast_align") and not (is_tagged or common_languages(readers)):
+        pairs = sorted({pair_name(plan.languages) for plan in plans if all(plan.languages)})
+        yield (
+            f"the corpora differ in their languages ({', '.join(pairs)}), and the output does not "
+            "tell them apart; set src_lang and tgt_lang, or give a --prompt"
+            if len(pairs) > 1
+            else "the output does not tell the rows' languages apart; give a --prompt"
+        )
     if len(plans) > 1:
-        yield from _of_recipe(plans, targets)
+        yield from _of_recipe(plans)
 
 
 def _of_chats(plan: Plan, targets: Targets) -> Iterator[str]:
@@ -88,14 +98,7 @@ def _of_chats(plan: Plan, targets: Targets) -> Iterator[str]:
         yield "'instruction' is written beside the turns, not in them; state the task with --prompt"
 
 
-def _of_recipe(plans: Sequence[Plan], targets: Targets) -> Iterator[str]:
-    pairs = sorted({pair_name(plan.languages) for plan in plans if all(plan.languages)})
-    is_tagged = _has(Prompt, _stages(plans))
-    if len(pairs) > 1 and targets.format in ("text", "fast_align") and not is_tagged:
-        yield (
-            f"the corpora differ in their languages ({', '.join(pairs)}), and the output does not "
-            "tell them apart; set src_lang and tgt_lang, or give a --prompt"
-        )
+def _of_recipe(plans: Sequence[Plan]) -> Iterator[str]:
     yield from reversed_corpora([plan.source for plan in plans])
     shared = [s for s in plans[0].stages if all(id(s) in map(id, own.stages) for own in plans)]
     deduplicated = sum(_has(Dedup, plan.stages) for plan in plans)

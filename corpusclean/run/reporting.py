@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from corpusclean.report.rejections import Rejection
-from corpusclean.report.report import Report
+from corpusclean.report.report import Report, duplicates_in
 from corpusclean.report.tally import Tally
 from corpusclean.run.engine import GUARDS, Step
 from corpusclean.run.key import RunKey, describe
@@ -22,7 +22,7 @@ LARGE_SHARE = 0.1
 _READER_ADVICE = {
     "line_too_big": "the file may hold whole documents on a line, or not be text",
     "malformed_row": "the file may have another format or separator (--format), a tab or "
-    "quotation mark inside its text, or a score that is no number",
+    "quotation mark inside its text, or a score that is no number, such as 0,5 or nan",
     "unknown_language": "--src-lang-col or --tgt-lang-col may name the wrong column",
     "fuzzy": "the translations are drafts that no one has confirmed",
     "unpaired": "one file lacks lines that the other has; the rejections show where",
@@ -116,7 +116,7 @@ def _warnings(plan: Plan, tally: Tally, statistics: Mapping[str, Any]) -> list[s
     advice = dict(_READER_ADVICE)
     for step in (*plan.steps[::-1], *GUARDS):
         advice |= step.stage.advice
-    if statistics.get("duplicates_of", {}).keys() - {plan.source.name}:
+    if duplicates_in(statistics).keys() - {plan.source.name}:
         advice["duplicate"] = "it shares pairs with an earlier corpus"
     return [
         f"{reason} took {count:,} of {tally.read:,} pairs ({count / tally.read:.1%})"

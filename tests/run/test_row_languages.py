@@ -245,3 +245,10 @@ def test_the_wanted_pair_may_start_far_down(folder, tiny_blocks, as_array, optio
     absent = cli("a.json", "--src-lang", "it", "--tgt-lang", "en")
     assert absent.exit_code == 3
     assert "translation.de" in absent.stderr
+
+
+def test_text_output_that_loses_the_languages_is_a_warning(folder):
+    write("a.tsv", "en\tde\tThank you.\tDanke.\nen\tfr\tThank you.\tMerci.\n")
+    options = "a.tsv", "--src-lang-col", 1, "--tgt-lang-col", 2, "--out-format", "text"
+    assert "does not tell the rows' languages apart" in cli(*options).stderr
+    assert "warning" not in cli(*options, "--prompt", ">>{tgt_code}<<").stderr

@@ -171,7 +171,7 @@ def _heads_data(row: Sequence[str], below: Head) -> bool:
     if not plain(row[0]) and tuple(below[0][:1]) in (("0",), ("1",)) and holds_data(below[0]):
         return True
     return all(map(headings.looks_like_heading, row)) and any(
-        plain(name) not in ("", "-", "na", "n/a", "nan", "none", "null")
+        plain(name).lstrip("+-") not in ("", "na", "n/a", "nan", "none", "null", "inf", "infinity")
         and not is_data(name)
         and holds_data(cells)
         for name, cells in zip(row, below, strict=True)

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -16,7 +15,7 @@ from corpusclean.report.page.charts import charts_of
 from corpusclean.report.page.pairs import CorpusLanguages, Text, texts_of_fix, texts_of_pair
 from corpusclean.report.page.script_data import script_data
 from corpusclean.report.page.tuning import Rerun, Tuning
-from corpusclean.report.report import Report
+from corpusclean.report.report import Report, duplicates_in
 from corpusclean.report.sample import Drawn, Fix
 from corpusclean.report.visible import is_invisible
 
@@ -63,7 +62,9 @@ def render_page(report: Report, run: Run) -> str:
             examples=examples,
             fixes=fixes,
             options={reason: own.name for own in run.tuning.limits for reason in own.reasons},
-            duplicates={name: _duplicates(own) for name, own in report.corpora.items()},
+            duplicates={
+                name: duplicates_in(own["statistics"]) for name, own in report.corpora.items()
+            },
             slips=_slips(report),
             style=Markup(_file("page.css")),
             script=Markup(script),
@@ -95,12 +96,6 @@ def _file(name: str) -> str:
 
 def _place(own: Drawn | Fix) -> tuple[str, str, int]:
     return own.origin.corpus or "", own.origin.file or "", own.origin.line
-
-
-def _duplicates(corpus: dict[str, Any]) -> Counter[str]:
-    """By the corpus whose pair was kept. A corpus may go through several dedup stages."""
-    statistics = corpus["statistics"].items()
-    return sum((Counter(own) for key, own in statistics if "duplicates_of" in key), Counter())
 
 
 def _slips(report: Report) -> list[tuple[str, int, list[dict[str, Any]]]]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # the rest of the package loads when the stage is used
     from corpusclean.quality.model import QualityModel
 
 _NOT_A_NUMBER = {"problem": "the score is not a finite number"}
+_USUAL_LIMIT = 0.28
 _DOUBT = 2.0  # in log odds, on either side of the limit
 
 
@@ -28,7 +29,7 @@ class Score(Filter):
     """Rejects a pair with a low quality score, which is learned from the corpus itself."""
 
     min_score: float = param(
-        0.28, "Lowest quality score. The learned one runs from 0 to 1.", flag="--min-score"
+        _USUAL_LIMIT, "Lowest quality score. The learned one runs from 0 to 1.", flag="--min-score"
     )
     sample: int = param(
         20_000, "Pairs that the score learns from.", flag="--score-sample", low=1, high=200_000
@@ -101,6 +102,11 @@ class Score(Filter):
 
     def prepare(self, context: Context) -> None:
         if self._is_given:
+            if self.min_score == _USUAL_LIMIT:
+                context.warn(
+                    f"your own score is cut at {_USUAL_LIMIT}, which suits the learned one; set "
+                    "--min-score for its scale, or to -inf for no limit"
+                )
             return
         from corpusclean.quality.embedding import load_encoder
         from corpusclean.quality.model import ENOUGH

@@ -12,6 +12,7 @@ from corpusclean.batch import Batch
 from corpusclean.errors import SettingsError
 from corpusclean.parameters import REQUIRED, param
 from corpusclean.stage import Locate, Selector, Verdict, table
+from corpusclean.stages.filters.ratio import word_equivalents
 from corpusclean.text.lines import Array, Ints
 
 _AMOUNT = re.compile(r"([0-9][0-9_]{0,17}(?<!_))( ?words)?|([0-9]{0,3}\.?[0-9]{1,9}) ?%")
@@ -49,10 +50,11 @@ class KeepBest(Selector):
 
     def collect(self, batch: Batch) -> Array:
         group = batch.mark("language_pair")
+        cost = word_equivalents(batch.tgt).round() if self._is_words else np.ones(len(batch))
         return table(
             batch.positions,
             rank=_ranks(batch.published("score")),
-            cost=batch.tgt.words if self._is_words else np.ones(len(batch), np.int64),
+            cost=cost.astype(np.int64),
             group=np.zeros(len(batch), np.uint64) if group is None else group,
         )
 
@@ -90,14 +92,14 @@ class KeepBest(Selector):
             if budgets is None:
                 budgets = np.array(list(map(self._budget, up_to[:, -1].tolist())), np.int64)
             # A budget that covers everything ends at the last pair.
-            found = (up_to <= np.minimum(budgets, up_to[:, -1] - 1)[:, np.newaxis]).sum(axis=1)
+            found = (up_to < np.minimum(budgets, up_to[:, -1])[:, np.newaxis]).sum(axis=1)
             budgets -= up_to[each, found] - costs[each * digits + found]
             borders |= found.astype(np.uint64) << shift
         assert budgets is not None
         return borders, budgets
 
     def _budget(self, total: int) -> int:
-        return int(self._size * total / 100 if self._is_share else self._size)
+        return max(1, int(self._size * total / 100 if self._is_share else self._size))
 
     def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
         score = batch.published("score")

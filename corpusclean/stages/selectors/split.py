@@ -103,10 +103,12 @@ class Split(Selector):
             training += int(np.count_nonzero(decision["split"] == _TRAINING))
             yield decision
         if total and not training:
-            cause = ", as it holds out whole documents; does --documents name the right boundary?"
-            raise InputError(
-                f"--split leaves none of the {total:,} pairs for training{cause * has_documents}"
+            cause = (
+                "it holds out whole documents; does --documents name the right boundary?"
+                if has_documents
+                else "each is held out, or shares a side with one that is"
             )
+            raise InputError(f"--split leaves none of the {total:,} pairs for training: {cause}")
 
     def _check_size(self, split: HeldOut, found: int) -> None:
         if found < split.pairs:

@@ -50,3 +50,23 @@ def test_a_side_file_of_scores(folder):
     options = ["--side-file", "a.laser", "--score-col", "a.laser", "--min-score", 1.06]
     assert cli(*write_pairs(pairs), *options).exit_code == 0
     assert (read_pairs(), lines("a.clean.laser")) == (pairs[1:], ["1.31", "1.08"])
+
+
+@pytest.mark.parametrize(("amount", "kept"), [(2, 2), ("1%", 1), ("12words", 2)])
+def test_the_limit_is_the_lowest_score_that_was_kept(amount, kept):
+    pairs = [(f"{score} a", "今天的天气真的很好我们出") for score in (0.9, 0.5, 0.1)]
+    stream = Pipeline([Score(function=given, min_score=0), KeepBest(amount)]).stream(pairs)
+    assert list(stream) == pairs[:kept]
+    assert {own.limit for own in stream.rejections} == {(0.9, 0.5)[kept - 1]}
+
+
+def test_the_default_limit_on_a_score_of_your_own_is_a_warning():
+    stream = Pipeline([Score(function=given)]).stream([("0.9 a", "b")])
+    assert list(stream)
+    assert "is cut at 0.28" in stream.report.warnings[0]
+
+
+def test_an_infinite_score_does_not_make_a_header(folder):
+    write("a.tsv", "Ja gut\tYes good\t-inf\nNein danke\tNo thanks\t0.3\n")
+    cli("a.tsv", "--score-col", 3, "--keep-best", 1)
+    assert reasons() == [(1, "malformed_row")]
