@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -152,10 +152,17 @@ def _decide(selection: Selection, partition: _Partition, file: Frames) -> Any:
     return dtypes[0]
 
 
-class _Stored(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Stored:
     files: Sequence[Frames]
     number: int
     dtype: Any
+
+
+@lru_cache(maxsize=2)  # not kept with the part, as all the parts live until the run ends
+def _loaded(stored: _Stored) -> Array:
+    span = stored.number, stored.number + 1
+    return _in_order([file.get(span)[0] for file in stored.files], stored.dtype)
 
 
 @dataclass(frozen=True)
@@ -166,19 +173,11 @@ class _Decided:
     origins: Origins
     decision: Array | _Stored
 
-    @cached_property
-    def _rows(self) -> Array:
-        if not isinstance(self.decision, _Stored):
-            return self.decision
-        files, number, dtype = self.decision
-        return _in_order([file.get((number, number + 1))[0] for file in files], dtype)
-
     def __call__(self, batch: Batch) -> Batch:
         selector, scopes = self.selection
         ledger = batch.ledger
         if (scope := scopes.get(ledger.corpus)) is None:
             return batch
-        start, stop = self._rows["position"].searchsorted(
-            [ledger.start, ledger.start + len(ledger)]
-        )
-        return apply_decision(selector, scope, batch, self._rows[start:stop], self.origins.locate)
+        rows = _loaded(self.decision) if isinstance(self.decision, _Stored) else self.decision
+        start, stop = rows["position"].searchsorted([ledger.start, ledger.start + len(ledger)])
+        return apply_decision(selector, scope, batch, rows[start:stop], self.origins.locate)
