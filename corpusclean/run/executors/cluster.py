@@ -19,6 +19,7 @@ from corpusclean.run.executors.base import Call, Executor
 from corpusclean.version import __version__
 
 distributed = import_extra("distributed", "cluster")
+dask = import_extra("dask", "cluster")
 cloudpickle = import_extra("cloudpickle", "cluster")  # unlike pickle, it can take a lambda
 
 T = TypeVar("T")
@@ -54,10 +55,18 @@ def connect(cluster: Any, jobs: int) -> Iterator[Any]:
 
 def _client(address: str) -> Any:
     try:
+        # Dask would notice too, but leave a half-made client that hangs when it is collected.
+        if address.startswith("tls:") and not _has_tls_settings():
+            raise ValueError("TLS is not set up")
         return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         cure = "; set Dask's distributed.comm.tls settings" if address.startswith("tls:") else ""
         raise WorkerError(f"cannot reach a Dask scheduler at {address}: {error}{cure}") from error
+
+
+def _has_tls_settings() -> bool:
+    context = distributed.Security().get_connection_args("client")["ssl_context"]
+    return bool(context or dask.config.get("distributed.client.security-loader", None))
 
 
 def _local_cluster(jobs: int) -> Any:

@@ -259,8 +259,10 @@ def test_input_that_changes_during_the_run_is_an_error(client):
 
 
 def test_tls_that_is_not_set_up():
-    result = cli(*write_pairs(PAIRS[:5]), "--cluster", "tls://127.0.0.1:1")
-    assert (result.exit_code, result.stderr.count("\n")) == (3, 1)
+    # In a process of its own, to see what Dask prints on the way out.
+    command = [*COMMAND, *write_pairs(PAIRS[:5]), "--cluster", "tls://127.0.0.1:1"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (result.returncode, result.stderr.count("\n")) == (3, 1)
     assert "distributed.comm.tls" in result.stderr
 
 
