@@ -1,8 +1,6 @@
 """The public names. Programs written against them keep working in later releases."""
 
 from corpusclean.batch import Batch
-from corpusclean.config.config import Config
-from corpusclean.corpus.output import Output
 from corpusclean.errors import (
     CorpusCleanError,
     InputError,
@@ -12,12 +10,14 @@ from corpusclean.errors import (
     WorkerError,
 )
 from corpusclean.formats.input import Input
+from corpusclean.outputs.output import Output
 from corpusclean.pipeline import Cleaned, Pipeline
-from corpusclean.recipe import CorpusEntry
 from corpusclean.report.explanation import Explanation
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report
 from corpusclean.run.stream import Stream
+from corpusclean.settings.config import Config
+from corpusclean.settings.recipe import CorpusEntry
 from corpusclean.stage import Filter, Fixer, Stage, Verdict
 from corpusclean.stages.filters.corpus_ratio import CorpusRatio
 from corpusclean.stages.filters.exclude import Exclude

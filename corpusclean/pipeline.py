@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from corpusclean.batch import Batch
-from corpusclean.corpus.corpus import Corpus
-from corpusclean.corpus.frames.kinds import frame_of, is_table
-from corpusclean.corpus.output import Output
-from corpusclean.corpus.pairs import PairsReader
-from corpusclean.corpus.paths import Paths, StrPath
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.formats.base import Languages, Reader
 from corpusclean.formats.input import Input
+from corpusclean.inputs.corpus import Corpus
+from corpusclean.inputs.frames.kinds import frame_of, is_table
+from corpusclean.inputs.pairs import PairsReader
+from corpusclean.inputs.paths import Paths, StrPath
+from corpusclean.outputs.output import Output
 from corpusclean.report.explanation import Explanation
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report
@@ -107,8 +107,8 @@ class Pipeline:
         `src` and `tgt` name the columns of text, or keys inside one such as `translation`. Without
         them, the sides are found as they are in a file. `input` names any other columns to use.
         """
-        from corpusclean.corpus.frames.outcome import kept_table, outcome_of, rejected_table
-        from corpusclean.corpus.frames.reader import FrameReader
+        from corpusclean.inputs.frames.outcome import kept_table, outcome_of, rejected_table
+        from corpusclean.inputs.frames.reader import FrameReader
 
         with errors_for_tables():
             reader = FrameReader(frame_of(table), (src, tgt), input or Input(), self._languages)

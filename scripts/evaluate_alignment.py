@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 from measuring import SPEED_COPIES, argument_parser
 
+from corpusclean.alignment.check import StepCheck, observe
+from corpusclean.alignment.parting import where_they_part
+from corpusclean.alignment.reader import RealignedReader
 from corpusclean.batch import Batch, Ledger
-from corpusclean.corpus.alignment.check import StepCheck, observe
-from corpusclean.corpus.alignment.parting import where_they_part
-from corpusclean.corpus.alignment.reader import RealignedReader
 from corpusclean.errors import InputError
 from corpusclean.formats.input import Input
 from corpusclean.formats.text import TextReader

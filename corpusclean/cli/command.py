@@ -12,10 +12,10 @@ from corpusclean.cli.help import EXIT_STATUSES, INTRODUCTION, Command
 from corpusclean.cli.invocation import invocation_of
 from corpusclean.cli.options import Option, build_config, declared_options
 from corpusclean.cli.summary import next_step, offenders, progress_bar, summary
-from corpusclean.config.config import Config, job_of
 from corpusclean.report.report import Report
 from corpusclean.report.visible import visible
 from corpusclean.run.workplace import Workplace
+from corpusclean.settings.config import Config, job_of
 from corpusclean.stages.presets import PRESETS
 from corpusclean.text.scans import SCAN
 from corpusclean.version import __version__

@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 import click
 
-from corpusclean.config.config import Config
-from corpusclean.config.overrides import Overrides
-from corpusclean.corpus.output import Output
 from corpusclean.formats.input import Input
+from corpusclean.outputs.output import Output
 from corpusclean.parameters import REQUIRED, Parameter, Parameters, alternatives
+from corpusclean.settings.config import Config
+from corpusclean.settings.overrides import Overrides
 from corpusclean.stage import Stage
 from corpusclean.stages.registry import STAGES
 from corpusclean.tokens.model import Model

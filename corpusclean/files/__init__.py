@@ -1,1 +1,1 @@
-"""Bytes on disk and in pipes: compression, lines, and outputs that appear together."""
+"""Bytes on disk and in pipes: archives, compression and lines."""

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from typing import IO
 
 from corpusclean.batch import Batch
-from corpusclean.corpus.targets import Target
 from corpusclean.errors import SettingsError
 from corpusclean.files.compression import split_compression
 from corpusclean.files.line_reader import MAX_LINE_BYTES
 from corpusclean.files.pipes import open_pipe
-from corpusclean.files.staging import Staging
 from corpusclean.files.streams import first_bytes, is_stream
 from corpusclean.formats.base import Sink, Writer
 from corpusclean.formats.input import Input
 from corpusclean.formats.text import TextReader, TextWriter
 from corpusclean.moses.arguments import Arguments
 from corpusclean.moses.stages import script_steps
+from corpusclean.outputs.staging import Staging
+from corpusclean.outputs.targets import Target
 from corpusclean.report.tally import Tally
 from corpusclean.run.engine import Engine, Step
 from corpusclean.run.executors.base import available_cores

@@ -15,7 +15,7 @@ from itertools import chain
 from typing import Any
 
 from corpusclean.batch import Batch
-from corpusclean.corpus.ranges import Map, Range
+from corpusclean.inputs.ranges import Map, Range
 from corpusclean.run import sampling, selection
 from corpusclean.run.cache import Cache, Entry, reused_or_cleaned
 from corpusclean.run.disk import Parked, Scratch

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusclean.batch import SIDES, Batch, Finding
-from corpusclean.corpus.output import Output
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.formats.base import Reader
+from corpusclean.outputs.output import Output
 from corpusclean.report.explanation import Check, Explanation, Rewrite
 from corpusclean.run import sampling
 from corpusclean.run.driver import Driver

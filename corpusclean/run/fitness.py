@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from corpusclean.corpus.paths import language_in_name
-from corpusclean.corpus.targets import Targets
 from corpusclean.errors import SettingsError
 from corpusclean.formats.catalog import FORMATS
+from corpusclean.inputs.paths import language_in_name
+from corpusclean.outputs.targets import Targets
 from corpusclean.run.direction import reversed_corpora
 from corpusclean.run.plan import Plan
 from corpusclean.run.row_languages import common_languages, pair_name

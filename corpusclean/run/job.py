@@ -6,15 +6,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from corpusclean.corpus.corpus import Corpus
-from corpusclean.corpus.inputs import Inputs
-from corpusclean.corpus.output import Output
-from corpusclean.corpus.targets import Targets, plan_targets
 from corpusclean.errors import InputError
-from corpusclean.files.earlier_run import overwriting_warnings
-from corpusclean.files.staging import Staging, check_outputs
 from corpusclean.files.streams import STANDARD_STREAM, writing
 from corpusclean.formats.base import UnequalLines
+from corpusclean.inputs.corpus import Corpus
+from corpusclean.outputs.earlier_run import overwriting_warnings
+from corpusclean.outputs.inputs import Inputs
+from corpusclean.outputs.output import Output
+from corpusclean.outputs.staging import Staging, check_outputs
+from corpusclean.outputs.targets import Targets, plan_targets
 from corpusclean.report.explanation import Explanation
 from corpusclean.report.report import Report
 from corpusclean.run.driver import Driver
@@ -215,7 +215,7 @@ def _explaining_unequal_lines(plans: Sequence[Plan]) -> Iterator[None]:
         name, reader = next(found for found in readers if found[1].paths == error.paths)
         message = str(error)
         if len(reader.files) == 2 and error.counts[0] != error.counts[1]:
-            from corpusclean.corpus.alignment.parting import where_they_part
+            from corpusclean.alignment.parting import where_they_part
 
             message += f"; {where_they_part(reader)}"
         raise InputError(f"corpus {name}: {for_recipe(message)}" if name else message) from error

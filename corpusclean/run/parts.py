@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from corpusclean.batch import Batch
-from corpusclean.corpus.ranges import Range
+from corpusclean.inputs.ranges import Range
 from corpusclean.run.disk import Parked
 from corpusclean.run.executors.base import Held
 

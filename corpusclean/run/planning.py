@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from corpusclean.corpus.output import Output
 from corpusclean.errors import CorpusCleanError, InputError, SettingsError
+from corpusclean.outputs.output import Output
 from corpusclean.run.plan import Plan
 from corpusclean.run.sources import Source
 from corpusclean.stage import Phase, Stage

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from corpusclean.corpus.ranges import Range, can_be_entered, spans
 from corpusclean.files.streams import is_stream
 from corpusclean.formats.base import Reader, Span
 from corpusclean.formats.chunk import Chunk
 from corpusclean.formats.input import Input
+from corpusclean.inputs.ranges import Range, can_be_entered, spans
 from corpusclean.run.disk import Parked, Scratch
 from corpusclean.run.executors.base import Executor
 from corpusclean.run.parts import Part

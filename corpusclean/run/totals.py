@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from corpusclean.alignment.check import Observation, StepCheck, observe
 from corpusclean.batch import Batch
-from corpusclean.corpus.alignment.check import Observation, StepCheck, observe
 from corpusclean.formats.base import Reader
 from corpusclean.report.examples import Examples
 from corpusclean.report.sample import Sample

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cache
 from typing import get_args
 
-from corpusclean.corpus.output import Output
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.formats.input import Input
+from corpusclean.outputs.output import Output
 from corpusclean.parameters import Parameter, Parameters, alternatives
 from corpusclean.report.report import Report
 from corpusclean.stages.registry import STAGES

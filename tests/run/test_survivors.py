@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from corpusclean import Dedup, Filter, Input, Output, Pipeline, StageError
-from corpusclean.corpus.naming import Name
+from corpusclean.outputs.naming import Name
 from corpusclean.stages.selectors.seen_keys import SeenKeys
-from tests.corpus.alignment.support import translations, write_sides
+from tests.alignment.support import translations, write_sides
 from tests.helpers import (
     cli,
     lines,

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusclean.corpus.targets import Target
 from corpusclean.formats.base import Rows, Writer
 from corpusclean.formats.chunk import in_groups
+from corpusclean.outputs.targets import Target
 from corpusclean.run.disk import Frames, Run, Scratch
 from corpusclean.run.executors.base import Executor
 from corpusclean.run.writing.delivery import Pieces, packed

@@ -9,10 +9,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
-from corpusclean.corpus.targets import Target
 from corpusclean.files.compression import compressed, split_compression
 from corpusclean.files.streams import is_stream, open_raw_output, writing
 from corpusclean.formats.base import Sink, Writer
+from corpusclean.outputs.targets import Target
 from corpusclean.run.disk import Frames, Run, Scratch
 from corpusclean.run.executors.base import Call, Executor, Held
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from corpusclean.batch import Batch, scramble
-from corpusclean.corpus.targets import Target
 from corpusclean.errors import InputError
+from corpusclean.outputs.targets import Target
 from corpusclean.run.disk import Frames
 from corpusclean.run.driver import Driver
 from corpusclean.run.executors.base import Call

@@ -91,8 +91,8 @@ def _fingerprinted(path: str, context: Context) -> Iterator[tuple[Array, Array]]
     A test set that was held out of a crawl has the crawl's faults, which the corpus has lost.
     """
     # Their patterns are slow to compile.
-    from corpusclean.corpus.paragraphs import sentences_of
-    from corpusclean.corpus.sentences import sentences_in
+    from corpusclean.leaks.paragraphs import sentences_of
+    from corpusclean.leaks.sentences import sentences_in
 
     for numbered in sentences_in(path):
         # A line break ends a sentence, so it stays for now.

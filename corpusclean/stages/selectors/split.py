@@ -8,8 +8,8 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from corpusclean.batch import SIDES, Batch, scramble
-from corpusclean.corpus.splits import TRAIN, HeldOut
 from corpusclean.errors import InputError
+from corpusclean.outputs.splits import TRAIN, HeldOut
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Locate, Remarks, Selector, Verdict, table
 from corpusclean.text.fingerprints import loose_fingerprints

@@ -6,8 +6,8 @@ import pytest
 from lxml import etree
 
 from corpusclean import CorpusCleanError, Input
-from corpusclean.corpus.corpus import Corpus
 from corpusclean.formats.catalog import open_writer
+from corpusclean.inputs.corpus import Corpus
 from tests.helpers import write
 
 SEEDS = {

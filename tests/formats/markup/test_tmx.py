@@ -6,10 +6,10 @@ import pytest
 from lxml import etree
 
 from corpusclean import Input, InputError, Output, Pipeline
-from corpusclean.corpus.corpus import Corpus
 from corpusclean.formats.catalog import open_writer
 from corpusclean.formats.markup.inline import set_text
 from corpusclean.formats.markup.xml_units import MAX_UNIT_BYTES, Units
+from corpusclean.inputs.corpus import Corpus
 from tests.helpers import cli, lines, read_rejections, reasons, shell, write
 
 pytestmark = pytest.mark.usefixtures("folder")

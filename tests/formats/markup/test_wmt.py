@@ -1,7 +1,7 @@
 import pytest
 
 from corpusclean import Input
-from corpusclean.corpus.corpus import Corpus
+from corpusclean.inputs.corpus import Corpus
 from tests.helpers import cli, lines, write
 
 GERMAN, ENGLISH = ["Tom & Jerry", "1 < 2"], ["Tom and Jerry", "one < two"]

@@ -4,9 +4,9 @@ import io
 import json
 import pickle
 
-from corpusclean.corpus.corpus import Corpus
 from corpusclean.formats.catalog import open_writer
 from corpusclean.formats.input import Input
+from corpusclean.inputs.corpus import Corpus
 from tests.helpers import write
 
 

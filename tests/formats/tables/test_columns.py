@@ -5,8 +5,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from corpusclean import InputError
-from corpusclean.corpus.corpus import Corpus
 from corpusclean.formats.input import Input
+from corpusclean.inputs.corpus import Corpus
 from tests.formats.tables.reading import field, jsonl, opened, pairs
 from tests.helpers import cli, lines, write
 

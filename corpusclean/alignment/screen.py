@@ -1,0 +1,142 @@
+"""A quick look for slips, at a few nanoseconds a pair. What it finds is a hint, not evidence.
+
+It compares how length changes from line to line on the two sides, which takes the languages' own
+ratio out. All of it is arithmetic on single bytes, which NumPy does many at a time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from corpusclean.alignment.evidence import LONGEST_GAP, score_needed, windows_of
+from corpusclean.text.lines import Array, Ints, Mask
+
+STRIDE = 8
+SPAN = 3 * STRIDE
+"""The rows of a window. One starts every `STRIDE` rows."""
+
+_LEVELS = np.round(12 * np.log(np.arange(1 << 15) + 8)).astype(np.int8)
+_SIZES = np.round(np.exp(np.arange(128) / 12) - 8).clip(0).astype(np.int64)
+_LARGEST_STEP = 15  # so that a byte holds the sum of eight differences
+_NEAR = 16  # shifts up to this are tried for every suspect window
+LONG_SPAN = 4 * SPAN
+_SPANS = np.array([SPAN, 2 * SPAN, LONG_SPAN], np.float32)  # the rows over which a shift is tried
+_SPAN_ENDS = [int(span) // STRIDE for span in _SPANS]
+_FAR_MARGINS = np.array([1.1, 1.2, 1.25])  # longer spans are fooled by slow changes of length
+_PADDING = LONGEST_GAP + LONG_SPAN
+_BRIDGED = 100  # rows that may look good by chance, within a run of bad ones
+_MOST_NEAR = 6000  # windows that are tried for small shifts, which keeps noise cheap
+_SHIFT_COSTS = score_needed(0, np.arange(-LONGEST_GAP, LONGEST_GAP + 1)) - score_needed(0, 0)
+_SHIFT_HANDICAPS = np.exp(_SHIFT_COSTS / _SPANS[:, None]).astype(np.float32)
+
+
+class BadRun(NamedTuple):
+    size: int  # about how many bad pairs it has
+    first: int  # the first row of its first window
+    last: int  # and of its last
+
+    def rows_to_try(self) -> Iterator[int]:
+        """A slip is at one end of its run, unless there are several. Then ever finer steps."""
+        for inset in (16, 32, 24, 8, 0, 48, 80):
+            yield from (self.first + inset, self.last - inset)
+        step = 1 << (self.last - self.first).bit_length()
+        while step > 2 * STRIDE:
+            yield from range(self.first + step // 2, self.last, step)
+            step //= 2
+
+
+def levels_of(sizes: Ints) -> Array:
+    """Lines' lengths on a logarithmic scale, in a byte each."""
+    return _LEVELS.take(sizes, mode="clip")
+
+
+def sizes_of(levels: Array) -> Ints:
+    return _SIZES.take(levels)
+
+
+class Screen:
+    """Looks at some consecutive rows. The more lines were tried in vain, the more it asks."""
+
+    def __init__(self, src_levels: Array, tgt_levels: Array, lines_tried: int = 0) -> None:
+        self._src, self._tgt = _steps(src_levels), _steps(tgt_levels)
+        self._rows = len(src_levels)
+        rows = slice(_PADDING, _PADDING + -(-len(src_levels) // STRIDE) * STRIDE)
+        src, tgt = self._src[rows], self._tgt[rows]
+        self._misfits = _window_sums(np.abs(src - tgt))
+        self._changes = _window_sums(np.abs(src) + np.abs(tgt))
+        self.suspects: Mask = self._misfits * 16 > self._changes * 7
+        """Which windows' two sides do not go together."""
+        # How many times better than usual a shift must fit: at first, less than the evidence asks.
+        needed = score_needed(lines_tried + 2 * int(np.count_nonzero(self.suspects)), 0)
+        self._near_handicap = np.float32(np.exp((needed - 3) / SPAN) * 1.25)
+        self._far_handicaps = np.exp((2 * needed - 13.5) / _SPANS) * _FAR_MARGINS
+
+    def far_shift(self, row: int, reach: int) -> int:
+        """A shift that fits up to `LONG_SPAN` rows from here on, or else 0."""
+        at = min(max(row, 0), self._rows) + _PADDING
+        tgt = windows_of(self._tgt[at - reach : at + LONG_SPAN + reach], 2 * reach + 1)
+        eights = _eights(tgt - self._src[at : at + LONG_SPAN, None])
+        misfits = np.array([eights[:end].sum(0, np.int16) for end in _SPAN_ENDS], np.float32)
+        # In a run of bad pairs, most shifts are as bad as none, and they tell the level better.
+        usual = misfits.sum(1) / misfits.shape[1]
+        misfits[:, reach] = np.inf
+        misfits += _SPANS[:, None] / 4
+        misfits *= _SHIFT_HANDICAPS[:, LONGEST_GAP - reach : LONGEST_GAP + reach + 1]
+        surplus = np.log((usual + 1) / (misfits.min(1) * self._far_handicaps)) * _SPANS
+        return int(misfits[surplus.argmax()].argmin()) - reach if surplus.max() > 0 else 0
+
+    def near_shifts(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
+        """The first row of each suspect window that a small shift fits well, and that shift."""
+        rows = np.flatnonzero(self.suspects[start // STRIDE : stop // STRIDE]) * STRIDE + start
+        if not len(rows):
+            return
+        rows = rows[:: 1 + len(rows) // _MOST_NEAR]
+        src = self._src.take(np.arange(SPAN)[:, None] + (rows + _PADDING))
+        tgt = self._tgt.take(np.arange(-_NEAR, SPAN + _NEAR)[:, None] + (rows + _PADDING))
+        shifted = sliding_window_view(tgt, SPAN, 0).transpose(2, 0, 1)
+        misfits = _eights(shifted - src[:, None]).sum(0, np.int16)
+        handicaps = _SHIFT_HANDICAPS[0, LONGEST_GAP - _NEAR : LONGEST_GAP + _NEAR + 1, None]
+        handicapped = (misfits + np.int16(SPAN // 4)) * (handicaps * self._near_handicap)
+        for at in np.flatnonzero(handicapped.min(0) < misfits[_NEAR]).tolist():
+            yield int(rows[at]), int(handicapped[:, at].argmin()) - _NEAR
+
+    def bad_runs(self, start: int, stop: int) -> list[BadRun]:
+        """The runs of plainly bad pairs that reach into some rows, the worst first."""
+        apart = SPAN // STRIDE
+        misfits, changes = (own[:-apart] + own[apart:] for own in (self._misfits, self._changes))
+        bad = np.flatnonzero(misfits * 15 > changes * 8) * STRIDE
+        edges = np.flatnonzero(np.diff(bad, prepend=-LONGEST_GAP, append=1 << 40) > _BRIDGED)
+        runs = zip(
+            bad[edges[:-1]].tolist(),
+            bad[edges[1:] - 1].tolist(),
+            np.diff(edges).tolist(),
+            strict=True,
+        )
+        found = [BadRun(size * STRIDE, first, last + SPAN) for first, last, size in runs]
+        return sorted(
+            (run for run in found if run.last >= start and run.first < stop), reverse=True
+        )
+
+
+def _eights(differences: Array) -> Array:
+    """The size of the differences, summed over each eight rows."""
+    sizes = np.abs(differences, out=differences).view(np.uint8)
+    sums: Array = sizes.reshape(-1, STRIDE, *sizes.shape[1:]).sum(1, np.uint8)
+    return sums
+
+
+def _steps(levels: Array) -> Array:
+    steps = np.zeros(len(levels) + 2 * _PADDING, np.int8)
+    np.subtract(levels[1:], levels[:-1], out=steps[_PADDING + 1 : -_PADDING])
+    return steps.clip(-_LARGEST_STEP, _LARGEST_STEP, out=steps)
+
+
+def _window_sums(values: Array) -> Array:
+    # Multiplying adds a word's eight bytes up in its highest byte.
+    eights = (values.view(np.uint64) * np.uint64(0x0101010101010101) >> np.uint64(56)).astype("i2")
+    sums: Array = eights[:-2] + eights[1:-1] + eights[2:]
+    return sums

@@ -1,0 +1,1 @@
+"""What a run reads: which files, what they hold, and their ranges."""

@@ -1,0 +1,121 @@
+"""From what became of each batch to the tables of kept and of rejected rows."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from corpusclean.batch import Batch
+from corpusclean.formats.chunk import Key
+from corpusclean.formats.tables.shapes import Found
+from corpusclean.inputs.frames.base import Edit
+from corpusclean.inputs.frames.reader import FrameReader
+from corpusclean.ledger import SIDE_CODES, Findings
+from corpusclean.stage import Remarks
+from corpusclean.text.lines import Array, Block, Ints, Lines
+
+
+class Outcome(NamedTuple):
+    """The little that is needed of a batch, as the table still has the rest. Rows are its own."""
+
+    kept: Ints
+    documents: Array | None  # of the kept rows
+    separators: Ints  # the blank rows between documents
+    changed: list[tuple[Ints, bytes]]  # for each side: some kept rows, and their new lines
+    findings: list[Findings]
+
+
+def outcome_of(kept: Batch) -> Outcome:
+    ledger, changed = kept.ledger, []
+    for new, old in zip(kept.sides, (ledger.src, ledger.tgt), strict=True):
+        is_new = new.index != old.index[kept.rows]
+        changed.append((kept.positions[is_new], new.take(is_new).tobytes()))
+    findings = [
+        own._replace(rows=own.rows + ledger.start, details=None) for own in ledger.findings()
+    ]
+    separators = np.flatnonzero(ledger.passed_over()) + ledger.start
+    return Outcome(kept.positions, kept.mark("document"), separators, changed, findings)
+
+
+def kept_table(
+    reader: FrameReader, outcomes: Sequence[Outcome], numbers_documents: bool, remarks: Remarks
+) -> Any:
+    """`numbers_documents` adds a column, for documents that the table's own rows don't show."""
+    pairs = rows = _joined(own.kept for own in outcomes)
+    # Of the blank rows between two kept pairs, the first stays.
+    separators = _joined(own.separators for own in outcomes)
+    gaps, firsts = np.unique(pairs.searchsorted(separators), return_index=True)
+    if len(inner := separators[firsts[(gaps > 0) & (gaps < len(pairs))]]):
+        rows = np.union1d(pairs, inner)
+    added: dict[str, Lines | Array] = {}
+    if numbers_documents:
+        marks = [own.documents for own in outcomes if own.documents is not None]
+        _, numbers = np.unique(
+            np.concatenate([np.zeros(0, np.uint64), *marks]), return_inverse=True
+        )
+        added["document"] = numbers[pairs.searchsorted(rows, "right") - 1].astype(np.int64)
+    edits = defaultdict(list)
+    for key, changed, lines in _changes(reader, outcomes):
+        edits[reader.names.index(key[0])].append(Edit(key[1:], changed, lines))
+    return reader.frame.take(rows, edits, _named_apart(added, reader, remarks))
+
+
+def _changes(reader: FrameReader, outcomes: Sequence[Outcome]) -> Iterator[tuple[Key, Ints, Lines]]:
+    """Each place that gets new text, once."""
+    sides = [own.changed[side] for side in range(2 - reader.options.mono) for own in outcomes]
+    rows = _joined(own for own, _ in sides)
+    lines = Lines.of_block(Block(b"".join(data for _, data in sides)))
+    sources = sum(len(own.changed[0][0]) for own in outcomes)
+    places: dict[Key, Any] = defaultdict(list)
+    for side, at in enumerate(np.split(np.arange(len(rows)), [sources])):
+        if reader.layout.shape:
+            for number, (_, found) in zip(at.tolist(), reader.found(rows[at]), strict=True):
+                assert isinstance(found, Found)
+                places[(found.src, found.tgt)[side]].append(number)
+        elif len(at):
+            places[(reader.layout.src, reader.layout.tgt)[side]] = at
+    for key, numbers in places.items():
+        at = np.asarray(numbers)[rows[numbers].argsort(stable=True)]
+        yield key, rows[at], lines.take(at)
+
+
+def rejected_table(reader: FrameReader, outcomes: Sequence[Outcome], remarks: Remarks) -> Any:
+    groups = [findings for own in outcomes for findings in own.findings]
+    rows = _joined(own.rows for own in groups)
+    order = rows.argsort(stable=True)
+    group_of_row = np.repeat(np.arange(len(groups)), [len(own.rows) for own in groups])
+    added: dict[str, Lines | Array] = {
+        "reason": Lines.of_texts([own.reason for own in groups]).take(group_of_row[order]),
+        "side": Lines.of_texts(SIDE_CODES).take(_joined(own.sides for own in groups)[order]),
+        "value": _numbers((own.values, len(own.rows)) for own in groups)[order],
+        "limit": _numbers((own.limits, len(own.rows)) for own in groups)[order],
+    }
+    return reader.frame.take(rows[order], {}, _named_apart(added, reader, remarks))
+
+
+def _joined(arrays: Iterable[Array]) -> Ints:
+    return np.concatenate([np.zeros(0, np.int64), *arrays])
+
+
+def _numbers(columns: Iterable[tuple[Array | None, int]]) -> Array:
+    """As the file of rejections has them, with NaN for null."""
+    parts = (np.full(size, np.nan) if own is None else own.astype(float) for own, size in columns)
+    numbers = np.concatenate([np.zeros(0), *parts])
+    return np.where(np.isfinite(numbers), numbers.round(6), np.nan)
+
+
+def _named_apart(
+    added: dict[str, Lines | Array], reader: FrameReader, remarks: Remarks
+) -> dict[str, Lines | Array]:
+    """The new columns, under names that the table does not have."""
+    taken = {label[0] if isinstance(label, tuple) else label for label in reader.frame.labels}
+    named = {}
+    for wanted, cells in added.items():
+        name = wanted
+        while name in taken:
+            name += "_"
+        if name != wanted:
+            remarks.note(f"the table has a column {wanted!r}, so the new one is {name!r}")
+        named[name] = cells
+    return named

@@ -1,0 +1,113 @@
+"""Every line or segment in a file of any format, such as a test set, whichever side it is on."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+
+from corpusclean.batch import Finding
+from corpusclean.errors import InputError
+from corpusclean.files.line_reader import LineReader
+from corpusclean.files.streams import first_bytes
+from corpusclean.formats.catalog import FORMATS, format_of, markup_in, module_of
+from corpusclean.formats.chunk import in_groups
+from corpusclean.formats.input import Format, Input
+from corpusclean.formats.tables.json_text import is_array, record_of
+from corpusclean.formats.tables.records import members
+from corpusclean.inputs.corpus import Corpus, open_pipes
+from corpusclean.inputs.paths import grouped
+from corpusclean.text.scans import invalid_lines
+
+Numbered = list[tuple[int, str]]
+
+_SGML_SEGMENT = re.compile(r"^\s*<seg\b[^<>]*>|</seg>\s*$")
+_UNDECODED = re.compile("[\ud800-\udfff]")
+_TEXTS_AT_ONCE, _CHARACTERS_AT_ONCE = 1 << 12, 1 << 18
+
+
+def sentences_in(path: str) -> Iterator[Numbered]:
+    """A few thousand at a time, each with the number of its line, row or unit."""
+    _held_open = open_pipes([path])
+    for file in grouped([[path]], (None, None), mono=False)[0]:
+        kind = format_of(file) or markup_in(file) or "tsv"
+        if kind == "tsv":
+            texts = _of_lines(file)
+        elif kind == "jsonl" and not is_array(first_bytes(file, _CHARACTERS_AT_ONCE)):
+            texts = _of_json_lines(file)
+        else:
+            texts = _of_records(file) if FORMATS[kind].is_table else _of_markup(file, kind)
+        sized = ((numbered, len(numbered[1])) for numbered in texts)
+        yield from in_groups(sized, _TEXTS_AT_ONCE, _CHARACTERS_AT_ONCE)
+
+
+def _not_utf8(path: str, line: int) -> InputError:
+    return InputError(f"{path}, line {line}: not UTF-8; convert the file")
+
+
+def _lines(path: str) -> Iterator[tuple[int, str]]:
+    with closing(LineReader(path)) as reader:
+        first = 1
+        while raw := reader.take(min(reader.available(), _TEXTS_AT_ONCE)):
+            if raw.true_sizes:
+                raise InputError(f"{path}, line {first + min(raw.true_sizes)}: line_too_big")
+            try:
+                texts = raw.data.decode().split("\n")[:-1]
+            except UnicodeDecodeError as error:
+                raise _not_utf8(path, first + raw.data.count(b"\n", 0, error.start)) from None
+            yield from enumerate(texts, first)
+            first += len(raw)
+
+
+def _of_lines(path: str) -> Iterator[tuple[int, str]]:
+    """Each field of a tab-separated line counts too, and so does each side of ` ||| `."""
+    for number, text in _lines(path):
+        yield number, _SGML_SEGMENT.sub("", text) if "seg" in text else text
+        if len(fields := text.replace(" ||| ", "\t").split("\t")) > 1:
+            yield from ((number, field) for field in fields)
+
+
+def _of_json_lines(path: str) -> Iterator[tuple[int, str]]:
+    """Every string. There need be no two sides, as a test set may come without its references."""
+    for number, line in _lines(path):
+        record = record_of(line.removeprefix("\ufeff").encode())
+        if isinstance(record, Finding) and record.reason != "empty":
+            raise InputError(f"{path}, line {number}: {record.reason}")
+        yield from ((number, text) for text in _texts(record))
+
+
+def _of_markup(path: str, kind: Format) -> Iterator[tuple[int, str]]:
+    """Every language and every reference, drafts too."""
+    for number, segment in module_of(kind).every_segment(path):
+        if segment.finding and segment.finding.reason in ("malformed_row", "line_too_big"):
+            raise InputError(f"{path}, line {number}: {segment.finding.reason}")
+        for text in (segment.src, segment.tgt, *segment.other_texts):
+            if _UNDECODED.search(text):
+                raise _not_utf8(path, number)
+            yield number, text
+
+
+def _of_records(path: str) -> Iterator[tuple[int, str]]:
+    """All text fields, and a header's too, so that no wrong guess about a table can hide a leak."""
+    try:
+        corpus = Corpus(path, None, Input(header="no"), (None, None))
+    except InputError:  # such as for one column of text beside ids: any two columns will do
+        corpus = Corpus(path, None, Input(header="no", src_col=1, tgt_col=2), (None, None))
+    for chunk in corpus.chunks():
+        batch = chunk.parse()
+        for row, finding in batch.ledger.findings_by_row().items():
+            if finding.reason != "empty":
+                raise InputError(f"{path}, line {chunk.first_line + row}: {finding.reason}")
+        batch = batch.survivors()
+        invalid = batch.src.measure(invalid_lines) | batch.tgt.measure(invalid_lines)
+        if invalid.any():
+            raise _not_utf8(path, batch.line_numbers[invalid][0])
+        for line, record in zip(
+            batch.line_numbers.tolist(), corpus.layout.records(batch), strict=True
+        ):
+            yield from ((line, text) for text in _texts(record))
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    for item in members(value).values():
+        yield from _texts(item)

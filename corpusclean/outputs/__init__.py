@@ -1,0 +1,1 @@
+"""What a run writes: the names, whose they are, and how they appear."""

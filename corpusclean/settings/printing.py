@@ -1,0 +1,42 @@
+"""Settings as TOML, with a table for each stage and each corpus."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from corpusclean.formats.input import Input
+from corpusclean.outputs.output import Output
+from corpusclean.pipeline import Pipeline
+from corpusclean.run.key import describe, stage_settings
+from corpusclean.settings.recipe import CorpusEntry
+
+
+def settings_of(
+    pipeline: Pipeline, input: Input, output: Output, corpora: Sequence[CorpusEntry]
+) -> dict[str, Any]:
+    described = describe(pipeline.stages, pipeline.model, (pipeline.src_lang, pipeline.tgt_lang))
+    languages = {key: described.pop(key) for key in ("src_lang", "tgt_lang")}
+    newer = {
+        "corpus": [_corpus(entry, input) for entry in corpora],
+        "vocabulary": pipeline.vocabulary and pipeline.vocabulary.settings(),
+        "output": (corpora or output != Output()) and output.settings(),
+    }
+    newer = {key: value for key, value in newer.items() if value}
+    return {
+        "format": 2 if newer else 1,
+        **languages,
+        "input": input.settings(),
+        **described,
+        **newer,
+    }
+
+
+def _corpus(entry: CorpusEntry, input: Input) -> dict[str, Any]:
+    return {
+        "name": entry.name,
+        "files": entry.files,
+        "src_lang": entry.src_lang,
+        "tgt_lang": entry.tgt_lang,
+        "without": entry.without,
+        "input": (entry.input or input).settings(),
+        "stage": list(map(stage_settings, entry.stages)),
+    }
