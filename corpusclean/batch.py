@@ -9,10 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusclean.ledger import SIDES as SIDES
-from corpusclean.ledger import Finding as Finding
-from corpusclean.ledger import Ledger as Ledger
-from corpusclean.ledger import Side as Side
+from corpusclean.ledger import Ledger
 from corpusclean.text.lines import Array, Ints, Lines, Mask
 
 # Costly statistics measure every pair up to twice this number, and then this many more pairs each

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, ClassVar
 
 import numpy as np
 
-from corpusclean.batch import Batch, Side
-from corpusclean.ledger import SIDE_CODES, Details, Findings
+from corpusclean.batch import Batch
+from corpusclean.ledger import SIDE_CODES, Details, Findings, Side
 from corpusclean.parameters import Parameters
 from corpusclean.report.tally import Tally
 from corpusclean.text.lines import Array, Ints, Lines, Mask
@@ -97,6 +97,14 @@ class Context(Remarks):
     already through the earlier stages."""
     fix: Callable[[Batch], Batch] = Batch.survivors
     """Takes other text through the earlier fixers."""
+    without: Collection[str] = ()
+    """The checks that the user has switched off for this corpus."""
+    neighbours: Batch = field(default_factory=lambda: Batch.of_pairs([]))
+    """For a corpus of fewer pairs than the stage's `borrows_below`: a sample of the job's other
+    corpora of its language pair, likewise through the earlier stages."""
+    folder: Callable[[str], str | None] = lambda key: None
+    """A folder for what the stage has worked out, which every worker can see. With a cache, the
+    next build gets the same folder for the same key. It may hold data only, never pickles."""
 
 
 class Stage(Parameters):
@@ -122,6 +130,10 @@ class Stage(Parameters):
     limits: ClassVar[Mapping[str, str]] = {}
     """For each reason that compares a value with a limit, the parameter that sets the limit."""
 
+    cache_key: str | None = None
+    """A stage of your own is cached only if it has one. Change it whenever the stage's verdicts
+    would change for the same parameters, such as with its code or its model."""
+
     is_implied = False
     """Whether it came with a preset or by default, and so may be left out where it cannot run."""
 
@@ -132,6 +144,11 @@ class Stage(Parameters):
     @property
     def sample_size(self) -> int:
         """How many pairs of the corpus `prepare` wants to learn from."""
+        return 0
+
+    @property
+    def borrows_below(self) -> int:
+        """A corpus with fewer pairs than this is also shown its `Context.neighbours`."""
         return 0
 
     @property
@@ -157,6 +174,10 @@ class Fixer(Stage):
     def fix(self, lines: Lines, side: Side) -> Lines:
         """One side's lines after the fix: usually `lines.rewrite(fix, where=suspects)`."""
         raise NotImplementedError
+
+    def fix_pairs(self, batch: Batch) -> tuple[Lines, Lines]:
+        """Both sides after the fix. A fixer that must see them together overrides this."""
+        return self.fix(batch.src, "src"), self.fix(batch.tgt, "tgt")
 
 
 class Filter(Stage):

@@ -20,10 +20,11 @@ from measuring import SPEED_COPIES, argument_parser
 from corpusclean.alignment.check import StepCheck, observe
 from corpusclean.alignment.parting import where_they_part
 from corpusclean.alignment.reader import RealignedReader
-from corpusclean.batch import Batch, Ledger
+from corpusclean.batch import Batch
 from corpusclean.errors import InputError
 from corpusclean.formats.input import Input
 from corpusclean.formats.text import TextReader
+from corpusclean.ledger import Ledger
 
 Sides = tuple[list[str], list[str]]
 Numbered = list[tuple[int | None, str]]  # each line with its pair's number; None if it is damaged

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Batch, Finding, Side
+from corpusclean.batch import Batch
 from corpusclean.files.line_reader import KEPT_OF_BIG_LINE, MAX_LINE_BYTES, RawLines
+from corpusclean.ledger import SIDES, Finding, Side
 from corpusclean.text.lines import Block, Lines, Mask, with_line_breaks
 
 Key = tuple[str, ...]

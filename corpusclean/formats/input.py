@@ -21,6 +21,8 @@ Format = Literal[
     "po",
     "wmt",
 ]
+Check = Literal["out_of_step", "side_check", "fuzzy"]
+"""What every run looks for in its input, unless it is told not to."""
 
 
 @dataclass(kw_only=True)
@@ -68,6 +70,7 @@ class Input(Parameters):
     )
     realign: bool = param(False, "Pair up two files that are out of step.", flag="--realign")
     mono: bool = param(False, "The corpus is one file of text in one language.", flag="--mono")
+    without: tuple[Check, ...] = param((), "The checks to leave out, as --without does.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import closing
 
-from corpusclean.batch import Finding
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import LineReader
 from corpusclean.files.streams import first_bytes
@@ -15,6 +14,7 @@ from corpusclean.formats.tables.json_text import is_array, record_of
 from corpusclean.formats.tables.records import members
 from corpusclean.inputs.corpus import Corpus, open_pipes
 from corpusclean.inputs.paths import grouped
+from corpusclean.ledger import Finding
 from corpusclean.text.scans import invalid_lines
 
 Numbered = list[tuple[int, str]]

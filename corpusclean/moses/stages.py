@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corpusclean.batch import Batch, Side
+from corpusclean.batch import Batch
 from corpusclean.errors import InputError, SettingsError
+from corpusclean.ledger import Side
 from corpusclean.moses.arguments import Arguments
 from corpusclean.stage import Filter, Fixer, Stage, Verdict
 from corpusclean.stages.filters.long_word import rows_with_long_run

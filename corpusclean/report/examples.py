@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from corpusclean.batch import Batch, Ledger, scramble
+from corpusclean.batch import Batch, scramble
+from corpusclean.ledger import Ledger
 from corpusclean.report.rejections import Rejection, rejections_of
 
 EXAMPLES_PER_REASON = 12

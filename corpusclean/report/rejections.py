@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corpusclean.batch import Ledger, Side
-from corpusclean.ledger import SIDE_CODES, Finding, Findings
+from corpusclean.ledger import SIDE_CODES, Finding, Findings, Ledger, Side
 from corpusclean.text.json_lines import json_escaped, json_lines, json_values
 from corpusclean.text.lines import (
     Array,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusclean.batch import Ledger
+from corpusclean.ledger import Ledger
 from corpusclean.text.lines import Ints
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Batch
+from corpusclean.batch import Batch
 from corpusclean.errors import CorpusCleanError, StageError
-from corpusclean.ledger import SIDE_CODES, Change, Findings
+from corpusclean.ledger import SIDE_CODES, SIDES, Change, Findings
 from corpusclean.stage import Filter, Fixer, Form, Locate, Phase, Selector, Stage, Verdict
 from corpusclean.stages.filters.validity import ControlChar, Empty, InvalidUtf8
 from corpusclean.stages.fixers.whitespace import Whitespace
@@ -122,10 +122,12 @@ class Engine:
 
     def _fixed(self, fixer: Stage, batch: Batch) -> Batch:
         assert isinstance(fixer, Fixer)
-        sides = list(batch.sides)
-        for number, side in enumerate(SIDES[: 2 - self.is_one_sided]):
-            before = sides[number]
-            after = sides[number] = fixer.fix(before, side)
+        sides = (
+            (fixer.fix(batch.src, "src"), batch.tgt)
+            if self.is_one_sided
+            else fixer.fix_pairs(batch)
+        )
+        for side, before, after in zip(SIDES, batch.sides, sides, strict=True):
             if after is before:
                 continue
             if len(after) != len(before):

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Batch, Finding
+from corpusclean.batch import Batch
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.formats.base import Reader
+from corpusclean.ledger import SIDES, Finding
 from corpusclean.outputs.output import Output
 from corpusclean.report.explanation import Check, Explanation, Rewrite
 from corpusclean.run import sampling

@@ -101,6 +101,7 @@ class Plan:
             copies = {}
             for mark, (languages, own) in shares.items():
                 context = Context(languages, self.prepared_model, fix=self._fixers_before(at).judge)
+                context.without = self.source.options.without
                 if stage.sample_size:
                     context.sample = earlier.judge(thinned(own, stage.sample_size))
                 copies[mark] = _prepared(stage, context)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from corpusclean.batch import SIDES, Batch
+from corpusclean.batch import Batch
 from corpusclean.errors import InputError
 from corpusclean.formats.base import Languages, Reader
 from corpusclean.language.tags import language_of, standard_tag
-from corpusclean.ledger import Finding
+from corpusclean.ledger import SIDES, Finding
 from corpusclean.text.fingerprints import exact_fingerprints
 from corpusclean.text.lines import Ints, Lines
 

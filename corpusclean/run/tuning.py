@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Batch
+from corpusclean.batch import Batch
 from corpusclean.errors import StageError
+from corpusclean.ledger import SIDES
 from corpusclean.parameters import Parameter, per_side
 from corpusclean.report.page.tuning import Limit, Tuning
 from corpusclean.report.sample import Drawn

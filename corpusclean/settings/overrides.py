@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from corpusclean.errors import SettingsError
-from corpusclean.formats.input import Input
+from corpusclean.formats.input import Check, Input
 from corpusclean.outputs.output import Output
 from corpusclean.parameters import Parameters
 from corpusclean.pipeline import Pipeline
@@ -36,13 +36,13 @@ class Overrides:
 
     def applied_to(self, base: Config) -> Config:
         config, pipeline = copy.copy(base), base.pipeline
-        config.input, config.output = self._set(base.input), self._set(base.output)
+        config.input, config.output = self._input(base.input), self._set(base.output)
         # A corpus's own share would be cut again by the one for all.
         replaced = (KeepBest,) if KeepBest in self.settings else ()
         config.corpora = [
             replace(
                 entry,
-                input=entry.input and self._set(entry.input),
+                input=entry.input and self._input(entry.input),
                 stages=[self._set(s) for s in self._kept(entry.stages) if type(s) not in replaced],
             )
             for entry in base.corpora
@@ -82,7 +82,11 @@ class Overrides:
 
     @property
     def _left_out(self) -> list[type[Stage]]:
-        return list(map(stage_named, self.without))
+        return [stage_named(name) for name in self.without if name not in typing.get_args(Check)]
+
+    def _input(self, input: Input) -> Input:
+        checks = [name for name in self.without if name in typing.get_args(Check)]
+        return replace(self._set(input), without=(*input.without, *checks))  # type: ignore[arg-type]
 
     def _kept(self, stages: Sequence[Stage]) -> list[Stage]:
         left_out = self._left_out

@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
-from corpusclean.batch import Batch, Finding
+from corpusclean.batch import Batch
 from corpusclean.errors import InputError
 from corpusclean.files import line_reader
 from corpusclean.files.streams import shown
@@ -12,6 +12,7 @@ from corpusclean.formats.base import ROLE_OPTIONS, Languages, Reader, keys_for
 from corpusclean.formats.chunk import Chunk, Key, Layout, batch_of, in_groups
 from corpusclean.formats.input import Input
 from corpusclean.language.tags import best_matches
+from corpusclean.ledger import Finding
 from corpusclean.text.lines import Lines
 
 FUZZY = Finding("fuzzy", "tgt")

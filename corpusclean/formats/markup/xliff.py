@@ -3,10 +3,10 @@
 from collections.abc import Generator, Iterator
 from typing import Any
 
-from corpusclean.batch import Finding
 from corpusclean.formats.markup.inline import text_of
 from corpusclean.formats.markup.segments import FUZZY, Segment, SegmentReader
 from corpusclean.formats.markup.xml_units import UNKNOWN_ENTITY, Units
+from corpusclean.ledger import Finding
 
 _FINISHED = ("translated", "reviewed", "signed-off", "final")
 _DRAFTS = ("new", "initial", "needs-", "Draft", "Rejected")  # the last two are Trados's

@@ -14,12 +14,12 @@ from xml.parsers import expat
 
 from lxml import etree
 
-from corpusclean.batch import Finding
 from corpusclean.errors import InputError
 from corpusclean.files import line_reader
 from corpusclean.files.streams import InputFile, shown
 from corpusclean.formats.chunk import malformed
 from corpusclean.formats.markup.decoding import encoding_of
+from corpusclean.ledger import Finding
 
 MAX_UNIT_BYTES = 4 << 20
 MAX_DEPTH = 256

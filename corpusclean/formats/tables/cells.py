@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from corpusclean.batch import Batch, Finding
+from corpusclean.batch import Batch
 from corpusclean.files.line_reader import RawLines, is_blank
 from corpusclean.formats.chunk import (
     Layout,
@@ -24,6 +24,7 @@ from corpusclean.formats.chunk import (
 )
 from corpusclean.formats.tables.header import Table
 from corpusclean.formats.tables.records import flat_rows
+from corpusclean.ledger import Finding
 from corpusclean.text.lines import LF, Block, Ints, Lines, join_columns, with_line_breaks
 from corpusclean.text.scans import invalid_lines
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from corpusclean.batch import Finding
 from corpusclean.errors import InputError
 from corpusclean.formats.chunk import Key, Record, malformed
 from corpusclean.formats.tables.records import members
+from corpusclean.ledger import Finding
 from corpusclean.text.lines import CR, LF
 
 MAX_DEPTH = 100

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusclean.batch import Batch, Finding
+from corpusclean.batch import Batch
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import RawLines
 from corpusclean.files.streams import first_bytes, is_stream, shown
@@ -44,6 +44,7 @@ from corpusclean.formats.tables.nested import NestedLayout, NestedRows, read_lay
 from corpusclean.formats.tables.records import for_json, members
 from corpusclean.formats.tables.shapes import TRANSLATION, Chat, Found, Translations, has_languages
 from corpusclean.language.tags import best_matches
+from corpusclean.ledger import Finding
 from corpusclean.text.json_lines import encode_json_lines, json_lines
 from corpusclean.text.lines import Block, Ints, Lines, Mask, concatenate, repeated, with_line_breaks
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
-from corpusclean.batch import Batch, Finding
+from corpusclean.batch import Batch
 from corpusclean.errors import InputError
 from corpusclean.files.streams import shown
 from corpusclean.formats.base import Reader, keys_for
@@ -29,6 +29,7 @@ from corpusclean.formats.tables.shapes import (
     Translations,
     other_languages,
 )
+from corpusclean.ledger import Finding
 from corpusclean.text.lines import with_line_breaks
 from corpusclean.text.turns import OTHER_TURNS
 

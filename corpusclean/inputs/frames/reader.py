@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corpusclean.batch import Batch, Finding
+from corpusclean.batch import Batch
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.files import line_reader
 from corpusclean.formats.base import HEAD_ROWS, Languages, Reader
@@ -18,6 +18,7 @@ from corpusclean.formats.tables.records import as_text
 from corpusclean.formats.tables.shapes import Found
 from corpusclean.inputs.frames.base import Frame
 from corpusclean.language.tags import language_of
+from corpusclean.ledger import Finding
 from corpusclean.text.lines import Ints, Lines, repeated
 
 _NAME = "the table"

@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Batch
+from corpusclean.batch import Batch
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.formats.chunk import in_groups
+from corpusclean.ledger import SIDES
 from corpusclean.parameters import REQUIRED, param
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Context, Filter, Phase, Remarks, Verdict

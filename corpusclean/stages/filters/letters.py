@@ -7,8 +7,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Batch, Side
+from corpusclean.batch import Batch
 from corpusclean.errors import SettingsError
+from corpusclean.ledger import SIDES, Side
 from corpusclean.parameters import PerSide, param, per_side
 from corpusclean.stage import Context, Filter, Verdict
 from corpusclean.text.lines import Mask

@@ -7,7 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Batch
+from corpusclean.batch import Batch
+from corpusclean.ledger import SIDES
 from corpusclean.parameters import PerSide, param, per_side
 from corpusclean.stage import Filter, Verdict
 from corpusclean.text.characters import UNSPACED_CLASS

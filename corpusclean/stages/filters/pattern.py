@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
-from corpusclean.batch import SIDES, Batch, Side
+from corpusclean.batch import Batch
+from corpusclean.ledger import SIDES, Side
 from corpusclean.parameters import REQUIRED, param
 from corpusclean.stage import Filter, Verdict
 from corpusclean.text.patterns import compiled

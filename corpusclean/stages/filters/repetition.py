@@ -6,7 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Batch
+from corpusclean.batch import Batch
+from corpusclean.ledger import SIDES
 from corpusclean.parameters import param
 from corpusclean.stage import Filter, Verdict
 from corpusclean.text.lines import LF, Block, Ints

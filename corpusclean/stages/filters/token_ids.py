@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Batch, Side
+from corpusclean.batch import Batch
 from corpusclean.errors import SettingsError
+from corpusclean.ledger import SIDES, Side
 from corpusclean.parameters import PerSide, param, per_side
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Context, Filter, Phase, Remarks, Verdict

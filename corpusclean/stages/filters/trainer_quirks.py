@@ -6,7 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Batch
+from corpusclean.batch import Batch
+from corpusclean.ledger import SIDES
 from corpusclean.stage import Context, Filter, Phase, Verdict
 from corpusclean.stages.filters.long_word import rows_with_long_run
 from corpusclean.text.lines import Ints, Lines

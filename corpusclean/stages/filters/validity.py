@@ -5,7 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Batch
+from corpusclean.batch import Batch
+from corpusclean.ledger import SIDES
 from corpusclean.stage import Filter, Verdict
 from corpusclean.text.scans import blank_lines, first_controls, invalid_lines
 

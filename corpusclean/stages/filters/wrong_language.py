@@ -6,7 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Batch, Side
+from corpusclean.batch import Batch
+from corpusclean.ledger import SIDES, Side
 from corpusclean.parameters import param
 from corpusclean.stage import Context, Filter, Verdict
 from corpusclean.text.lines import Lines

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from corpusclean.batch import Side
+from corpusclean.ledger import Side
 from corpusclean.stage import Fixer
 from corpusclean.text.lines import Lines
 from corpusclean.text.scans import AnyOf

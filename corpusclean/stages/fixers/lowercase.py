@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from corpusclean.batch import Side
+from corpusclean.ledger import Side
 from corpusclean.stage import Fixer
 from corpusclean.text.lines import Lines
 

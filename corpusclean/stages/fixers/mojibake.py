@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from corpusclean.batch import Side
+from corpusclean.ledger import Side
 from corpusclean.stage import Fixer, Phase
 from corpusclean.text.lines import LF, Array, Block, Lines, Mask
 

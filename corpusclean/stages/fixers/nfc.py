@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from corpusclean.batch import Side
+from corpusclean.ledger import Side
 from corpusclean.stage import Fixer
 from corpusclean.text.lines import Block, Lines, Mask
 from corpusclean.text.unicode_forms import normalized

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Side
+from corpusclean.ledger import SIDES, Side
 from corpusclean.stage import Context, Fixer
 from corpusclean.text.lines import Block, Lines, Mask
 

@@ -1,8 +1,8 @@
 from dataclasses import dataclass
 from functools import partial
 
-from corpusclean.batch import Side
 from corpusclean.errors import SettingsError
+from corpusclean.ledger import Side
 from corpusclean.parameters import param
 from corpusclean.stage import Fixer
 from corpusclean.text.lines import Lines

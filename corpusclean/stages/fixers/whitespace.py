@@ -1,6 +1,6 @@
 """One U+0020 between words, none at the ends of a line, and no byte order mark."""
 
-from corpusclean.batch import Side
+from corpusclean.ledger import Side
 from corpusclean.stage import Fixer
 from corpusclean.text.characters import PYTHON_SPACES, Spaces
 from corpusclean.text.lines import Block, Lines

@@ -5,8 +5,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Side
 from corpusclean.errors import SettingsError
+from corpusclean.ledger import SIDES, Side
 from corpusclean.parameters import param
 from corpusclean.stage import Context, Fixer, Phase
 from corpusclean.text.lines import Lines

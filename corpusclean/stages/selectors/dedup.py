@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from corpusclean.batch import Batch, Side, scramble
+from corpusclean.batch import Batch, scramble
+from corpusclean.ledger import Side
 from corpusclean.parameters import param
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Locate, Remarks, Selector, Verdict, table

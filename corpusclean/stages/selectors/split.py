@@ -7,8 +7,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from corpusclean.batch import SIDES, Batch, scramble
+from corpusclean.batch import Batch, scramble
 from corpusclean.errors import InputError
+from corpusclean.ledger import SIDES
 from corpusclean.outputs.splits import TRAIN, HeldOut
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Locate, Remarks, Selector, Verdict, table

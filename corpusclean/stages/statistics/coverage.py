@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from corpusclean.batch import Batch, Side
+from corpusclean.batch import Batch
+from corpusclean.ledger import Side
 from corpusclean.report.tally import Tally
 from corpusclean.text.lines import Array, Ints, Lines
 from corpusclean.tokens.encoder import Encoder

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from corpusclean.batch import SIDES, Batch
+from corpusclean.batch import Batch
+from corpusclean.ledger import SIDES
 from corpusclean.report.tally import Histogram, Tally
 from corpusclean.text.lines import Array, Ints
 from corpusclean.tokens.limits import Limits

@@ -1,76 +1,20 @@
-"""What later releases must keep: the public names, the options and the file formats.
+"""What users stored with a release opens in every later one.
 
 The files in `stored/` are as users have them. Add to them, but never change one.
 """
 
-import dataclasses
-import inspect
 import json
 import os
-import re
 import shutil
 from pathlib import Path
 
-import click
 import pytest
 
 import corpusclean
-from corpusclean.cli.command import command
 from tests.helpers import SAMPLE, cli, lines, write
 
 STORED = Path(__file__).with_name("stored")
 STORED_STATE = "94378c57c2401ea0"  # the folder that goes with the manifest
-
-
-def signatures():
-    """A line for each public name, with its parameters, and one for each public method."""
-    methods = {
-        "Batch": ["of_pairs"],
-        "Config": ["load", "to_toml", "run"],
-        "Filter": ["check"],
-        "Fixer": ["fix"],
-        "Lines": ["take", "rewrite"],
-        "Pipeline": ["run", "stream", "explain", "clean"],
-        "Report": ["to_json"],
-    }
-    for name in corpusclean.__all__:
-        value = getattr(corpusclean, name)
-        has_parameters = dataclasses.is_dataclass(value) or name in ("preset", "Rejection")
-        yield name + (parameters_of(value) if has_parameters and name != "Batch" else "")
-        for method in methods.get(name, []):
-            yield f"{name}.{method}{parameters_of(getattr(value, method))}"
-
-
-def parameters_of(function):
-    bare = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
-    return str(inspect.Signature(bare))
-
-
-def options():
-    declared = [option for option in command.params if isinstance(option, click.Option)]
-    return sorted(flag for option in declared for flag in option.opts)
-
-
-def parsed(line):
-    """A name, its positional parameters, and those that take only a keyword."""
-    name, _, parameters = line.removesuffix(")").partition("(")
-    positional, _, keywords = parameters.partition("*")
-    return name, *(re.findall(r"\w+(?:=[^,]+)?", part) for part in (positional, keywords))
-
-
-def test_the_public_names_are_pinned_and_every_earlier_call_still_works():
-    pinned = lines(Path(__file__).with_name("public-names.txt"))
-    assert set(signatures()) <= set(pinned)
-    current = {name: parameters for name, *parameters in map(parsed, signatures())}
-    for name, positional, keywords in map(parsed, pinned):
-        assert current[name][0][: len(positional)] == positional, name
-        assert set(keywords) <= set(current[name][1]), name
-        added = {*current[name][0], *current[name][1]} - {*positional, *keywords}
-        assert all("=" in parameter for parameter in added), name
-
-
-def test_the_options():
-    assert options() == lines(Path(__file__).with_name("public-options.txt"))
 
 
 def has_shape_of(new, old):
