@@ -107,7 +107,7 @@ def report_embedding(v6: list[Measured], networks: Networks, model: str, cache: 
         others = [other for other in v6 if other.corpus.groups != corpus.groups]
         network = with_embedding(networks[corpus.groups], others, model, cache)
         cheap, similarity = each.score(network), cosines(corpus, model, cache)
-        doubtful = in_doubt(cheap, cc.Score.min_score)
+        doubtful = in_doubt(cheap, 0.28)
         revised = network.with_similarity(cheap[rows], similarity)
         scores = cheap[rows], similarity, revised, np.where(doubtful[rows], revised, cheap[rows])
         aucs = [auc(score, corpus.good[rows], corpus.noise[rows]) for score in scores]

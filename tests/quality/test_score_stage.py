@@ -37,7 +37,7 @@ def test_the_score_is_the_product_of_its_parts_and_decides(run, invented):
     pairs = invented(800)
     pairs[7] = (pairs[7][0], pairs[8][1])
     report, rows = run(pairs, [cc.Score()], (None, None))
-    assert [row["line"] for row in rows if row["score"] < cc.Score.min_score] == [8]
+    assert [row["line"] for row in rows if row["score"] < 0.28] == [8]
     assert report.rejected == {"low_score": 1}
     for row in rows:
         product = row["translation"] * row["language"] * row["agreement"]
@@ -96,7 +96,7 @@ def test_embedding_in_doubt_needs_a_model():
 def test_an_embedding_finds_what_a_tiny_corpus_cannot_teach(run):
     pairs = [*FEW, ("My sister plays the violin.", "Das Dach ist leider undicht.")]
     _, rows = run(pairs, [cc.Score(embed=MINILM)])
-    assert [row["line"] for row in rows if row["score"] < cc.Score.min_score] == [5]
+    assert [row["line"] for row in rows if row["score"] < 0.28] == [5]
     assert run(pairs[-1:], [cc.Score(embed=MINILM)])[1][0]["similarity"] == rows[-1]["similarity"]
 
 
@@ -104,7 +104,7 @@ def test_an_embedding_finds_what_a_tiny_corpus_cannot_teach(run):
 def test_only_pairs_in_doubt_are_embedded(run):
     pairs = [*FEW, ("Call 555 1234", "Seit 1987 bauen wir 76 verschiedene Modelle von Hand")]
     _, cheap = run(pairs, [cc.Score()])
-    _, rows = run(pairs, [cc.Score(min_score=cheap[0]["score"], embed=MINILM, embed_in_doubt=True)])
+    _, rows = run(pairs, [0.28=cheap[0]["score"], embed=MINILM, embed_in_doubt=True)])
     assert rows[0]["similarity"] > 0.8
     assert rows[-1] == cheap[-1] | {"similarity": None}
 
@@ -117,6 +117,6 @@ def test_a_folder_that_is_no_model_is_refused(run, tmp_path):
 
 
 def test_the_limit_is_inclusive(run):
-    lowest = min(row["score"] for row in run(FEW, [cc.Score(min_score=0)])[1])
-    assert run(FEW, [cc.Score(min_score=lowest)])[0].kept == len(FEW)
-    assert run(FEW, [cc.Score(min_score=lowest + 1e-6)])[0].kept == len(FEW) - 1
+    lowest = min(row["score"] for row in run(FEW, [0.28=0)])[1])
+    assert run(FEW, [0.28=lowest)])[0].kept == len(FEW)
+    assert run(FEW, [0.28=lowest + 1e-6)])[0].kept == len(FEW) - 1

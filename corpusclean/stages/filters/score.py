@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
@@ -28,8 +28,12 @@ _DOUBT = 2.0  # in log odds, on either side of the limit
 class Score(Filter):
     """Rejects a pair with a low quality score, which is learned from the corpus itself."""
 
-    min_score: float = param(
-        _USUAL_LIMIT, "Lowest quality score. The learned one runs from 0 to 1.", flag="--min-score"
+    min_score: float | Literal["auto"] = param(
+        "auto",
+        "Lowest quality score. The learned one runs from 0 to 1, and auto finds its limit for "
+        "each corpus.",
+        flag="--min-score",
+        metavar="X|auto",
     )
     sample: int = param(
         20_000, "Pairs that the score learns from.", flag="--score-sample", low=1, high=200_000
@@ -64,16 +68,18 @@ class Score(Filter):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if math.isnan(self.min_score):
+        if self.min_score != "auto" and math.isnan(self.min_score):
             raise SettingsError("min_score (--min-score) must be a number, not nan")
         if not (self.function is None or callable(self.function)):
             raise SettingsError(f"function must be a function of a batch, not {self.function!r}")
-        if self._is_given and (self.load or self.embed):
+        if self.is_given and (self.load or self.embed):
             raise SettingsError(
                 "load (--score-model) and embed (--embed) belong to the learned score, and cannot "
                 "go with a score of your own"
             )
-        if self.embed_in_doubt and not (self.embed and self.min_score > 0):
+        if self.embed_in_doubt and not (
+            self.embed and (self.min_score == "auto" or self.min_score > 0)
+        ):
             raise SettingsError(
                 "embed_in_doubt (--embed-in-doubt) needs --embed, and a --min-score above 0"
             )
@@ -81,12 +87,18 @@ class Score(Filter):
             vars(self).update(by_language=False, needs_two_sides=False)
 
     @property
-    def _is_given(self) -> bool:
+    def is_given(self) -> bool:
+        """Whether the score is the user's own, on a scale for which "auto" means nothing."""
         return self.function is not None
 
     @property
+    def limit(self) -> float:
+        """The number that the prepared stage cuts at."""
+        return _USUAL_LIMIT if self.min_score == "auto" else self.min_score
+
+    @property
     def sample_size(self) -> int:
-        return 0 if self._is_given or self.load else self.sample
+        return 0 if self.is_given or self.load else self.sample
 
     @property
     def uses_all_cores(self) -> bool:
@@ -101,18 +113,18 @@ class Score(Filter):
         return settings
 
     def prepare(self, context: Context) -> None:
-        if self._is_given:
-            if self.min_score == _USUAL_LIMIT:
-                context.warn(
-                    f"your own score is cut at {_USUAL_LIMIT}, which suits the learned one; set "
-                    "--min-score for its scale, or to -inf for no limit"
+        if self.is_given:
+            if self.min_score == "auto":
+                raise SettingsError(
+                    "a score of your own has its own scale, so say what to keep: give min_score "
+                    "(--min-score) a number, or -inf for no limit, or add --keep-best"
                 )
             return
         from corpusclean.quality.embedding import load_encoder
         from corpusclean.quality.model import ENOUGH
         from corpusclean.quality.network import fitted_network
 
-        if self.min_score > 1:  # not known sooner, as a column may yet stand in for this score
+        if self.limit > 1:  # not known sooner, as a column may yet stand in for this score
             raise SettingsError(
                 f"min_score (--min-score) must be at most 1 for the learned score, not "
                 f"{self.min_score}; --score-col takes a score of your own"
@@ -128,25 +140,33 @@ class Score(Filter):
             )
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
-        columns = {"score": self._given(batch)} if self._is_given else self._learned(batch)
+        columns = {"score": self._given(batch)} if self.is_given else self._learned(batch)
         score = columns["score"]
         is_number = np.isfinite(score)
         batch.publish(**columns)
         batch.take(is_number).record("score", fine_bins(score[is_number]))
         yield Verdict("malformed_row", ~is_number, detail=lambda _: _NOT_A_NUMBER)
-        weakest = None if self._is_given else partial(_weakest, columns)
-        yield Verdict("low_score", score < self.min_score, "both", score, self.min_score, weakest)
+        weakest = None if self.is_given else partial(_weakest, columns)
+        yield Verdict("low_score", score < self.limit, "both", score, self.limit, weakest)
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         width, histogram = coarse_bins(tally.histogram("score").bins())
-        limit = self.min_score
+        limit = self.limit
         if math.isinf(limit):  # which neither JSON nor a chart can hold, so give the nearest edge
             edges = [histogram[0][0], histogram[-1][0] + width] if histogram else [0, 1]
             limit = edges[limit > 0]
-        return {"score": {"min_score": limit, "bin_width": width, "histogram": histogram}}
+        return {
+            "score": {
+                "min_score": limit,
+                "limit": limit,
+                "noise_share": None,
+                "bin_width": width,
+                "histogram": histogram,
+            }
+        }
 
     def artifacts(self) -> dict[str, Callable[[], bytes]]:
-        return {} if self._is_given else {"score_model": self._model_file}
+        return {} if self.is_given else {"score_model": self._model_file}
 
     def _model_file(self) -> bytes:
         """What the stage has learned, in the form that `load` reads."""
@@ -193,7 +213,7 @@ class Score(Filter):
     def _revised(self, name: str, pairs: list[tuple[str, str]], score: Array) -> dict[str, Array]:
         from corpusclean.quality.embedding import similarities
 
-        rows = np.flatnonzero(in_doubt(score, self.min_score) | (not self.embed_in_doubt))
+        rows = np.flatnonzero(in_doubt(score, self.limit) | (not self.embed_in_doubt))
         score, similarity = score.copy(), np.full(len(pairs), np.nan)
         similarity[rows] = similarities(name, [pairs[row] for row in rows])
         score[rows] = self._network.with_similarity(score[rows], similarity[rows])
@@ -208,7 +228,7 @@ class ColumnScore(Score):
     needs_two_sides = False
 
     @property
-    def _is_given(self) -> bool:
+    def is_given(self) -> bool:
         return True
 
     def _given(self, batch: Batch) -> Array:

@@ -8,6 +8,7 @@ from corpusclean.run.engine import Engine, Step
 from corpusclean.stage import Remarks
 from corpusclean.stages.filters.score import ColumnScore
 from corpusclean.text.lines import Lines
+from tests.helpers import cli, write
 
 
 def judged(stage, cells):
@@ -39,7 +40,15 @@ def test_a_function_stands_in_for_the_learned_score():
     assert list(cc.Pipeline([stage]).stream([("ab", "x"), ("abc", "y")])) == [("abc", "y")]
     assert (stage.sample_size, stage.artifacts(), stage.needs_two_sides) == (0, {}, False)
     with pytest.raises(cc.StageError, match="a number for each"):
+        list(cc.Pipeline([cc.Score(function=len, min_score=0)]).stream([("a", "b")]))
+
+
+def test_a_score_of_your_own_needs_a_limit(folder):
+    with pytest.raises(cc.SettingsError, match="say what to keep"):
         list(cc.Pipeline([cc.Score(function=len)]).stream([("a", "b")]))
+    table = write("a.tsv", "Good day.\tGuten Tag.\t73\n")
+    result = cli("--preset", "web", "--score-col", 3, table)
+    assert (result.exit_code, "say what to keep" in result.stderr) == (2, True)
 
 
 def test_the_learned_score_cannot_exceed_one():
@@ -59,5 +68,11 @@ def test_the_learned_score_cannot_exceed_one():
     ],
 )
 def test_the_histogram_fits_the_range(cells, width, histogram):
-    found = statistics(ColumnScore(), cells)
-    assert found == {"min_score": 0.28, "bin_width": width, "histogram": histogram}
+    found = statistics(ColumnScore(min_score=0.28), cells)
+    assert found == {
+        "min_score": 0.28,
+        "limit": 0.28,
+        "noise_share": None,
+        "bin_width": width,
+        "histogram": histogram,
+    }
