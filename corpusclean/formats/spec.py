@@ -1,0 +1,118 @@
+"""All that is settled about an input before it is read. `inputs.look` makes it; readers obey it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from typing import Literal, NamedTuple
+
+from corpusclean.files.streams import shown
+from corpusclean.formats.chunk import Key, Layout, Record
+from corpusclean.formats.input import Format, Input
+
+Languages = tuple[str | None, str | None]
+Topic = Literal["format", "dialect", "header", "columns", "languages"]
+Basis = Literal["option", "declaration", "name", "content"]
+"""Each beats those after it."""
+
+SAMPLE_ROWS, SAMPLE_BYTES = 1000, 2 << 20
+"""The start of a file that is looked at: these rows, or fewer if they take more than this."""
+
+ROLE_OPTIONS = {
+    "score": "--score-col",
+    "document": "--documents",
+    "src_lang": "--src-lang-col",
+    "tgt_lang": "--tgt-lang-col",
+}
+
+
+class Evidence(NamedTuple):
+    topic: Topic
+    basis: Basis
+    text: str
+    is_note: bool = False  # whether every run's summary says it
+
+
+@dataclass(frozen=True)
+class InputSpec:
+    """One file, or one pair of files, along with any side files."""
+
+    format: Format
+    files: tuple[str, ...] = ()
+    options: Input = field(default_factory=Input)
+    languages: Languages = (None, None)
+    """As given, or else as the file says."""
+    layout: Layout = field(default_factory=Layout)
+    """The dialect, the columns and the direction."""
+    header_lines: int = 0  # what comes before the first row
+    has_language_keys: bool = False  # whether each row's own keys may name its languages
+    evidence: tuple[Evidence, ...] = ()
+    warnings: tuple[str, ...] = ()
+    encoding_advice: str = ""
+    """What to tell the user if some lines are not UTF-8."""
+    sample_records: Sequence[Record] = field(default=(), repr=False)
+    """Some first rows, where only they can tell the types of the fields."""
+
+    def because(self, topic: Topic, basis: Basis, text: str, is_note: bool = False) -> InputSpec:
+        return replace(self, evidence=(*self.evidence, Evidence(topic, basis, text, is_note)))
+
+    def warning(self, text: str) -> InputSpec:
+        return replace(self, warnings=(*self.warnings, text))
+
+    def basis(self, topic: Topic) -> Basis | None:
+        return next((found.basis for found in self.evidence if found.topic == topic), None)
+
+    @property
+    def name(self) -> str:
+        """Of its first file, for a message."""
+        return shown(self.files[0])
+
+    @property
+    def notes(self) -> list[str]:
+        return [found.text for found in self.evidence if found.is_note]
+
+    @property
+    def checks_sides(self) -> bool:
+        return "side_check" not in self.options.without
+
+    @property
+    def has_many_languages(self) -> bool:
+        """Whether each row names its own languages, in the fields `src_lang` and `tgt_lang`."""
+        return self.has_language_keys or bool({"src_lang", "tgt_lang"} & self._roles.keys())
+
+    @property
+    def role_files(self) -> dict[str, int]:
+        """The side file that the user named for each of the ledger's fields."""
+        found = {role: self._side_file_called(name) for role, name in self._roles.items()}
+        return {role: number for role, number in found.items() if number is not None}
+
+    @property
+    def role_columns(self) -> dict[str, int | str]:
+        """The column that the user named for each of the others."""
+        return {role: name for role, name in self._roles.items() if role not in self.role_files}
+
+    @property
+    def _roles(self) -> dict[str, int | str]:
+        options = self.options
+        documents = None if options.documents == "blank" else options.documents
+        named = options.score_col, documents, options.src_lang_col, options.tgt_lang_col
+        return {r: name for r, name in zip(ROLE_OPTIONS, named, strict=True) if name is not None}
+
+    def _side_file_called(self, name: int | str) -> int | None:
+        paths, wanted = self.options.side_files, os.path.normpath(str(name))
+        for spelled in (os.path.normpath, os.path.basename):
+            found = [at for at, path in enumerate(paths) if spelled(path) == wanted]
+            found = found or [at for at, p in enumerate(paths) if fnmatchcase(spelled(p), wanted)]
+            if len(found) == 1 and isinstance(name, str):
+                return found[0]
+        # Their numbers count on from two text files.
+        number = int(wanted) - 3 if wanted.isdecimal() and len(self.files) == 2 else -1
+        return number if 0 <= number < len(paths) else None
+
+
+def keys_for(languages: Languages) -> tuple[Key, Key]:
+    """Names for sides that have none."""
+    src, tgt = languages
+    return ((src,), (tgt,)) if src and tgt and src != tgt else (("src",), ("tgt",))
