@@ -59,13 +59,19 @@ class LineReader:
     """Hands out a file's lines in any number at a time. Only LF ends a line.
 
     With `diagnose`, a file that would otherwise be misread as a whole is an error.
+    `peeking` leaves an open pipe unread.
     """
 
     def __init__(
-        self, path: str, encoding: str = "utf-8", start: Start | None = None, diagnose: bool = True
+        self,
+        path: str,
+        encoding: str = "utf-8",
+        start: Start | None = None,
+        diagnose: bool = True,
+        peeking: bool = False,
     ) -> None:
         offset, skip = start or Start()
-        self.source = InputFile(path, encoding, offset)
+        self.source = InputFile(path, encoding, offset, peeking)
         self._diagnose = diagnose and not offset
         # What is read and not yet taken: whole lines, in pieces, each with its number of LFs.
         self._pieces: deque[tuple[memoryview, int]] = deque()
