@@ -14,7 +14,6 @@ _TABLE = (
     ("fuzzy", "true|yes|1|fuzzy", ""),
     # Trados: ConfirmationLevel, in SDLXLIFF and as a property in TMX
     ("conf", "draft|rejected.*", "translated|approved.*"),
-    ("x-confirmationlevel", "draft|rejected.*", "translated|approved.*"),
     # memoQ: mq:status
     (
         "status",

@@ -1,49 +1,48 @@
 """The text of a TMX or XLIFF segment, among the codes that stand for the document's own markup."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import takewhile
 from operator import eq
 from typing import Any, NamedTuple
 
+from corpusclean.formats.markup.codes import AROUND_TEXT, HALVES, SINGLE, Code, Definitions, code_of
 from corpusclean.formats.markup.xml_units import restored, with_stand_ins
+from corpusclean.text.characters import UNSPACED_CLASS
 
-# Any other element, such as `hi`, `g` or `pc`, holds text.
-_CODES = frozenset(("bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec", "cp"))
-_PLACEHOLDERS = frozenset(
-    ("ph", "ut", "x")
-)  # these may stand for a word, with a space on each side
-_BREAK_TYPE = re.compile(r"(?i)(x-|\w+:)*(lb|pb|cb|br|tab|line-?break|newline)")
-_NATIVE_BREAK = re.compile(
-    r"(?i)\A\s+\Z|</?(\w+:)?(br|hr|tab|line-break|p|div|li|t[dhr]|h[1-6])(?![\w-])"
-    r"|\\(par|line|tab|page|column|[nrt])(?![a-z])"
-    r'|\A&nbsp;\Z|<mq:ch val="(\s|&#(9|1[03]|160|x0*([9ad]|a0));)+"'
-)
+_TWO_WORDS = re.compile(rf"(?!.?[{UNSPACED_CLASS}])[^\s(\[{{<«‹“‘„'’\"/\\@#$¿¡-]\w")
 _LONGEST_COMPARED = 1000  # in characters, as comparing takes more than linear time
 
 
+class Text(NamedTuple):
+    text: str | None  # None if it has an entity that is not known
+    codes: tuple[Code, ...] = ()
+
+
 class _Piece(NamedTuple):
-    """A run of text: that of an element, or the one after it."""
+    """A run of text, which is that of an element or the one after it, and the code before it."""
 
     element: Any
     slot: str
-    after_break: bool = False
-    after_placeholder: bool = False
+    code: Code | None = None
 
     @property
     def text(self) -> str:
         return getattr(self.element, self.slot) or ""
 
 
-def _pieces(element: Any, native: Mapping[str, str]) -> Iterator[_Piece]:
-    yield _Piece(element, "text")
+def _pieces(element: Any, definitions: Definitions, start: Code | None = None) -> Iterator[_Piece]:
+    yield _Piece(element, "text", start)
     for child in element:
-        name = child.tag.rpartition("}")[2]
-        if name not in _CODES and not _is_deleted(child):
-            yield from _pieces(child, native)
-        is_break = name in _CODES and _is_break(child, native)
-        yield _Piece(child, "tail", is_break, name in _PLACEHOLDERS)
+        tag, code = child.tag.rpartition("}")[2], None
+        if tag in SINGLE | HALVES:
+            code = code_of(child, tag, definitions)
+        elif not _is_deleted(child):
+            code = code_of(child, tag, definitions) if tag in AROUND_TEXT else None
+            yield from _pieces(child, definitions, code)
+            code = code and code._replace(name="")
+        yield _Piece(child, "tail", code)
 
 
 def _is_deleted(element: Any) -> bool:
@@ -51,34 +50,30 @@ def _is_deleted(element: Any) -> bool:
     return element.get("{MQXliff}tctype", element.get("mtype")) in ("x-sdl-deleted", "del")
 
 
-def _is_break(code: Any, native: Mapping[str, str]) -> bool:
-    if any(_BREAK_TYPE.fullmatch(code.get(name, "")) for name in ("type", "ctype", "subType")):
-        return True
-    forms = [code.text, code.get("equiv-text"), code.get("equiv"), native.get(code.get("dataRef"))]
-    forms.append(" " if code.get("hex", "").lstrip("0").upper() in ("B", "C") else "")
-    return any(_NATIVE_BREAK.search(form) for form in forms if form)
-
-
-def text_of(segment: Any, native: Mapping[str, str] = {}) -> str | None:
-    """The text alone, with a space for a break. None if it has an entity that is not known.
-
-    `native` has the content of the codes that only refer to it.
-    """
-    if not len(segment):
-        return restored(segment.text or "")
+def text_of(segment: Any, definitions: Definitions | None = None) -> Text:
+    """A break is a space, and so is a code that alone stands between two words."""
+    if segment is None or not len(segment):
+        return Text("" if segment is None else restored(segment.text or ""))
     parts: list[str] = []
+    codes: list[Code] = []
     broken = has_gap = False
-    for piece in _pieces(segment, native):
-        broken |= piece.after_break
-        has_gap |= piece.after_placeholder
+    for piece in _pieces(segment, definitions or {}):
         text = piece.text
+        if code := piece.code:
+            codes.append(code)
+            text, broken, has_gap = (
+                code.text + text,
+                broken or code.is_break,
+                has_gap or code.is_gap,
+            )
         if has_gap and (not parts or parts[-1].endswith(" ")):
             text = text.removeprefix(" ")
         if text:
-            needs_space = broken and parts and not (parts[-1][-1].isspace() or text[0].isspace())
-            parts.append(f" {text}" if needs_space else text)
+            joint = parts[-1][-1] + text[0] if parts else " "
+            is_parted = joint.strip() == joint if broken else has_gap and _TWO_WORDS.match(joint)
+            parts.append(f" {text}" if is_parted else text)
             broken = has_gap = False
-    return restored("".join(parts).removesuffix(" " * has_gap))
+    return Text(restored("".join(parts).removesuffix(" " * has_gap)), tuple(codes))
 
 
 def set_text(segment: Any, text: str) -> bool:
@@ -94,13 +89,14 @@ def set_text(segment: Any, text: str) -> bool:
 def _lay_over_codes(segment: Any, text: str) -> bool:
     """Keep each code between the same visible characters, and on its side of a space."""
     pieces = list(_pieces(segment, {}))
-    olds = [restored(piece.text) or "" for piece in pieces]
+    codes = [piece.code or Code() for piece in pieces]
+    olds = [code.text + (restored(p.text) or "") for code, p in zip(codes, pieces, strict=True)]
     visible = [at for at, char in enumerate(text) if not char.isspace()]
     places = _places("".join("".join(olds).split()), "".join(text.split()))
-    last_gap = max((n for n, piece in enumerate(pieces) if piece.after_placeholder), default=0)
+    last_gap = max((number for number, code in enumerate(codes) if code.is_gap), default=0)
     start = seen = 0
-    after_space = broken = False
-    for number, (piece, old) in enumerate(zip(pieces, olds, strict=True)):
+    after_space = is_parted = False
+    for number, (piece, code, old) in enumerate(zip(pieces, codes, olds, strict=True)):
         seen += len("".join(old.split()))
         after_space = old[-1].isspace() if old else after_space
         place = len(visible) if number == len(pieces) - 1 else places.get(seen)
@@ -110,19 +106,20 @@ def _lay_over_codes(segment: Any, text: str) -> bool:
             stop = visible[place] if place < len(visible) else len(text)
         else:
             stop = visible[place - 1] + 1 if place else 0
-        own = text[start:stop]
-        broken |= piece.after_break
-        if broken and not old[:1].isspace():
-            own = own.lstrip(" ")  # the break is the space
-        broken &= not old
-        # The spaces that `text_of` left out with a placeholder.
-        if piece.after_placeholder and old[:1] == " " and text[start - 1 : start] in ("", " "):
-            own = " " + own
-        if number < last_gap and old[-1:] == " " != own[-1:] and stop == len(text):
-            own += " "
-        setattr(piece.element, piece.slot, own)
+        new = text[start:stop]
+        is_parted |= code.is_break or code.is_gap
+        if is_parted and not old[:1].isspace():
+            new = new.lstrip(" ")  # the code is the space
+        is_parted &= not old
+        # The spaces that `text_of` left out with a gap.
+        if code.is_gap and old[:1] == " " and text[start - 1 : start] in ("", " "):
+            new = " " + new
+        if number < last_gap and old[-1:] == " " != new[-1:] and stop == len(text):
+            new += " "
+        setattr(piece.element, piece.slot, new[len(code.text) :])
         start = max(start, stop)
-    return (text_of(segment) or "").split() == text.split()
+    # A placeholder keeps its capitals.
+    return (text_of(segment).text or "").lower().split() == text.lower().split()
 
 
 def _shared_start(old: list[str], new: list[str]) -> int:

@@ -12,14 +12,19 @@ from corpusclean.files.streams import shown
 from corpusclean.formats.base import Languages
 from corpusclean.formats.input import Input
 from corpusclean.formats.markup.decoding import encoding_of, numbered_lines
-from corpusclean.formats.markup.segments import FUZZY, Segment, SegmentReader, too_big
+from corpusclean.formats.markup.drafts import FUZZY
+from corpusclean.formats.markup.segments import Segment, SegmentReader, too_big
 from corpusclean.language.tags import same_language
 
-_KEYWORD = re.compile(rb"(msgctxt|msgid_plural|msgid|msgstr(?:\[[0-9]\])?)?\s*")
-_STRING = re.compile(rb'"([^"\\]*(?:\\.[^"\\]*)*)"\s*')
+_TOKEN = re.compile(
+    rb"""\s*(?:(?P<comment>\#.*)|"(?P<string>[^"\\]*+(?:\\.[^"\\]*+)*+)"
+    |(?P<keyword>domain|msgctxt|msgid_plural|msgid|msgstr(?:\s*\[\s*[0-9]+\s*\])?)|(?P<other>.+))""",
+    re.VERBOSE,
+)
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))")
 _ESCAPED = dict(zip(b"abfnrtv\\\"'?", b"\a\b\f\n\r\t\v\\\"'?", strict=True))
 _CHARSET = re.compile(rb"Content-Type: *text/plain; *charset=(?!CHARSET)([\w.:-]+)")
+_LONGEST_CONTINUED = 1 << 14  # bytes, as each further line reads the string again
 _A_FEW = 3  # a count that takes the plain plural, also where there is a dual
 
 
@@ -68,8 +73,8 @@ class PoReader(SegmentReader):
             if not entry.text("msgid") and b"msgctxt" not in entry.strings:
                 header = entry.text("msgstr")
                 languages = (
-                    _header_field(header, "X-Source-Language"),
-                    _header_field(header, "Language"),
+                    _language(header, "X-Source-Language"),
+                    _language(header, "Language"),
                 )
                 singular, plural = _plural_forms(header)
                 continue
@@ -86,54 +91,61 @@ class PoReader(SegmentReader):
 
     def _entries(self, peeking: bool) -> Iterator[_Entry]:
         entry, keyword, size, number = _Entry(), b"", 0, 0
-        for number, line, true_size in numbered_lines(self.files[0], self._encoding, peeking):
-            if not (line := line.strip()):
+        for number, kind, text, true_size in self._tokens(peeking):
+            lacks_string = keyword and keyword not in entry.strings
+            if kind == "other" or (not keyword if kind == "string" else lacks_string):
+                raise self._broken(number, "expected a comment, or a keyword and a quoted string")
+            if kind == "string":
+                size += true_size or len(text)
+                string = entry.strings.setdefault(keyword, bytearray())
+                if len(string) <= MAX_LINE_BYTES:
+                    string += _ESCAPE.sub(_unescaped, text)
+                if size > MAX_LINE_BYTES:
+                    entry.too_big = max(entry.too_big, size)
                 continue
+            entry.strings.pop(b"domain", None)
+            is_translation = text.startswith(b"msgstr")
+            if entry.has_translation and not is_translation:
+                yield entry
+                entry = _Entry()
+            keyword, size = b"".join(text.split()) if kind == "keyword" else b"", 0
+            if keyword in entry.strings or (is_translation and b"msgid" not in entry.strings):
+                raise self._broken(number, f"this {keyword.decode()} is out of place")
+            # The flags above an obsolete entry are its own.
+            entry.is_fuzzy &= not text.startswith(b"#~")
+            if text.startswith((b"#,", b"#=")):
+                entry.is_fuzzy |= b"fuzzy" in re.split(rb"[,=\s]", text)
+        if keyword and keyword not in entry.strings:
+            raise self._broken(number, f"the last {keyword.decode()} has no string")
+        if entry.has_translation:
+            yield entry
+        elif entry.strings.keys() - {b"domain"}:
+            raise self._broken(number, "the last entry has no msgstr")
+
+    def _tokens(self, peeking: bool) -> Iterator[tuple[int, str, bytes, int]]:
+        """As for msgfmt, a line may hold any number of them, and go on after a backslash."""
+        begun = b""
+        for number, line, true_size in numbered_lines(self.files[0], self._encoding, peeking):
             if number == 1 and b"\rmsg" in line:
                 raise self._broken(
                     1, "its lines end with CR alone; convert it with: tr '\\r' '\\n'"
                 )
-            if line.startswith((b"#", b"msgctxt", b"msgid")) and entry.has_translation:
-                yield entry
-                entry, keyword = _Entry(), b""
-            if line.startswith(b"#"):
-                # The flags above an obsolete entry are its own.
-                entry.is_fuzzy &= not line.startswith(b"#~")
-                entry.is_fuzzy |= line.startswith(b"#,") and b"fuzzy" in re.split(rb"[,\s]", line)
-                continue
-            found = _KEYWORD.match(line)
-            assert found
-            if found[1]:
-                keyword, size = found[1], 0
-                if keyword in entry.strings or (keyword[3] == ord("s") and not entry.strings):
-                    raise self._broken(number, f"this {keyword.decode()} is out of place")
-            text = line[found.end() + 1 :] if true_size else _unquoted(line, found.end())
-            if text is None or not keyword:
-                raise self._broken(number, "expected a comment, or a keyword and a quoted string")
-            size += true_size or len(text)
-            held = entry.strings.setdefault(keyword, bytearray())
-            if len(held) <= MAX_LINE_BYTES:
-                held += text
-            if size > MAX_LINE_BYTES:
-                entry.too_big = max(entry.too_big, size)
-        if entry.has_translation:
-            yield entry
-        elif entry.strings:
-            raise self._broken(number, "the last entry has no msgstr")
+            line, begun = (begun + line).rstrip(), b""
+            if true_size:
+                line = line.rstrip(b"\\") + b'"'
+            for token in _TOKEN.finditer(line):
+                kind = str(token.lastgroup)
+                if kind == "other" and line.endswith(b"\\") and len(line) <= _LONGEST_CONTINUED:
+                    begun = token[kind][:-1]
+                else:
+                    yield number, kind, token[kind], true_size
+        if begun:
+            yield number, "other", begun, 0
 
     def _broken(self, line: int, cause: str) -> InputError:
         return InputError(
             f"{shown(self.files[0])}, line {line}: the PO is broken or cut off: {cause}"
         )
-
-
-def _unquoted(line: bytes, at: int) -> bytes | None:
-    """The strings from here to the end of the line, joined. None if there is anything else."""
-    parts = []
-    while found := _STRING.match(line, at):
-        parts.append(_ESCAPE.sub(_unescaped, found[1]))
-        at = found.end()
-    return b"".join(parts) if parts and at == len(line) else None
 
 
 def _unescaped(found: re.Match[bytes]) -> bytes:
@@ -142,8 +154,9 @@ def _unescaped(found: re.Match[bytes]) -> bytes:
     return bytes([(int(found[1], 8) if found[1] else int(found[2], 16)) & 0xFF])
 
 
-def _header_field(header: str, name: str) -> str | None:
-    found = re.search(rf"(?m)^{name}:[ \t]*([\w@.-]+)", header)
+def _language(header: str, name: str) -> str | None:
+    """The locales C and POSIX are no language, and neither is a template's blank."""
+    found = re.search(rf"(?mi)^{name}:[ \t]*(?!(?:C|POSIX|LANGUAGE)\b)([\w@.-]+)", header)
     return found[1] if found else None
 
 

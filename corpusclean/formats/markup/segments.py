@@ -1,8 +1,12 @@
 """What XLIFF, PO and WMT's files have in common: segments whose languages the file states."""
 
+from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
@@ -11,12 +15,15 @@ from corpusclean.files.streams import shown
 from corpusclean.formats.base import ROLE_OPTIONS, Languages, Reader, keys_for
 from corpusclean.formats.chunk import Chunk, Key, Layout, batch_of, in_groups
 from corpusclean.formats.input import Input
+from corpusclean.formats.markup.drafts import FUZZY
+from corpusclean.formats.markup.inline import Text
+from corpusclean.formats.markup.xml_units import UNKNOWN_ENTITY
 from corpusclean.language.tags import best_matches
-from corpusclean.ledger import Finding
+from corpusclean.ledger import Finding, Ledger
 from corpusclean.text.lines import Lines
 
-FUZZY = Finding("fuzzy", "tgt")
-"""The file itself marks the translation as a draft."""
+INLINE_CODES = "inline_codes"
+"""The report's name for the change to a pair whose codes became a space, or nothing."""
 
 
 class Segment(NamedTuple):
@@ -26,6 +33,22 @@ class Segment(NamedTuple):
     finding: Finding | None = None
     fields: Mapping[str, str] = {}  # such as `docid`, for --documents or --score-col to name
     other_texts: tuple[str, ...] = ()  # more references or languages, for a test set
+    has_lost_codes: bool = False
+    unmatched_codes: int = 0  # how many of the lost ones only one side has
+
+    @classmethod
+    def of(cls, src: Text, tgt: Text, finding: Finding | None = None, **others: Any) -> Self:
+        """A pair without a translation is `empty`, whatever else is said of it."""
+        if src.text is None or tgt.text is None:
+            finding = UNKNOWN_ENTITY
+        elif not tgt.text.strip():
+            finding = None
+        if src.codes or tgt.codes:
+            names = Counter(code.name for code in src.codes if code.name)
+            names.subtract(code.name for code in tgt.codes if code.name)
+            others["unmatched_codes"] = sum(map(abs, names.values()))
+            others["has_lost_codes"] = not all(code.text for code in src.codes + tgt.codes)
+        return cls(src.text or "", tgt.text or "", finding=finding, **others)
 
 
 def too_big(size: int) -> Finding | None:
@@ -33,15 +56,31 @@ def too_big(size: int) -> Finding | None:
     return Finding("line_too_big", "both", size, line_reader.MAX_LINE_BYTES) if size else None
 
 
+@dataclass(frozen=True)
 class SegmentLayout(Layout):
+    keeps_drafts: bool = field(default=False, kw_only=True)
+
     def parse(self, rows: Any) -> Batch:
         segments: list[Segment] = rows
         sources, targets = [row.src for row in segments], [row.tgt for row in segments]
         batch = batch_of(Lines.of_texts(sources), Lines.of_texts(targets))
-        batch.ledger.reject_each({at: s.finding for at, s in enumerate(segments) if s.finding})
-        for role, (name,) in self.roles.items():
-            batch.ledger.fields[role] = Lines.of_texts([s.fields.get(name, "") for s in segments])
+        self._enter(batch.ledger, dict(enumerate(segments)))
         return batch
+
+    def _enter(self, ledger: Ledger, segments: Mapping[int, Segment]) -> None:
+        """Note what these rows have besides their text. With roles, they must be all the rows."""
+        findings = {at: s.finding for at, s in segments.items() if s.finding}
+        if self.keeps_drafts:
+            findings = {at: found for at, found in findings.items() if found.reason != FUZZY.reason}
+        ledger.reject_each(findings)
+        ledger.marks["unmatched_codes"] = unmatched = np.zeros(len(ledger), np.int32)
+        if rows := [at for at, segment in segments.items() if segment.has_lost_codes]:
+            ledger.mark_fixed(INLINE_CODES, np.array(rows))
+            unmatched[rows] = [segments[at].unmatched_codes for at in rows]
+        for role, (name,) in self.roles.items():
+            ledger.fields[role] = Lines.of_texts(
+                [s.fields.get(name, "") for s in segments.values()]
+            )
 
 
 def roles_in(reader: Reader, held: Sequence[str]) -> dict[str, Key]:
@@ -71,7 +110,8 @@ class SegmentReader(Reader):
         first = self._first_that_fits()
         self.languages = self._completed(first.languages)
         roles = roles_in(self, list(first.fields))
-        self.layout = SegmentLayout(*keys_for(self.languages), roles=roles)
+        keys, keeps_drafts = keys_for(self.languages), "fuzzy" in options.without
+        self.layout = SegmentLayout(*keys, roles=roles, keeps_drafts=keeps_drafts)
         note_direction(self, languages)
 
     def segments(self, peeking: bool = False) -> Generator[Segment]:

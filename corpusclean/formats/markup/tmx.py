@@ -16,36 +16,62 @@ from corpusclean.errors import InputError, SettingsError
 from corpusclean.files import line_reader
 from corpusclean.files.streams import shown
 from corpusclean.formats.base import HEAD_ROWS, Languages, Reader, RowWriter, keys_for
-from corpusclean.formats.chunk import Chunk, changed_rows, in_groups
+from corpusclean.formats.chunk import (
+    Chunk,
+    batch_of,
+    changed_rows,
+    in_groups,
+    join_lines,
+    malformed,
+)
 from corpusclean.formats.input import Input
+from corpusclean.formats.markup.drafts import FUZZY, is_draft
 from corpusclean.formats.markup.inline import set_text, text_of
-from corpusclean.formats.markup.segments import Segment, SegmentLayout, note_direction, roles_in
+from corpusclean.formats.markup.segments import (
+    INLINE_CODES,
+    Segment,
+    SegmentLayout,
+    note_direction,
+    roles_in,
+)
 from corpusclean.formats.markup.xml_units import (
     MAX_UNIT_BYTES,
     UNKNOWN_ENTITY,
+    XML_LANG,
     Unit,
     Units,
+    is_well_formed,
     restored,
     writable,
 )
 from corpusclean.formats.tables.records import column_names, flat_rows
 from corpusclean.language.tags import best_matches, standard_tag
+from corpusclean.text.lines import Block, Lines
 from corpusclean.version import __version__
 
 CODES_DROPPED = "tmx_codes_dropped"
 """The report's name for the change to a segment whose inline codes have no place in its fix."""
 
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _LANGUAGE_ATTRIBUTE = re.compile(rb"""[\s:]lang\s*=\s*["']([^"'<]{0,80})""")
-_INDENTATION = re.compile(r">\s+(?=<(?:/?tuv?|seg|prop|note|/header)[\s>/])")
+_INDENTATION = re.compile(rb">\s+(?=<(?:/?tuv?|seg|prop|note|/header)[\s>/])")
+_NOT_COPIED = (b"\n", b"\r", b"<!", b"<?", b" lang=")
 _ANY_LANGUAGE = "*all*"
+_NO_SEG = malformed("a <tuv> has no <seg> around its text")
+
+# In well-formed XML, a unit of this shape says just what it seems to, and needs no parser. Any
+# other gives a match too, without languages. Each ends with NUL, which XML cannot hold.
+_NOTES = rb"\s*+(?:<(?:prop|note)(?:\s(?![^>]*ConfirmationLevel)[^>]*+)?>[^<]*+</\w++>\s*+)*+"
+_VARIANT = rb'<tuv xml:lang="([\w-]++)"[^>]*+>%b<seg>([^<]*+)</seg>\s*+</tuv>\s*+' % _NOTES
+_PLAIN_UNIT = re.compile(rb"\s*+<tu(?:\s[^>]*+)?>%b%b</tu>\0|[^\0]*+\0" % (_NOTES, 2 * _VARIANT))
+_REFERENCE = re.compile(rb"&(?:#x0*([^;]+)|#0*([^;]+)|[^;]+);")
+_PREDEFINED = {b"&amp;": b"&", b"&lt;": b"<", b"&gt;": b">", b"&quot;": b'"', b"&apos;": b"'"}
 
 
 def _segments_by_language(unit: Any) -> dict[str, Any]:
     segments: dict[str, Any] = {}
     for segment in unit.iter("{*}seg"):
         variant = segment.getparent()
-        tag = (variant.get(_XML_LANG) or variant.get("lang") or "").strip().lower()
+        tag = (variant.get(XML_LANG) or variant.get("lang") or "").strip().lower()
         segments.setdefault(tag, segment)
     return segments
 
@@ -65,7 +91,14 @@ def _chosen(wanted: tuple[str, str], tags: tuple[str, ...]) -> tuple[str | None,
 
 class _Units(NamedTuple):
     path: str
-    units: list[Unit]
+    runs: list[Unit]
+
+
+class _Rows(NamedTuple):
+    """Each unit's XML, and the rows of those that are not well-formed."""
+
+    xml: list[bytes]
+    broken: list[int]
 
 
 @dataclass(frozen=True)
@@ -73,9 +106,37 @@ class TmxLayout(SegmentLayout):
     languages: tuple[str, str] = ("", "")
 
     def parse(self, rows: _Units) -> Batch:
-        batch = super().parse([self._segment(unit, rows.path) for unit in rows.units])
-        batch.ledger.raw_rows = rows
+        xml = [unit for run in rows.runs for unit in run.cut()]
+        is_sound = is_well_formed(b"".join(xml))
+        broken = (
+            [] if is_sound else [row for row, unit in enumerate(xml) if not is_well_formed(unit)]
+        )
+        sound = [*xml, b""]
+        for row in broken:
+            sound[row] = b""
+        found = _PLAIN_UNIT.findall(b"\0".join(sound))
+        by_tags = {tags: self._places(tags) for tags in {match[::2] for match in found}}
+        places = [by_tags[match[::2]] for match in found]
+        sides = [
+            _unescaped([m[at[side]] if at else b"" for m, at in zip(found, places, strict=True)])
+            for side in (0, 1)
+        ]
+        segments = {}
+        if None in places:
+            units = enumerate(unit for run in rows.runs for unit in run.units())
+            segments = {row: self._segment(u, rows.path) for row, u in units if not places[row]}
+            for side, lines in enumerate(sides):
+                texts = [(segment.src, segment.tgt)[side] for segment in segments.values()]
+                sides[side] = lines.replace(np.array(list(segments)), Block.of_texts(texts))
+        batch = batch_of(sides[0], sides[1], raw_rows=_Rows(xml, broken))
+        self._enter(batch.ledger, segments)
         return batch
+
+    def _places(self, as_written: tuple[bytes, ...]) -> tuple[int, ...] | None:
+        """Which groups of a plain unit's match are the source and the target, if they serve."""
+        tags = tuple(tag.decode().lower() for tag in as_written)
+        chosen = _chosen(self.languages, tags) if all(tags) and not self.roles else (None,)
+        return None if None in chosen else tuple(2 * tags.index(tag) + 1 for tag in chosen)
 
     def sides(self, element: Any) -> list[Any]:
         """The `<seg>` of the source and that of the target, or None for one that is missing."""
@@ -87,10 +148,30 @@ class TmxLayout(SegmentLayout):
         if unit.too_big:
             return Segment(unit.excerpt, "", finding=unit.too_big)
         element = unit.parse(path)
-        src, tgt = ["" if side is None else text_of(side) for side in self.sides(element)]
-        finding = UNKNOWN_ENTITY if src is None or tgt is None else None
-        fields = _fields(element) if self.roles else {}
-        return Segment(src or "", tgt or "", finding=finding, fields=fields)
+        src, tgt = map(text_of, self.sides(element))
+        if not (src.text and tgt.text) and _lacks_seg(element):
+            return Segment(src.text or "", tgt.text or "", finding=_NO_SEG)
+        fields = _fields(element) if self.roles or b"ConfirmationLevel" in unit.data else {}
+        is_fuzzy = is_draft({"conf": fields.get("x-ConfirmationLevel", "")})
+        return Segment.of(src, tgt, FUZZY if is_fuzzy else None, fields=fields)
+
+
+def _lacks_seg(unit: Any) -> bool:
+    return any((variant.text or "").strip() for variant in unit.iter("{*}tuv"))
+
+
+def _unescaped(texts: list[bytes]) -> Lines:
+    """A line for each text, with CR for any line break in it."""
+
+    def character(found: re.Match[bytes]) -> bytes:
+        if not found.lastindex:
+            return _PREDEFINED[found[0]]
+        return chr(int(found[1], 16) if found[1] else int(found[2])).encode()
+
+    data = _REFERENCE.sub(character, b"\0".join([*texts, b""]))
+    if b"\n" in data:
+        data = data.replace(b"\r\n", b"\r").replace(b"\n", b"\r")
+    return Lines.of_block(Block(data.replace(b"\0", b"\n")))
 
 
 class TmxReader(Reader):
@@ -102,7 +183,7 @@ class TmxReader(Reader):
         self._path = path = files[0]
         head, sources = [], Counter[str]()
         fields: dict[str, str] = {}
-        units = next(self._groups(HEAD_ROWS, 2 * MAX_UNIT_BYTES, peeking=True), None)
+        units = next(in_groups(self._units(peeking=True), HEAD_ROWS, 2 * MAX_UNIT_BYTES), None)
         if not units:
             raise InputError(f"{shown(path)} holds no translation units (<tu>)")
         for unit in units:
@@ -111,6 +192,10 @@ class TmxReader(Reader):
                 head.append(list(_segments_by_language(element)))
                 sources[element.get("srclang", _ANY_LANGUAGE)] += 1
                 fields |= _fields(element)
+        if head and not any(head) and _lacks_seg(element):
+            raise InputError(
+                f"{shown(path)}, line {unit.line}: a <tuv> has no <seg> around its text"
+            )
         if not head and not all(languages):
             limit = f"{MAX_UNIT_BYTES >> 20} MiB"
             raise InputError(f"{shown(path)}: its first units are all over the limit of {limit}")
@@ -118,20 +203,23 @@ class TmxReader(Reader):
         declared += [tag for tag, _ in sources.most_common(2)]
         self.languages = wanted = self._choose_languages(head, declared)
         roles = roles_in(self, list(fields))
-        self.layout = TmxLayout(*keys_for(wanted), roles=roles, languages=wanted)
+        self.layout = TmxLayout(
+            *keys_for(wanted),
+            roles=roles,
+            languages=wanted,
+            keeps_drafts="fuzzy" in options.without,
+        )
         note_direction(self, languages)
 
-    def _groups(self, most_units: int, most_bytes: int, peeking: bool) -> Iterator[list[Unit]]:
-        def sized() -> Iterator[tuple[Unit, int]]:
-            units = Units(self._path, "tu|header", self.options.encodings[0], peeking)
-            for unit in units:
-                self._share_read = units.share_read
-                if unit.name == "tu":
-                    yield unit, len(unit.data)
-                elif not unit.too_big:
-                    self.header = unit
-
-        return in_groups(sized(), most_units, most_bytes)
+    def _units(self, peeking: bool) -> Iterator[tuple[Unit, int]]:
+        encoding, in_runs = self.options.encodings[0], b"" if peeking else b"tu"
+        units = Units(self._path, "tu|header", encoding, peeking, in_runs)
+        for unit in units:
+            self._share_read = units.share_read
+            if unit.name == "tu":
+                yield unit, len(unit.data)
+            elif not unit.too_big:
+                self.header = unit
 
     def _choose_languages(self, head: list[list[str]], declared: list[str]) -> tuple[str, str]:
         held = Counter(tag for unit in head for tag in unit)
@@ -161,30 +249,32 @@ class TmxReader(Reader):
     def _chunks(self) -> Iterator[Chunk]:
         held: Counter[str] = Counter()
         unseen = list(self.layout.languages)
-        for units in self._groups(line_reader.BLOCK_LINES, line_reader.BLOCK_BYTES, peeking=False):
+        for units in in_groups(
+            self._units(peeking=False), line_reader.BLOCK_LINES, line_reader.BLOCK_BYTES // 2
+        ):
             if unseen:
                 found = _LANGUAGE_ATTRIBUTE.findall(b"".join(unit.data for unit in units))
                 tags = Counter(tag.decode(errors="replace").strip().lower() for tag in found)
                 unseen = [tag for tag in unseen if not best_matches(tag, list(tags))]
                 held = Counter(dict((held + tags).most_common(100)))
-            rows = _Units(self._path, units)
-            yield Chunk(self.layout, rows, len(units), share_read=self._share_read)
+            rows, size = _Units(self._path, units), sum(unit.elements for unit in units)
+            yield Chunk(self.layout, rows, size, share_read=self._share_read)
         if unseen:
             raise self._refusal(f"no unit has the language {unseen[0]}", held)
 
 
 def every_segment(path: str) -> Iterator[tuple[int, Segment]]:
-    """Each unit with its text in every language, for a test set."""
+    """Each unit with every text that it has, for a test set."""
     for number, unit in enumerate(Units(path, "tu", "utf-8"), 1):
-        segments = {} if unit.too_big else _segments_by_language(unit.parse(path))
-        texts = list(map(text_of, segments.values()))
+        variants = [] if unit.too_big else unit.parse(path).iter("{*}seg", "{*}tuv")
+        texts = [text_of(v).text for v in variants if v.find("{*}seg") is None]
         finding = unit.too_big or (UNKNOWN_ENTITY if None in texts else None)
         yield number, Segment("", "", finding=finding, other_texts=tuple(filter(None, texts)))
 
 
-def _on_one_line(element: Any) -> str:
-    xml = _INDENTATION.sub(">", etree.tostring(element, encoding="unicode"))
-    return xml.replace("\n", "&#10;") + "\n"
+def _on_one_line(element: Any) -> bytes:
+    xml = writable(etree.tostring(element, encoding="unicode"))
+    return _INDENTATION.sub(b">", xml).replace(b"\n", b"&#10;")
 
 
 def _escaped(text: str) -> str:
@@ -222,15 +312,15 @@ class TmxWriter(RowWriter):
         required = {"segtype": "sentence", "o-tmf": "corpusclean", "adminlang": "en"}
         required |= {"srclang": source, "datatype": "plaintext"}
         header.attrib.update(required | dict(header.attrib) | {"srclang": source})
-        start = '<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n'
-        return writable(f"{start}{_on_one_line(header)}<body>\n")
+        start = b'<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n'
+        return start + _on_one_line(header) + b"\n<body>\n"
 
     def footer(self) -> bytes:
         return b"</body>\n</tmx>\n"
 
     def render(self, kept: Batch) -> bytes:
-        if isinstance(self.layout, TmxLayout) and isinstance(kept.ledger.raw_rows, _Units):
-            return writable("".join(_patched_units(self.layout, kept)))
+        if isinstance(self.layout, TmxLayout) and isinstance(kept.ledger.raw_rows, _Rows):
+            return _kept_units(self.layout, kept)
         return writable("".join(self._new_units(kept)))
 
     def _new_units(self, kept: Batch) -> Iterator[str]:
@@ -256,23 +346,40 @@ class TmxWriter(RowWriter):
         return [standard_tag(self.languages[side]) if self.languages else "und"] * len(kept)
 
 
-def _patched_units(layout: TmxLayout, kept: Batch) -> Iterator[str]:
-    path, units = kept.ledger.raw_rows
-    without_codes = []
-    for row, changed, texts in zip(kept.rows.tolist(), changed_rows(kept), kept, strict=True):
-        element = units[row].parse(path)
-        if changed:
-            for segment, text in zip(layout.sides(element), texts, strict=True):
-                text = text.replace("\r", "\n")
-                if segment is not None and text != text_of(segment) and not set_text(segment, text):
-                    without_codes.append(row)
+def _kept_units(layout: TmxLayout, kept: Batch) -> bytes:
+    """A unit is copied without its indentation, unless its text or its XML has to change."""
+    xml, broken = kept.ledger.raw_rows
+    kept.ledger.fixed.pop(INLINE_CODES, None)  # here they stay
+    rows = kept.rows.tolist()
+    is_changed = changed_rows(kept)
+    must_parse = is_changed | np.isin(kept.rows, broken)
+    units = [
+        b"" if parsed else xml[row].lstrip()
+        for row, parsed in zip(rows, must_parse.tolist(), strict=True)
+    ]
+    joined = _INDENTATION.sub(b">", b"\0".join([*units, b""]))
+    units = joined.split(b"\0")[:-1]
+    if any(sign in joined for sign in _NOT_COPIED):
+        must_parse |= [any(sign in unit for sign in _NOT_COPIED) for unit in units]
+    places = np.flatnonzero(must_parse)
+    for at, texts in zip(places.tolist(), kept.take(places), strict=True):
+        element = Unit("tu", xml[rows[at]], 0, 0, ()).parse("")
+        for segment, text in zip(
+            layout.sides(element), texts if is_changed[at] else (), strict=False
+        ):
+            text = text.replace("\r", "\n")
+            if (
+                segment is not None
+                and text != text_of(segment).text
+                and not set_text(segment, text)
+            ):
+                kept.ledger.mark_fixed(CODES_DROPPED, kept.rows[[at]])
         for variant in element:
             if "lang" in variant.attrib:  # as TMX 1.1 called it
-                variant.set(_XML_LANG, variant.get(_XML_LANG) or variant.get("lang"))
+                variant.set(XML_LANG, variant.get(XML_LANG) or variant.get("lang"))
                 del variant.attrib["lang"]
-        yield _on_one_line(element)
-    if without_codes:
-        kept.ledger.mark_fixed(CODES_DROPPED, np.array(without_codes))
+        units[at] = _on_one_line(element)
+    return join_lines(units)
 
 
 open_reader, open_writer = TmxReader, TmxWriter.for_reader

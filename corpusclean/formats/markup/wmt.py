@@ -67,7 +67,7 @@ def _by_id(side: Any) -> dict[object, str | None]:
     for segment in side.iter("seg"):
         key = segment.get("id", "")
         turns[key] = turns.get(key, 0) + 1
-        texts[key, turns[key]] = text_of(segment)
+        texts[key, turns[key]] = text_of(segment).text
     return texts
 
 

@@ -1,71 +1,95 @@
 """XLIFF 1.2 and 2, also as Trados, memoQ and Phrase save it."""
 
+import html
+import re
+from collections import ChainMap
 from collections.abc import Generator, Iterator
 from typing import Any
 
+from lxml import etree
+
+from corpusclean.formats.markup.drafts import FUZZY, is_draft
 from corpusclean.formats.markup.inline import text_of
-from corpusclean.formats.markup.segments import FUZZY, Segment, SegmentReader
-from corpusclean.formats.markup.xml_units import UNKNOWN_ENTITY, Units
+from corpusclean.formats.markup.segments import Segment, SegmentReader
+from corpusclean.formats.markup.xml_units import XML_LANG, Unit, Units, attributes
 from corpusclean.ledger import Finding
 
-_FINISHED = ("translated", "reviewed", "signed-off", "final")
-_DRAFTS = ("new", "initial", "needs-", "Draft", "Rejected")  # the last two are Trados's
-_GUESSED = ("fuzzy-match", "mt-suggestion", "tm-suggestion", "rejected-")
 _NOT_TO_TRANSLATE = Finding("untranslated", detail={"problem": 'marked translate="no"'})
+_NOT_EQUIVALENT = Finding("untranslated", detail={"problem": 'marked equiv-trans="no"'})
+# Phrase writes its codes into the text: {1}, {b>bold<b}, and {j} where two segments were joined.
+_PHRASE_CODE = re.compile(
+    r"<[^<>]*>|\{(?P<x>[0-9]+|j)\}|\{(?P<bx>[0-9]+|[biu^_]+)&gt;|&lt;(?P<ex>[0-9]+|[biu^_]+)\}"
+)
+_LONGEST_DEFINITION = 1000
+
+_Marks = dict[str, str]
+_Definitions = dict[tuple[str, str], _Marks]
+_Pair = tuple[Any, Any, _Marks]
 
 
 class XliffReader(SegmentReader):
     def segments(self, peeking: bool = False) -> Generator[Segment]:
-        units = Units(self.files[0], "trans-unit|unit", self.options.encodings[0], peeking)
+        path = self.files[0]
+        units = Units(path, "trans-unit|unit|tag", self.options.encodings[0], peeking)
+        of_header: _Definitions = {}
         for unit in units:
             self.share_read = units.share_read
-            languages = (
-                unit.inherited("source-language") or unit.inherited("srcLang"),
-                unit.inherited("target-language") or unit.inherited("trgLang"),
-            )
-            fields = {"original": unit.inherited("original") or ""}
-            if unit.too_big:
-                yield Segment(unit.excerpt, "", languages, unit.too_big, fields)
-                continue
-            element = unit.parse(self.files[0])
-            data = element.iterfind("{*}originalData/{*}data")
-            native = {own.get("id"): own.text for own in data if own.get("id")}
-            is_locked = (element.get("translate") or unit.inherited("translate")) == "no"
-            pairs = _pairs_of_2 if unit.name == "unit" else _pairs_of_1
-            for source, target, is_draft in pairs(element):
-                src, tgt = ("" if s is None else text_of(s, native) for s in (source, target))
-                finding = None
-                if src is None or tgt is None:
-                    finding = UNKNOWN_ENTITY
-                elif tgt.strip():  # or else it is `empty`
-                    finding = _NOT_TO_TRANSLATE if is_locked else FUZZY if is_draft else None
-                yield Segment(src or "", tgt or "", languages, finding, fields)
+            if unit.name != "tag":
+                yield from _segments_of(unit, path, of_header)
+            elif not unit.too_big:
+                of_header |= _trados_definition(unit.parse(path))
 
 
-def _pairs_of_2(unit: Any) -> Iterator[tuple[Any, Any, bool]]:
+def _segments_of(unit: Unit, path: str, of_header: _Definitions) -> Iterator[Segment]:
+    src_lang = unit.inherited("source-language") or unit.inherited("srcLang")
+    tgt_lang = unit.inherited("target-language") or unit.inherited("trgLang")
+    fields = {"original": unit.inherited("original") or ""}
+    if unit.too_big:
+        yield Segment(unit.excerpt, "", (src_lang, tgt_lang), unit.too_big, fields)
+        return
+    element = unit.parse(path)
+    if element.get("restype") == "x-gettext-domain-header":
+        return
+    definitions = ChainMap(dict(_definitions_in(element)), of_header)
+    is_phrase = "memsource" in (unit.inherited("xmlns:m") or "") or ".mxliff" in path.lower()
+    for *sides, marks in (_pairs_of_2 if unit.name == "unit" else _pairs_of_1)(element):
+        src, tgt = (text_of(_with_phrase_codes(s) if is_phrase else s, definitions) for s in sides)
+        finding = FUZZY if is_draft(marks) else None
+        if (element.get("translate") or unit.inherited("translate")) in ("no", "false"):
+            finding = _NOT_TO_TRANSLATE
+        elif marks.get("equiv-trans") == "no":
+            finding = _NOT_EQUIVALENT
+        languages = (
+            src_lang or _language_of(element, "source"),
+            (_language_of(element, "target") if tgt.text else None) or tgt_lang,
+        )
+        yield Segment.of(src, tgt, finding, languages=languages, fields=fields)
+
+
+def _language_of(unit: Any, side: str) -> str | None:
+    found = next(unit.iter(f"{{*}}{side}"), None)
+    return None if found is None else found.get(XML_LANG)
+
+
+def _pairs_of_2(unit: Any) -> Iterator[_Pair]:
     for segment in unit.iterchildren("{*}segment"):
-        is_draft = segment.get("state", "").startswith(_DRAFTS)
-        yield segment.find("{*}source"), segment.find("{*}target"), is_draft
+        source, target = segment.find("{*}source"), segment.find("{*}target")
+        yield source, target, attributes(unit, segment, target)
 
 
-def _pairs_of_1(unit: Any) -> Iterator[tuple[Any, Any, bool]]:
+def _pairs_of_1(unit: Any) -> Iterator[_Pair]:
     """The unit's sentences, if both sides mark them, or else all of it."""
     target = unit.find("{*}target")
-    marks = {} if target is None else target.attrib
-    is_draft = marks.get("state") not in _FINISHED and (
-        marks.get("state", "").startswith(_DRAFTS)
-        or marks.get("state-qualifier", "").startswith(_GUESSED)
-        or unit.get("approved") == "no"
-    )
-    is_draft &= unit.get("approved") != "yes"
     sources, targets = _sentences(unit.find("{*}seg-source")), _sentences(target)
+    states = {state.get("id"): state for state in unit.iterfind("{*}seg-defs/{*}seg")}
+    marks = attributes(unit, target)
     if not (sources and targets):
-        yield unit.find("{*}source"), target, is_draft
+        yield unit.find("{*}source"), target, marks | attributes(*states.values())
         return
-    states = {own.get("id"): own.get("conf", "") for own in unit.iterfind("{*}seg-defs/{*}seg")}
     for key in sources | targets:
-        is_own_draft = states.get(key, "").startswith(_DRAFTS)
-        yield sources.get(key), targets.get(key), is_draft or is_own_draft
+        # Trados calls the first half of a split segment `1 a` here, and `1_x0020_a` in the text.
+        state = states.get(key, states.get(str(key).replace("_x0020_", " ")))
+        yield sources.get(key), targets.get(key), marks | attributes(state)
 
 
 def _sentences(side: Any) -> dict[object, Any]:
@@ -75,6 +99,40 @@ def _sentences(side: Any) -> dict[object, Any]:
         key = mark.get("mid")
         sentences[number if key is None or key in sentences else key] = mark
     return sentences
+
+
+def _trados_definition(tag: Any) -> _Definitions:
+    marks = {"native": "".join(tag.itertext()).strip(), **attributes(*tag)}
+    kept = {
+        name: marks[name][:_LONGEST_DEFINITION] for name in marks.keys() & {"native", "equiv-text"}
+    }
+    return {("id", tag.get("id", "")): kept}
+
+
+def _definitions_in(unit: Any) -> Iterator[tuple[tuple[str, str], _Marks]]:
+    """XLIFF 2's original data, and Phrase's."""
+    for data in unit.iterfind("{*}originalData/{*}data"):
+        for attribute in "dataRef", "dataRefStart", "dataRefEnd":
+            yield (attribute, data.get("id", "")), {"native": data.text or ""}
+    for mark in unit.iterfind("{*}tunit-metadata/{*}mark"):
+        yield ("id", mark.get("id", "")), {"native": html.unescape(mark.findtext("{*}content", ""))}
+
+
+def _with_phrase_codes(side: Any) -> Any:
+    def as_element(found: re.Match[str]) -> str:
+        tag = found.lastgroup
+        return (
+            found[0]
+            if not tag
+            else '<x ctype="lb"/>'
+            if found[tag] == "j"
+            else f'<{tag} id="{found[tag]}"/>'
+        )
+
+    if side is None:
+        return None
+    xml = etree.tostring(side, encoding="unicode", with_tail=False)
+    return etree.fromstring(_PHRASE_CODE.sub(as_element, xml))
 
 
 open_reader, every_segment = XliffReader, XliffReader.every_segment

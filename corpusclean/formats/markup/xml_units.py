@@ -23,11 +23,14 @@ from corpusclean.ledger import Finding
 
 MAX_UNIT_BYTES = 4 << 20
 MAX_DEPTH = 256
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _LONGEST_TAG = 1 << 16
-_LONGEST_NAMESPACES = 1 << 13  # their declarations are copied into every unit
+_LONGEST_NAMESPACES = 1 << 13  # their declarations are copied into the units
 
 _CLOSERS = {b"<!--": b"-->", b"<![CDATA[": b"]]>", b"<?": b"?>"}
 _ATTRIBUTES = rb"""[^<>"']*(?:(?:"[^<"]*"|'[^<']*')[^<>"']*)*"""
+_START_TAG = re.compile(b"<%b>" % _ATTRIBUTES)
+_HIDING = re.compile(rb"<[!?]")
 _PARSER = etree.XMLParser(
     resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
 )
@@ -45,11 +48,14 @@ _REFERENCES = re.compile(
 
 
 class Unit(NamedTuple):
+    """An element, or a run of several with only white space between them."""
+
     name: str
     data: bytes  # in UTF-8, and cut short if the unit is too big
     size: int
     line: int
     ancestors: tuple[dict[str, str], ...]  # their attributes, from the root down
+    elements: int = 1
 
     @property
     def too_big(self) -> Finding | None:
@@ -60,6 +66,19 @@ class Unit(NamedTuple):
     @property
     def excerpt(self) -> str:
         return self.data[: line_reader.KEPT_OF_BIG_LINE].decode(errors="replace")
+
+    def cut(self) -> list[bytes]:
+        """Each element of a run, with the white space before it."""
+        if self.elements == 1:
+            return [self.data]
+        end_tag = f"</{self.name}>".encode()
+        return [element + end_tag for element in self.data.split(end_tag)[:-1]]
+
+    def units(self) -> Iterator["Unit"]:
+        line = self.line
+        for data in self.cut():
+            yield Unit(self.name, data, self.size, line, self.ancestors)
+            line += data.count(b"\n")
 
     def inherited(self, attribute: str) -> str | None:
         """The nearest ancestor's value for an attribute."""
@@ -77,6 +96,21 @@ class Unit(NamedTuple):
             cause = re.sub(r",? line \d+(, column \d+)?", "", error.msg)
             line = self.line + error.lineno - 1
             raise InputError(f"{shown(path)}, line {line}: the XML is broken: {cause}") from None
+
+
+def is_well_formed(elements: bytes) -> bool:
+    """Whether some elements need no repair. This builds no tree, and so is quick."""
+    try:
+        expat.ParserCreate("utf-8", " ").Parse(b"<_>%b</_>" % elements, True)
+    except expat.ExpatError:
+        return False
+    return True
+
+
+def attributes(*elements: Any) -> dict[str, str]:
+    """Those of all the elements that are not None, in lower case and without their prefixes."""
+    items = (item for element in elements if element is not None for item in element.items())
+    return {name.rpartition("}")[2].lower(): value for name, value in items}
 
 
 def restored(text: str) -> str | None:
@@ -127,14 +161,22 @@ def _stand_in(found: re.Match[str]) -> str:
 
 
 class Units:
-    """A file's elements that have one of these names. `peeking` leaves a pipe unread."""
+    """A file's elements that have one of these names. `peeking` leaves a pipe unread.
 
-    def __init__(self, path: str, names: str, encoding: str, peeking: bool = False) -> None:
-        self._path, self._peeking = path, peeking
+    Those named `in_runs` come many to a `Unit` where they can, at no cost for each.
+    """
+
+    def __init__(
+        self, path: str, names: str, encoding: str, peeking: bool = False, in_runs: bytes = b""
+    ) -> None:
+        self._path, self._peeking, self._in_runs = path, peeking, in_runs
         self._encoding = encoding_of(path, encoding)
         self._tokens = re.compile(
             rb"<(?:(/?)(?:[\w.-]{1,40}:)?(%b)(?=[\s/>])%b>|!--|!\[CDATA\[|\?)"
             % (names.encode(), _ATTRIBUTES)
+        )
+        self._run_end = re.compile(
+            rb"</%b(?!\w|>[ \t\r\n]*<%b(?:\s%b)?(?<!/)>)" % (in_runs, in_runs, _ATTRIBUTES)
         )
         self.share_read: float | None = None
 
@@ -142,12 +184,12 @@ class Units:
         outside = _Surroundings(shown(self._path))
         name, size, line = b"", 0, 0  # of the open unit
         parts: list[bytes] = []
-        for piece, token, is_markup in self._pieces():
+        for piece, token, is_markup, count in self._pieces(outside):
             if token and token[2] == (name or token[2]) and bool(token[1]) != bool(name):
                 outside.skip(b"".join(parts))
                 raise outside.broken(f"<{token[2].decode()}> and its end tag don't pair up")
             if not name and token:
-                name, piece = token[2], outside.with_namespaces(piece)
+                name = token[2]
             if not name:
                 (outside.parse if is_markup else outside.skip)(piece)
                 continue
@@ -158,29 +200,34 @@ class Units:
                 parts.append(piece)
             else:
                 outside.skip(piece)
-            if token and token[2] == name and (token[1] or piece.endswith(b"/>")):
+            if token and token[2] == name and (count or token[1] or piece.endswith(b"/>")):
                 data = b"".join(parts)
                 outside.skip(data)
                 if size > MAX_UNIT_BYTES:
                     data = data[: line_reader.KEPT_OF_BIG_LINE]
-                outside.units += name != b"header"
-                yield Unit(name.decode(), data, size, line, outside.ancestors)
+                outside.units += (count or 1) * (name not in (b"header", b"tag"))
+                data = outside.with_namespaces(data)
+                yield Unit(name.decode(), data, size, line, outside.ancestors, count or 1)
                 name, parts, size = b"", [], 0
         outside.skip(b"".join(parts))
         outside.parse(b"", is_last=True)
 
-    def _pieces(self) -> Iterator[tuple[bytes, re.Match[bytes] | None, bool]]:
-        """The file as units' tags and what is between them, which is markup or else a comment."""
+    def _pieces(self, outside: "_Surroundings") -> Iterator[tuple[bytes, Any, bool, int]]:
+        """The file as units' tags and what is between them, which is markup or else a comment.
+
+        A run of units comes with its first tag and its number of units.
+        """
         closer, rest, more = b"", b"", b"?"
         with closing(InputFile(self._path, self._encoding, peeking=self._peeking)) as source:
             while more:
                 more = source.read(max(line_reader.BLOCK_BYTES, len(rest)))
                 data, at, self.share_read = rest + more, 0, source.share_read
+                runs_end = -1 if self._in_runs else len(data)  # none may start before this
                 while True:
                     if closer:
                         end = data.find(closer, at)
                         stop = max(at, len(data) - 2) if end < 0 else end + len(closer)
-                        yield data[at:stop], None, False
+                        yield data[at:stop], None, False, 0
                         at = stop
                         if end < 0:
                             break
@@ -188,13 +235,30 @@ class Units:
                     if not token:  # the last tag may be one that the next block completes
                         last = data.rfind(b"<", max(at, len(data) - _LONGEST_TAG))
                         stop = last if more and last >= 0 else len(data)
-                        yield data[at:stop], None, True
+                        yield data[at:stop], None, True, 0
                         at, closer = stop, b""
                         break
-                    yield data[at : token.start()], None, True
-                    yield token[0], token if token[2] else None, False
-                    at, closer = token.end(), b"" if token[2] else _CLOSERS[token[0]]
+                    yield data[at : token.start()], None, True, 0
+                    piece, count = token[0], 0
+                    if token.start() >= runs_end and self._starts_run(piece):
+                        run, runs_end = self._run(data, token.start())
+                        if run and not outside.prefixes_in(run):
+                            piece, count = run, run.count(b"</%b>" % self._in_runs)
+                    yield piece, token if token[2] else None, False, count
+                    at, closer = token.start() + len(piece), b"" if token[2] else _CLOSERS[piece]
                 rest = data[at:]
+
+    def _starts_run(self, tag: bytes) -> bool:
+        return tag.startswith(b"<" + self._in_runs) and not tag.endswith(b"/>")
+
+    def _run(self, data: bytes, start: int) -> tuple[bytes, int]:
+        """The units from here on, unless any could hide an end tag, and how far it has looked."""
+        found = self._run_end.search(data, start, start + MAX_UNIT_BYTES)
+        stop, end_tag = found.end() + 1 if found else len(data), b"</%b>" % self._in_runs
+        run = data[
+            start : data.rfind(end_tag, start, min(stop, start + MAX_UNIT_BYTES)) + len(end_tag)
+        ]
+        return run if run.endswith(end_tag) and not _HIDING.search(run) else b"", stop
 
 
 class _Surroundings:
@@ -240,22 +304,26 @@ class _Surroundings:
         if self._parsed_bytes - self._parser.CurrentByteIndex > MAX_UNIT_BYTES:
             raise self.over_limit("a tag", f"{MAX_UNIT_BYTES >> 20} MiB")
 
-    def with_namespaces(self, start_tag: bytes) -> bytes:
-        """A unit's start tag with the prefixes that are declared around it, so it stands alone."""
+    def prefixes_in(self, data: bytes) -> list[bytes]:
+        """Which of the prefixes that are declared so far may be in use in some units."""
+        return [name for name in self._prefixes if name.removeprefix(b"xmlns:") + b":" in data]
+
+    def with_namespaces(self, unit: bytes) -> bytes:
+        """A unit with the declarations that it needs to stand alone."""
         if not self.ancestors:
             raise self.broken("a unit is outside the root element")
-        if not self._prefixes:
-            return start_tag
-        end = len(start_tag) - (2 if start_tag.endswith(b"/>") else 1)
-        own = re.findall(rb"xmlns:[^\s=]+", start_tag)
-        added = (declaration for name, declaration in self._prefixes.items() if name not in own)
-        return b"".join((start_tag[:end], *added, start_tag[end:]))
+        if not (used := self.prefixes_in(unit)) or not (tag := _START_TAG.match(unit)):
+            return unit
+        end = tag.end() - (2 if tag[0].endswith(b"/>") else 1)
+        declared = re.findall(rb"xmlns:[^\s=]+", tag[0])
+        added = (self._prefixes[name] for name in used if name not in declared)
+        return b"".join((unit[:end], *added, unit[end:]))
 
-    def _open(self, _: str, attributes: dict[str, str]) -> None:
-        self.ancestors += (attributes,)
+    def _open(self, _: str, given: dict[str, str]) -> None:
+        self.ancestors += (given,)
         if len(self.ancestors) > MAX_DEPTH:
             raise self.over_limit("the nesting", f"{MAX_DEPTH} elements")
-        for name, value in attributes.items():
+        for name, value in given.items():
             if name.startswith("xmlns:"):
                 self._prefixes[name.encode()] = f' {name}="{html.escape(value)}"'.encode()
                 if sum(map(len, self._prefixes.values())) > _LONGEST_NAMESPACES:

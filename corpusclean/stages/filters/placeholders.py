@@ -42,6 +42,8 @@ class Placeholders(Filter):
         either = batch.src.measure(_may_have_placeholder) | batch.tgt.measure(_may_have_placeholder)
         differing = np.zeros(len(batch), np.int64)
         differing[either] = [_differing(*pair) for pair in batch.take(either)]
+        if (codes := batch.mark("unmatched_codes")) is not None:  # of TMX or XLIFF, with no text
+            differing += codes
         yield Verdict("placeholder_mismatch", differing > 0, "both", differing, 0)
 
 

@@ -1,6 +1,12 @@
+import gettext
+import random
+import shutil
+import subprocess
+
 import pytest
 
 from corpusclean.files.line_reader import MAX_LINE_BYTES
+from corpusclean.formats.markup.po import every_segment
 from tests.helpers import cli, lines, write
 
 HEADER = """# A comment
@@ -44,8 +50,9 @@ PAIRS = [('Say "size"', 'Sag "Größe"'), ("%d file", "%d Datei"), ("%d files", 
         "\ufeff" + (HEADER + ENTRIES).replace("\n", "\r\n").rstrip(),
         (HEADER.replace("UTF-8", "ISO-8859-1") + ENTRIES).encode("latin-1"),
         ENTRIES,
+        (HEADER + ENTRIES).replace("#, c-format, fuzzy", "#, c-format\n#= fuzzy"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_entries(cleaned, content):
     assert cleaned(write("a.po", content)) == (PAIRS, [(2, "fuzzy"), (3, "empty")])
@@ -86,9 +93,70 @@ def test_an_enormous_entry_costs_only_itself(cleaned, lines_taken):
 
 
 @pytest.mark.parametrize(
-    "rest", ['msgid "b"', 'msgid "b', 'msgstr "c"', "text", 'msgid "b" c\nmsgstr "d"']
+    "rest",
+    [
+        'msgid "b"',
+        'msgid "b',
+        'msgstr "c"',
+        "text",
+        'msgid "b" c\nmsgstr "d"',
+        "msgid",
+        'msgid msgstr "c"',
+        '"c\\',
+    ],
 )
 def test_a_broken_file_is_refused_with_its_line(folder, rest):
     result = cli(write("a.po", f'msgid "a"\nmsgstr "b"\n{rest}'), "--check")
     assert result.exit_code == 3
     assert "a.po, line 3" in result.stderr
+
+
+def test_drafts_can_be_kept(cleaned):
+    assert ("Open", "Alt") in cleaned(write("a.po", ENTRIES), "--without", "fuzzy")[0]
+
+
+def test_the_c_locale_is_english(folder):
+    header = HEADER.replace('"Language', '"X-Source-Language: C\\n"\n"Language')
+    assert cli(write("a.po", header + ENTRIES), "--src-lang", "en").exit_code == 0
+    assert lines("a.clean.en") == [src for src, _ in PAIRS]
+
+
+def drawn_catalog(rng):
+    """Entries in every spelling that gettext allows, and the translations that count."""
+    spellings = {'"': ['\\"'], "\\": ["\\\\"], "\t": ["\\t", "\t"], "ä": ["ä", "\\303\\244"]}
+
+    def field(keyword, text):
+        parts = [keyword, rng.choice([" ", "", "\n", " \r\n"]), '"']
+        for char in text:
+            parts += (
+                rng.choice(["", "", "", '" "', '"\n"', "\\\n"]),
+                rng.choice(spellings.get(char, [char])),
+            )
+        return "".join(parts) + '"' + rng.choice([" ", "\n", "\n\n"])
+
+    content, translations = HEADER + 'domain "messages"\n', {}
+    for number in range(200):
+        src, tgt = (
+            f"{number}{''.join(rng.choices('x #ä,' + ''.join(spellings), k=6))}" for _ in range(2)
+        )
+        comment = rng.choice(
+            ["", "", '# msgid "x"\n', "#, fuzzy\n", "#. fuzzy \\ x\n", "#,no-wrap\n"]
+        )
+        content += comment + field("msgid", src) + field("msgstr", tgt)
+        if comment != "#, fuzzy\n":
+            translations[src] = tgt
+    return content, translations
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_spelling_is_read_as_msgfmt_reads_it(folder, seed):
+    content, translations = drawn_catalog(random.Random(seed))
+    segments = [segment for _, segment in every_segment(write("a.po", content))]
+    assert {s.src: s.tgt for s in segments if not s.finding} == translations
+    if shutil.which("msgfmt"):
+        subprocess.run(["msgfmt", "-o", "a.mo", "a.po"], check=True, capture_output=True)
+        with open("a.mo", "rb") as compiled:
+            catalog = gettext.GNUTranslations(compiled)
+        assert {s.src: catalog.gettext(s.src) for s in segments} == {
+            s.src: translations.get(s.src, s.src) for s in segments
+        }

@@ -1,5 +1,6 @@
 import html
 import os
+import random
 import tracemalloc
 
 import pytest
@@ -8,9 +9,10 @@ from lxml import etree
 from corpusclean import Input, InputError, Output, Pipeline
 from corpusclean.formats.catalog import open_writer
 from corpusclean.formats.markup.inline import set_text
+from corpusclean.formats.markup.tmx import every_segment
 from corpusclean.formats.markup.xml_units import MAX_UNIT_BYTES, Units
 from corpusclean.inputs.corpus import Corpus
-from tests.helpers import cli, lines, read_rejections, reasons, shell, write
+from tests.helpers import cli, lines, read_rejections, read_report, reasons, shell, write
 
 pytestmark = pytest.mark.usefixtures("folder")
 TO_TEXT = ("--out-src", "src", "--out-tgt", "tgt", "--rejected", "a.clean.rejected.jsonl")
@@ -43,7 +45,7 @@ def test_declared_encoding_and_source_language(encoding, attribute):
 
 def test_inline_codes_go_and_their_surroundings_stay():
     marked = 'a <bpt i="1">&lt;b></bpt>b<ept i="1">&lt;/b></ept> <hi>c<ph>x<sub>y</sub></ph>d</hi>'
-    assert pairs(tmx({"en": f"{marked}<!-- no --> e", "de": "f"})) == [("a b cd e", "f")]
+    assert pairs(tmx({"en": f"{marked}<!-- no --> e", "de": "f"})) == [("a b c d e", "f")]
 
 
 @pytest.mark.parametrize(
@@ -52,10 +54,10 @@ def test_inline_codes_go_and_their_surroundings_stay():
 )
 def test_the_spaces_around_a_placeholder_stay(text):
     write("a.tmx", tmx({"en": text, "de": "b"}))
-    assert cli("a.tmx", "--check").exit_code == 0
     for options, expected in ([], text), (["--lowercase"], text.lower()):
         cli("a.tmx", *options)
         assert f"<seg>{expected}</seg>" in lines("a.clean.tmx")[4]
+        assert read_report()["changed"] == bool(options)
 
 
 def test_what_memoq_marks():
@@ -81,6 +83,8 @@ def test_more_languages_and_missing_sides():
             "",
             "line 3: the XML is broken or cut off after 1",
         ),
+        (tmx(GOOD).replace("<seg>", "").replace("</seg>", ""), "", "line 2: a <tuv> has no <seg>"),
+        (tmx(*[GOOD] * 1500, {"en": "<b>", "de": "b"}, GOOD), "", "line 1502: the XML is broken"),
         ("<html/>", "", "no translation units"),
         (tmx({"en": "a\n", "de": "&#xB;\n<b>"}), "", "a.tmx, line 4: the XML is broken"),
         (tmx(GOOD, GOOD).replace("</tu>", "", 1), "", "line 3: the XML is broken"),
@@ -91,7 +95,7 @@ def test_more_languages_and_missing_sides():
         (f'<tmx a="{"x" * 2 * MAX_UNIT_BYTES}"/>', "", "a tag is over the limit of 4 MiB"),
         (tmx(GOOD, prolog='<?xml version="1.0" encoding="x"?>'), "", "--encoding"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_refusals(content, options, message):
     result = cli(write("a.tmx", content), *options.split())
@@ -211,12 +215,13 @@ def test_tmx_to_tmx_keeps_all_of_a_unit():
 @pytest.mark.parametrize(
     ("before", "text", "after"),
     [
-        ("A  <ph/> B<ph/>C ", "a bc", "a <ph/> b<ph/>c"),
+        ("A  <ph/> B<ph/>C ", "a b c", "a <ph/> b<ph/>c"),
         ("A<ph/>  B", "A B", "A<ph/> B"),
         ('A<ph type="lb"/><hi>B</hi>', "a b", 'a<ph type="lb"/><hi>b</hi>'),
         ("Gr&amp;ouml;ße <hi>zwei…</hi>!", "Größe zwei...!", "Größe <hi>zwei...</hi>!"),
+        ("Hi <ph>{Name}</ph>,  YOU", "hi {name}, you", "hi <ph>{Name}</ph>, you"),
         ("<ph/>Ã¼ber<ph/>", "über", "<ph/>über<ph/>"),
-        ("so &amp;ou<ph/>ml; ja", "so ö ja", None),
+        ("so &amp;ou<hi>ml;</hi> ja", "so ö ja", None),
     ],
 )
 def test_a_fix_is_laid_over_the_codes(before, text, after):
@@ -227,7 +232,7 @@ def test_a_fix_is_laid_over_the_codes(before, text, after):
 
 
 def test_codes_without_a_place_are_counted():
-    write("a.tmx", tmx(GOOD, {"en": "caf&amp;eac<ph/>ute;", "de": "Café"}))
+    write("a.tmx", tmx(GOOD, {"en": "caf&amp;eac<hi>ute;</hi>", "de": "Café"}))
     corpus = Corpus("a.tmx", None, Input(), (None, None))
     batch = next(corpus.chunks()).parse()
     fixed = batch.with_text(batch.src.rewrite(html.unescape), batch.tgt)
@@ -247,3 +252,65 @@ def test_language_tags_are_written_as_xml_has_them():
     write("a.tsv", "gut\tgood\n")
     cli("a.tsv", "--src-lang", "deu_Latn", "--tgt-lang", "en_gb", "-o", "b.tmx")
     assert [variant.values() for variant in etree.parse("b.tmx").iter("tuv")] == [["de"], ["en-GB"]]
+
+
+def test_text_outside_a_seg_is_a_malformed_row():
+    content = tmx(GOOD, {"en": "bare", "de": "b"}).replace("<seg>bare</seg>", "bare")
+    assert (pairs(content), reasons()) == ([("good", "gut")], [(2, "malformed_row")])
+
+
+def test_a_draft_from_trados():
+    draft = '<tu><prop type="x-ConfirmationLevel">Draft</prop>'
+    content = tmx({"en": "a", "de": "b"}, GOOD).replace("<tu>", draft, 1)
+    assert (pairs(content), reasons()) == ([("good", "gut")], [(1, "fuzzy")])
+    assert len(pairs(content, "--without", "fuzzy")) == 2
+
+
+def test_a_test_set_has_every_translation_of_a_unit():
+    write("a.tmx", tmx({"en": "a", "de": "b", "DE": "c"}))
+    assert [segment.other_texts for _, segment in every_segment("a.tmx")] == [("a", "b", "c")]
+
+
+def test_an_unchanged_unit_is_copied():
+    unit = '<tu tuid=\'1\'><tuv xml:lang="en"><seg>it&#39;s</seg></tuv><tuv xml:lang="de">'
+    unit += "<seg>a > b</seg></tuv></tu>"
+    indented = unit.replace("<tuv", "\r\n\t<tuv")
+    assert cli(write("a.tmx", f"<tmx><body>{indented}\n{indented}</body></tmx>")).exit_code == 0
+    assert lines("a.clean.tmx")[4:6] == [unit, unit]
+
+
+def drawn_unit(rng):
+    words = "a ä > &amp;lt; &#38;gt; &#x41; &quot; &#xD;\n \r\n &#1; &nbsp;"
+    words += " <hi>b</hi> <![CDATA[</tu>]]>"
+    notes = ["", "", "\n ", "<note>n</note>", "<note />", '<prop type=">">x</prop>']
+    tags = rng.choice([["en", "de"]] * 3 + [["DE-de", "en"], ["en", "fr"], ["fr", "de", "en"], []])
+    variants = "".join(
+        f'<tuv xml:lang="{tag}">{rng.choice(notes)}'
+        f"<seg>x{''.join(rng.choices(words.split(' '), k=rng.randrange(3)))}y</seg></tuv>"
+        for tag in tags
+    )
+    start, end = (
+        rng.choice(["<tu>", '<tu a=">">', '<tu\nx:a="1">']),
+        rng.choice(["</tu>"] * 9 + ["</tu >"]),
+    )
+    return f"{start}{rng.choice(notes)}{variants}{end}" + rng.choice(
+        ["", "\n"] * 9 + ["<tu/>", "<!--<tu>-->"]
+    )
+
+
+def test_reading_without_a_parser_changes_nothing(monkeypatch):
+    def read_and_written(options):
+        corpus = Corpus("a.tmx", None, options, ("en", "de"))
+        batches = [chunk.parse() for chunk in corpus.chunks()]
+        writer = open_writer("tmx", corpus.readers[0])
+        written = b"".join(writer.render(batch.survivors()) for batch in batches)
+        return [pair for batch in batches for pair in batch], written
+
+    rng = random.Random(0)
+    units = "".join(drawn_unit(rng) for _ in range(600))
+    write("a.tmx", f'<tmx xmlns:x="u"><body>{units}</body></tmx>')
+    parsed = read_and_written(Input(score_col="a"))  # a field is read only by the parser
+    assert len(etree.fromstring(b"<a>%b</a>" % parsed[1])) == len(parsed[0]) > 600
+    for block_bytes in 100, 700, 1 << 20:
+        monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_BYTES", block_bytes)
+        assert read_and_written(Input()) == parsed

@@ -1,6 +1,9 @@
+import random
+
 import pytest
 
 from corpusclean import Input
+from corpusclean.formats.markup.wmt import every_segment
 from corpusclean.inputs.corpus import Corpus
 from tests.helpers import cli, lines, write
 
@@ -64,3 +67,29 @@ def test_xml_pairs_the_source_with_the_first_reference(cleaned):
     </doc><doc id="d2"><src lang="de"><p><seg id="1">drei</seg></p></src></doc>
     </collection></dataset>"""
     assert cleaned(write("a.xml", content)) == ([("eins", "one"), ("zwei", "two")], [(3, "empty")])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_spelling_of_sgml_gives_its_text(folder, seed):
+    rng = random.Random(seed)
+    spellings = {"&": ["&", "&amp;"], "<": ["<", "&lt;"], "ä": ["ä", "&auml;", "&#228;", "&#xE4;"]}
+    words = [
+        *spellings,
+        "word",
+        "AT&T",
+        "<b>",
+        "<segment>",
+        ">",
+        "&unheard;",
+        "&copy=1",
+        'docid="x"',
+    ]
+    texts = [rng.choices(words, k=rng.randrange(6)) for _ in range(300)]
+    content = '<refset><doc docid="a">\n'
+    for number, text in enumerate(texts):
+        start = rng.choice(['<seg id="{}">', "<SEG id={}>", "<seg id = '{}' >", "<seg>"])
+        spelt = (rng.choice([" ", "\n", "\r\n"]) + rng.choice(spellings.get(w, [w])) for w in text)
+        content += start.format(number) + "".join(spelt) + rng.choice(["</seg>", " </SEG >"])
+        content += rng.choice(["", "\n", "\r\n\n", "</p>\n<p>", '</doc><doc docid="b">\n'])
+    segments = every_segment(write("a.sgm", content))
+    assert [segment.src for _, segment in segments] == list(map(" ".join, texts))
