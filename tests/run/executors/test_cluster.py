@@ -1,15 +1,21 @@
 """A real scheduler and real worker processes, on the loopback interface."""
 
 import gzip
+import importlib
+import itertools
 import os
+import pickle
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+import time
+from contextlib import chdir, suppress
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -25,7 +31,7 @@ from corpusclean import (
     WorkerError,
     preset,
 )
-from corpusclean.run.executors.cluster import connect
+from corpusclean.run.executors.cluster import Cluster, connect
 from tests.helpers import (
     COMMAND,
     cli,
@@ -274,3 +280,72 @@ def test_a_worker_without_corpusclean():
         client.run(forget_it)
         with pytest.raises(WorkerError, match=r"cannot import corpusclean.*install corpusclean"):
             Pipeline().run(*write_pairs(PAIRS[:5]), cluster=client)
+
+
+def rewrite(name, text):
+    """Python takes a file of the same size and second for unchanged."""
+    shutil.rmtree(Path(name).with_name("__pycache__"), ignore_errors=True)
+    write(name, text)
+    os.utime(name, (time.time() - 60,) * 2)
+
+
+def test_an_edited_stage_runs_as_edited(client, monkeypatch):
+    stage = "import edited_helper\ndef keep(src, tgt): return src {} edited_helper.TEXT"
+    for place, test, text, kept in (
+        ("x", "==", "a", "a"),
+        ("x", "==", "b", "b"),
+        ("y", "!=", "b", "a"),
+    ):
+        os.makedirs(place, exist_ok=True)
+        with chdir(place):
+            rewrite("edited_stage.py", stage.format(test))
+            rewrite("edited_helper.py", f"TEXT = {text!r}")
+            write("c.toml", '[[stage]]\nname = "edited_stage:keep"')
+            files = write_pairs([("a", "1"), ("b", "2")])
+            cluster = ["--cluster", client.scheduler.address]
+            subprocess.run([*COMMAND, *files, "--config", "c.toml", *cluster], check=True)
+            assert lines("a.clean.de") == [kept]
+
+
+def test_workers_run_what_the_client_imported_even_if_its_file_has_changed(client, monkeypatch):
+    monkeypatch.syspath_prepend(".")
+    write("imported_stage.py", "TEXT = 'a'\ndef keep(src, tgt): return src == TEXT")
+    module = importlib.import_module("imported_stage")
+    write("imported_stage.py", "TEXT = 'bb'\ndef keep(src, tgt): return src == TEXT")
+    files = write_pairs([("a", "1"), ("bb", "2")])
+    try:
+        for kept in "a", "bb":
+            Pipeline([module.keep]).run(*files, cluster=client)
+            assert lines("a.clean.de") == [kept]
+            importlib.reload(module)
+    finally:
+        del sys.modules["imported_stage"]
+
+
+def test_a_library_that_is_replaced_under_the_workers_stops_the_run(client, monkeypatch):
+    os.mkdir("site-packages")
+    library = os.path.abspath(write("site-packages/replaced.py", ""))
+    files = write_pairs(PAIRS[:5])
+    load = f"import sys; sys.path.append({os.path.dirname(library)!r}); import replaced"
+    client.run(lambda: exec(load))
+    try:
+        Pipeline().run(*files, cluster=client)
+        write(library, "NEW = 1")
+        with pytest.raises(WorkerError, match=r"worker tcp.*replaced\.py has changed.*restart"):
+            Pipeline().run(*files, cluster=client)
+    finally:
+        client.run(lambda: sys.modules.pop("replaced") and None)
+
+
+def test_a_shared_value_that_someone_overwrote_is_not_loaded(client):
+    class Planted:
+        def __reduce__(self):
+            return os.mkdir, ("loaded",)
+
+    paths = (os.path.abspath(f"shared-{number}") for number in itertools.count())
+    cluster = Cluster(client, SimpleNamespace(new_path=paths.__next__), [])
+    cluster.share(value := ["large"])
+    write("shared-1", pickle.dumps(Planted()))
+    with pytest.raises(WorkerError, match="shared-1 is not what the client wrote"):
+        list(cluster.map(len, [(value,)]))
+    assert not os.path.exists("loaded")
