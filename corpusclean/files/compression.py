@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import IO, Any
 
 _MAGIC_NUMBERS = {
@@ -28,12 +29,11 @@ def compressed(data: bytes, path: str) -> bytes:
     if not suffix:
         return data
     if suffix == ".zst":
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-
-        return zstd.compress(data, options={zstd.CompressionParameter.checksum_flag: True})
+        # `zstandard.decompress` reads one frame and ignores the rest, but it fails on a frame that
+        # does not state its size.
+        flags = zstd().CompressionParameter
+        options = {flags.checksum_flag: True, flags.content_size_flag: False}
+        return bytes(zstd().compress(data, options=options))
     piece = io.BytesIO()
     with _xopen(piece, "wb", suffix) as stream:
         stream.write(data)
@@ -54,6 +54,10 @@ def decompressing(file: io.BufferedReader, path: str) -> IO[bytes]:
 
         return io.BufferedReader(_JoinedStreams(file, lzma.LZMADecompressor))
     return _xopen(file, "rb", suffix) if suffix else file
+
+
+def zstd() -> Any:
+    return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 
 def _xopen(file: Any, mode: Any, suffix: str) -> IO[bytes]:

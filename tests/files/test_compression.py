@@ -1,4 +1,5 @@
 import gzip
+import io
 
 import pytest
 
@@ -44,3 +45,11 @@ def test_padding_between_and_after_streams(name, size):
 
 def test_text_that_starts_like_bzip2_is_text():
     assert read("a.de", b"BZh ist kein Wort\n") == b"BZh ist kein Wort\n"
+
+
+def test_a_reader_of_one_zstd_frame_fails_and_does_not_return_a_part():
+    zstandard = pytest.importorskip("zstandard")
+    data = b"".join(compressed(piece, "a.zst") for piece in (b"one\n", b"two\n"))
+    with pytest.raises(zstandard.ZstdError):
+        zstandard.decompress(data)
+    assert zstandard.open(io.BytesIO(data)).read() == b"one\ntwo\n"
