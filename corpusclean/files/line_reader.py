@@ -203,7 +203,9 @@ def is_blank(data: bytes) -> bool:
 def _refuse_unreadable(path: str, head: bytes) -> None:
     sample = head[:_DIAGNOSED_BYTES]
     if sample.startswith(b"ustar", _TAR_MAGIC_AT) and 0 in sample[:_TAR_MAGIC_AT]:
-        raise InputError(f"{shown(path)} is a tar archive; unpack it first, with: tar xf")
+        raise InputError(
+            f"{shown(path)} is a tar archive, which must be a file named *.tar or *.tgz"
+        )
     if sample.startswith(b"PK\3\4"):
         raise InputError(f"{shown(path)} is a zip, which must be a file named *.zip or *.xlsx")
     has_mark = sample.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff"))

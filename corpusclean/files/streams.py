@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import IO, Any
 
 from corpusclean.errors import CorpusCleanError, InputError, OutputError, SettingsError
-from corpusclean.files.archives import is_zip, open_member, split_member
+from corpusclean.files.archives import archive_ending, open_member, split_member
 from corpusclean.files.compression import decompressing, split_compression
 from corpusclean.files.pipes import STANDARD_STREAM as STANDARD_STREAM
 from corpusclean.files.pipes import PipeFile
@@ -49,7 +49,7 @@ def reading(path: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = getattr(error, "strerror", None) or str(error)
-        suffix = ".zip" if is_zip(split_member(path)[0]) else split_compression(path)[1]
+        suffix = archive_ending(split_member(path)[0]) or split_compression(path)[1]
         if isinstance(error, UnicodeError):
             cause = f"it is not in the encoding that --encoding names ({error})"
         elif isinstance(error, EOFError):
@@ -71,7 +71,7 @@ def writing(path: str) -> Iterator[None]:
 
 
 def open_input(path: str, peeking: bool = False) -> tuple[io.BufferedReader, int | None]:
-    """A file, a pipe or a zip's member as it is, and its size if it has one."""
+    """A file, a pipe or an archive's member as it is, and its size if it has one."""
     if is_stream(path):
         return io.BufferedReader(PipeFile(path, peeking)), None
     archive, member = split_member(path)

@@ -1,15 +1,16 @@
-"""Which files the user means: patterns, the members of a zip, and how they pair up."""
+"""Which files the user means: patterns, the members of an archive, and how they pair up."""
 
 import fnmatch
 import glob
 import os
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from corpusclean.errors import InputError, SettingsError
-from corpusclean.files.archives import is_zip, members, split_member
+from corpusclean.files.archives import archive_ending, members, split_member, tidy_name
 from corpusclean.files.compression import split_compression
-from corpusclean.files.streams import check_path, reading
+from corpusclean.files.streams import check_path, reading, shown
 from corpusclean.formats.base import Languages
 from corpusclean.formats.catalog import extension, format_of
 from corpusclean.language.tags import best_matches, language_of
@@ -27,8 +28,20 @@ _BESIDE_THE_TEXT = (".xml", ".ids", ".scores")  # as OPUS serves them
 
 def language_in_name(path: str) -> str | None:
     """`de` for `train.de`, `train.de.txt` or `test.de.sgm`."""
-    name = re.sub(r"(?i)\.(txt|sgml?|xml)$", "", split_compression(path)[0])
-    return language_of(extension(name)[1:])
+    return language_of(_code_in_name(path))
+
+
+def _code_in_name(path: str) -> str:
+    return extension(re.sub(r"(?i)\.(txt|sgml?|xml)$", "", split_compression(path)[0]))[1:]
+
+
+def name_for_outputs(path: str) -> str:
+    """What outputs are named after: a member counts as a file beside its archive."""
+    archive, member = split_member(path)
+    if not member:
+        return path
+    name = re.sub(r'[\0-\x1f<>:"|?*]', "_", tidy_name(member).rpartition("/")[2])
+    return os.path.join(os.path.dirname(archive), name)
 
 
 def natural_order(path: str) -> list[int | str]:
@@ -50,7 +63,7 @@ def expanded(paths: Paths) -> list[str]:
         return [path]
     archive, pattern = split_member(path)
     if pattern:
-        whole = f"{glob.escape(archive)}/{pattern}"
+        whole = f"{glob.escape(archive)}/{tidy_name(pattern)}"
         matches = [m for m in _members(archive) if m == path or fnmatch.fnmatchcase(m, whole)]
     else:
         matches = glob.glob(path)
@@ -64,7 +77,7 @@ def grouped(sides: list[list[str]], languages: Languages, mono: bool) -> list[Gr
     if not all(sides):
         raise SettingsError("there are no files to clean")
     paths = [path for side in sides for path in side]
-    if len(sides) == 2 and all(_is_zipped_corpus(path, languages) for path in paths):
+    if len(sides) == 2 and all(_is_whole_corpus(path, languages) for path in paths):
         sides = [list(dict.fromkeys(paths))]
     if len(sides[0]) != len(sides[-1]):
         raise InputError(
@@ -74,8 +87,8 @@ def grouped(sides: list[list[str]], languages: Languages, mono: bool) -> list[Gr
     _check_names_pair_up(sides[0], sides[-1])
     wanted = [languages] if len(sides) == 1 and not mono else [[tag] for tag in languages]
     return [
-        tuple(file for path, own in zip(g, wanted, strict=False) for file in _unzipped(path, own))
-        for g in zip(*sides, strict=True)
+        tuple(chain.from_iterable(map(_corpus_files, group, wanted)))
+        for group in zip(*sides, strict=True)
     ]
 
 
@@ -115,9 +128,9 @@ def _members(archive: str) -> list[str]:
         return members(archive)
 
 
-def _unzipped(path: str, languages: Sequence[str | None]) -> Group:
-    """A file as it is; or for a zip its one table, or its text file for each of the sides."""
-    if not is_zip(path):
+def _corpus_files(path: str, languages: Sequence[str | None]) -> Group:
+    """A file as it is; or for an archive its one table, or its text file for each of the sides."""
+    if not archive_ending(path):
         return (path,)
     held = _members(path)
     data = [member for member in held if not _ABOUT_THE_CORPUS.match(os.path.basename(member))]
@@ -125,37 +138,66 @@ def _unzipped(path: str, languages: Sequence[str | None]) -> Group:
     if len(data) == 1:
         return (data[0],)
     texts = [member for member in data if not format_of(member)]
-    # Here `de.txt` says as much as `x.de.txt`.
-    tags = [language_in_name(re.sub("/(?=[^/]*$)", "/x.", member)) or "" for member in texts]
+    if len(languages) == 2 and len(data) == len(texts):
+        data = texts = _only_pair(texts, languages)
+    tags = list(map(_language_of_member, texts))
     named = [best_matches(tag, tags) if tag else [] for tag in languages]
     if all(len(matches) == 1 for matches in named) and named[:1] != named[1:]:
         return tuple(texts[matches[0]] for matches in named)
-    if len(data) == len(texts) == len(languages) and (all(tags) or _are_src_and_tgt(texts)):
+    if len(data) == len(texts) == len(languages) and _are_two_sides(texts, tags):
         backwards = named[0] == [1] or named[1] == [0]
         if not any(named):
-            backwards = f"{tags[1]}-{tags[0]}" in texts[0] if all(tags) else _is_tgt(texts[0])
+            backwards = _names_direction(texts[::-1]) or _is_tgt(texts[0])
         return tuple(texts[::-1] if backwards else texts)
     if len(data) - len(texts) == 1 and not any(tags):
         return tuple(member for member in data if member not in texts)
     names = ", ".join(split_member(member)[1] for member in held[:30]) or "no files"
     raise InputError(
-        f"{path}: cannot tell which of its files hold the corpus. It has: {names}. "
-        f"Name them as if the zip were a folder, as in {(data or [f'{path}/train.tsv'])[0]}"
+        f"{shown(path)}: cannot tell which of its files hold the corpus. It has: {names}. "
+        f"Name them as if it were a folder, as in {shown((data or [f'{path}/train.tsv'])[0])}"
     )
 
 
-def _is_zipped_corpus(path: str, languages: Languages) -> bool:
-    """Whether it has both sides, so that another zip beside it is more of the corpus."""
+def _language_of_member(member: str) -> str:
+    # Here `de.txt` says as much as `x.de.txt`.
+    return language_in_name(f"x.{member.rpartition('/')[2]}") or ""
+
+
+def _only_pair(texts: list[str], languages: Sequence[str | None]) -> list[str]:
+    """The two files for these languages, of an archive with a pair of files for each of many."""
+    by_stem: dict[str, list[str]] = {}
+    for member in texts:
+        by_stem.setdefault(os.path.splitext(split_compression(member)[0])[0], []).append(member)
+
+    def has_languages(files: list[str]) -> bool:
+        tags = list(map(_language_of_member, files))
+        return len(files) > 1 and all(best_matches(tag, tags) for tag in languages if tag)
+
+    pair = next(filter(has_languages, by_stem.values()), texts)
+    chosen = set(pair)
+    return texts if has_languages([member for member in texts if member not in chosen]) else pair
+
+
+def _is_whole_corpus(path: str, languages: Languages) -> bool:
+    """Whether it is an archive with both sides, so that another beside it is more of the corpus."""
     try:
-        group = _unzipped(path, languages)
+        group = _corpus_files(path, languages)
     except InputError:
         return False
-    return is_zip(path) and (len(group) == 2 or format_of(group[0]) is not None)
+    return group != (path,) and (len(group) == 2 or format_of(group[0]) is not None)
+
+
+def _are_two_sides(paths: list[str], tags: list[str]) -> bool:
+    if all(tags) or _names_direction(paths) or _names_direction(paths[::-1]):
+        return True
+    return any(map(_is_tgt, paths)) and any(extension(p) in (".src", ".source") for p in paths)
+
+
+def _names_direction(paths: list[str]) -> bool:
+    """As `Books.de-en.de` and `Books.de-en.en` do, whatever the codes."""
+    codes = list(map(_code_in_name, paths))
+    return len(codes) == 2 and all(codes) and "-".join(codes) in split_member(paths[0])[1]
 
 
 def _is_tgt(path: str) -> bool:
     return extension(path) in (".tgt", ".trg", ".target")
-
-
-def _are_src_and_tgt(paths: list[str]) -> bool:
-    return any(map(_is_tgt, paths)) and any(extension(p) in (".src", ".source") for p in paths)
