@@ -24,18 +24,23 @@ def load_encoder(name: str) -> Any:
         raise InputError(f"cannot load the embedding model {name!r}: {reason}") from error
 
 
-def similarities(name: str, pairs: Sequence[tuple[str, str]]) -> Array:
-    """The cosine of each pair's two embeddings."""
-    if not pairs:
-        return np.zeros(0)
-    encoder = load_encoder(name)
-    texts = [text[:_LONGEST] for pair in pairs for text in pair]
+def embeddings(name: str, texts: Sequence[str]) -> Array:
+    """A vector of length 1 for each text."""
+    encoder, texts = load_encoder(name), [text[:_LONGEST] for text in texts]
     distinct = {text: row for row, text in enumerate(dict.fromkeys(texts))}
     # A sentence's neighbours in a batch change the last bits of its embedding. A processor loses
     # little by taking sentences one at a time, and then gives one answer; a GPU would sit idle.
     batch_size = 1 if encoder.device.type == "cpu" else 64
-    vectors = encoder.encode(
+    vectors: Array = encoder.encode(
         list(distinct), batch_size=batch_size, normalize_embeddings=True, show_progress_bar=False
-    )[[distinct[text] for text in texts]]
+    )
+    return vectors[[distinct[text] for text in texts]]
+
+
+def similarities(name: str, pairs: Sequence[tuple[str, str]]) -> Array:
+    """The cosine of each pair's two embeddings."""
+    if not pairs:
+        return np.zeros(0)
+    vectors = embeddings(name, [text for pair in pairs for text in pair])
     cosines: Array = (vectors[::2] * vectors[1::2]).sum(axis=1, dtype=np.float64).round(3)
     return cosines

@@ -69,10 +69,26 @@ class Lexicon:
         """Each pair's index in the sample, or -1."""
         return find(self.pairs, fingerprints(src, tgt))
 
+    def strongest_links(self, src: Words, tgt: Words) -> list[Array]:
+        """For each side: the level of each word's strongest link to a word of the other."""
+        levels = [np.zeros(len(words.stem), np.uint8) for words in (src, tgt)]
+        src_keys, tgt_keys = half_keys(src, tgt)
+        if compiled.loops:
+            sides = src_keys, src.counts, tgt_keys, tgt.counts
+            compiled.loops.strongest_links(self.links.directory, self.links.values, *sides, *levels)
+            return levels
+        left, right = candidates(src, tgt, np.arange(len(src.stem)))
+        keys = src_keys.take(left) ^ tgt_keys.take(right)
+        filled, entries = self.links.find(_slots(keys, self.links.size))
+        is_link = (entries ^ keys[filled].astype(np.uint32)) & _CHECK == 0
+        for best, word in zip(levels, (left, right), strict=True):
+            np.maximum.at(best, word[filled[is_link]], (entries[is_link] >> 24).astype(np.uint8))
+        return levels
+
     def explain(self, src: Words, tgt: Words, in_sample: Ints) -> list[Explained]:
         """Each side's words, by what the other pairs of the sample say of them."""
         explained, shared = [], src.shared_with(tgt)
-        for side, level in enumerate(_strongest_links(self.links, src, tgt)):
+        for side, level in enumerate(self.strongest_links(src, tgt)):
             words, copied = (src, tgt)[side], shared[side]
             ids = find(self.stems, words.stem)
             lines, copies, levels = self.counts[side].take(ids, axis=1).astype(np.float32)
@@ -118,20 +134,3 @@ def _table(keys: Array, levels: Array) -> SparseTable:
 def _slots(keys: Array, size: int) -> Ints:
     slots: Ints = (keys >> 65 - size.bit_length()).view(np.int64)
     return slots
-
-
-def _strongest_links(links: SparseTable, src: Words, tgt: Words) -> list[Array]:
-    """For each side: the level of each word's strongest link to a word of the other."""
-    levels = [np.zeros(len(words.stem), np.uint8) for words in (src, tgt)]
-    src_keys, tgt_keys = half_keys(src, tgt)
-    if compiled.loops:
-        sides = src_keys, src.counts, tgt_keys, tgt.counts
-        compiled.loops.strongest_links(links.directory, links.values, *sides, *levels)
-        return levels
-    left, right = candidates(src, tgt, np.arange(len(src.stem)))
-    keys = src_keys.take(left) ^ tgt_keys.take(right)
-    filled, entries = links.find(_slots(keys, links.size))
-    is_link = (entries ^ keys[filled].astype(np.uint32)) & _CHECK == 0
-    for best, word in zip(levels, (left, right), strict=True):
-        np.maximum.at(best, word[filled[is_link]], (entries[is_link] >> 24).astype(np.uint8))
-    return levels
