@@ -33,6 +33,8 @@ class Trainer(NamedTuple):
     """Whether each token must fit in a YAML key."""
     reserved: tuple[str, str] = ("", "")
     """Characters that stop the trainer, by side."""
+    compressions: tuple[str, ...] = ()
+    """The suffixes of the compressed files that it reads."""
     tokenizer: str = "whitespace"
     text_format: str | None = None
     json_format: str | None = None
@@ -40,7 +42,7 @@ class Trainer(NamedTuple):
     """What a vocabulary that is made for it starts with, in the order of their ids."""
 
 
-NO_TRAINER = Trainer()
+NO_TRAINER = Trainer(compressions=(".gz", ".bz2", ".xz", ".zst"))
 
 _FAIRSEQ = Trainer(
     "fairseq",
@@ -65,6 +67,7 @@ _PROFILES = (
         shares_size=True,
         runs_sentencepiece=True,
         writes_yaml=True,
+        compressions=(".gz",),
         text_format="marian",
         json_format="marian",
         special_pieces=("</s>", "<unk>"),
@@ -84,6 +87,7 @@ _PROFILES = (
         "sockeye",
         "--max-seq-len",
         95,
+        compressions=(".gz",),
         json_format="sockeye",
         special_pieces=("<pad>", "<unk>", "<s>", "</s>"),
     ),
@@ -93,6 +97,7 @@ _PROFILES = (
         added=None,
         reads_config=True,
         takes_decoder_only=True,
+        compressions=NO_TRAINER.compressions,  # by way of datasets
         json_format="json",
         special_pieces=("<pad>", "</s>", "<unk>"),  # as T5 has them
     ),
