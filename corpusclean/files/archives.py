@@ -18,7 +18,7 @@ MAX_MEMBERS = 100_000
 MAX_RATIO, ALWAYS_UNPACKED_BYTES = 200, 1 << 30
 """Text packs to between a third and a thirtieth of its size."""
 
-_ENDING = r"(?i)\.(zip|tar(\.(gz|bz2|xz|zst))?|t(gz|bz2?|xz|zst))"
+ARCHIVE_ENDING = r"\.(zip|tar(\.(gz|bz2|xz|zst))?|t(gz|bz2?|xz|zst))"
 _ADDED_BY_DESKTOPS = r"(?i)(^|/)(\.|__MACOSX/|(desktop\.ini|thumbs\.db)$)"
 _PIECE_BYTES = 1 << 20
 _MAX_HEADER_BYTES = 1 << 15  # of a tar member's long name and attributes
@@ -32,13 +32,13 @@ class NotReadError(NotImplementedError):
 
 def archive_ending(path: str) -> str:
     """Such as `.zip` or `.tar.gz`, and nothing for any other file."""
-    found = re.search(f"{_ENDING}$", path)
+    found = re.search(f"(?i){ARCHIVE_ENDING}$", path)
     return found[0].lower() if found else ""
 
 
 def split_member(path: str) -> tuple[str, str]:
     """The file on disk, and the name inside it if that is an archive."""
-    for found in re.finditer(rf"{_ENDING}[/\\]", path):
+    for found in re.finditer(rf"(?i){ARCHIVE_ENDING}[/\\]", path):
         if os.path.isfile(archive := path[: found.end() - 1]):
             return archive, path[found.end() :]
     return path, ""
@@ -61,6 +61,11 @@ def tidy_name(name: str) -> str:
     """With forward slashes, and nothing that would lead out of the archive if taken for a path."""
     parts = (part for part in re.split(r"[/\\]", name) if part not in ("", "."))
     return "/".join("__" if part == ".." else part.replace("\0", "_") for part in parts)
+
+
+def file_name(name: str) -> str:
+    """The last part of a name from elsewhere, such that any system can give it to a file."""
+    return re.sub(r'[\0-\x1f<>:"|?*]', "_", tidy_name(name).rpartition("/")[2])
 
 
 def _index(archive: str) -> dict[str, _Opener]:

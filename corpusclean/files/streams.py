@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import IO, Any
 
 from corpusclean.errors import CorpusCleanError, InputError, OutputError, SettingsError
+from corpusclean.files.addresses import address_of, without_secrets
 from corpusclean.files.archives import archive_ending, open_member, split_member
 from corpusclean.files.compression import decompressing, split_compression
 from corpusclean.files.pipes import STANDARD_STREAM as STANDARD_STREAM
@@ -18,7 +19,7 @@ from corpusclean.files.pipes import PipeFile
 def check_path(path: str) -> None:
     """Refuse what no file can be called, as a configuration or a program may give it."""
     if "\0" in path:
-        raise SettingsError(f"the path {path!r} holds a NUL character")
+        raise SettingsError(f"the path {shown(path)!r} holds a NUL character")
 
 
 def is_stream(path: str) -> bool:
@@ -36,7 +37,10 @@ def is_stream(path: str) -> bool:
 
 
 def shown(path: str) -> str:
-    return "standard input" if path == STANDARD_STREAM else path
+    """A file as the user knows it: a download by its address, and that without secrets."""
+    if path == STANDARD_STREAM:
+        return "standard input"
+    return address_of(path) or str(without_secrets(path))
 
 
 @contextmanager

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from itertools import chain
 
 from corpusclean.errors import InputError, SettingsError
-from corpusclean.files.archives import archive_ending, members, split_member, tidy_name
+from corpusclean.files.addresses import address_of, is_address
+from corpusclean.files.archives import archive_ending, file_name, members, split_member, tidy_name
 from corpusclean.files.compression import split_compression
 from corpusclean.files.streams import check_path, reading, shown
 from corpusclean.formats.base import Languages
@@ -36,12 +37,12 @@ def _code_in_name(path: str) -> str:
 
 
 def name_for_outputs(path: str) -> str:
-    """What outputs are named after: a member counts as a file beside its archive."""
+    """What outputs are named after. A member counts as a file beside its archive, and a download
+    as one in the working folder."""
     archive, member = split_member(path)
-    if not member:
-        return path
-    name = re.sub(r'[\0-\x1f<>:"|?*]', "_", tidy_name(member).rpartition("/")[2])
-    return os.path.join(os.path.dirname(archive), name)
+    if address_of(path):
+        return file_name(path)
+    return os.path.join(os.path.dirname(archive), file_name(member)) if member else path
 
 
 def natural_order(path: str) -> list[int | str]:
@@ -50,15 +51,24 @@ def natural_order(path: str) -> list[int | str]:
 
 
 def listed(paths: Sequence[str]) -> str:
-    return ", ".join(paths if len(paths) <= 3 else [*paths[:2], "...", paths[-1]])
+    return ", ".join(map(shown, paths if len(paths) <= 3 else [*paths[:2], "...", paths[-1]]))
 
 
 def expanded(paths: Paths) -> list[str]:
-    """The files of one side: a list as it is, and a pattern's matches in natural order."""
+    """The files of one side: a list as it is, and a pattern's matches in natural order.
+
+    What an address names is fetched, and `shown` gives the address for each such file.
+    """
     if not isinstance(paths, str | os.PathLike):
-        return [os.fspath(path) for path in paths]
+        names = [os.fspath(path) for path in paths]
+        return [file for name in names for file in (expanded(name) if is_address(name) else [name])]
     path = os.fspath(paths)
     check_path(path)
+    if is_address(path):
+        from corpusclean.files.remote import fetched
+
+        found = [expanded(f"{file}/{name}") if name else [file] for file, name in fetched(path)]
+        return sorted(chain.from_iterable(found), key=lambda file: natural_order(shown(file)))
     if os.path.lexists(path) or not re.search(r"[*?[]", path):
         return [path]
     archive, pattern = split_member(path)
@@ -68,7 +78,7 @@ def expanded(paths: Paths) -> list[str]:
     else:
         matches = glob.glob(path)
     if not matches:
-        raise InputError(f"cannot read {path}: no file matches")
+        raise InputError(f"cannot read {shown(path)}: no file matches")
     return sorted(matches, key=natural_order)
 
 
@@ -98,7 +108,7 @@ def side_files_of(groups: list[Group], given: Sequence[str]) -> list[tuple[str, 
     for number, path in enumerate(given):
         matches = expanded(path)
         is_whole = len(matches) > 1 or len(groups) == 1
-        series.setdefault(number if is_whole else extension(path), []).extend(matches)
+        series.setdefault(number if is_whole else extension(matches[0]), []).extend(matches)
     for paths in series.values():
         if len(paths) != len(groups):
             raise SettingsError(
@@ -109,18 +119,19 @@ def side_files_of(groups: list[Group], given: Sequence[str]) -> list[tuple[str, 
     return [tuple(paths[at] for paths in series.values()) for at in range(len(groups))]
 
 
-def _check_names_pair_up(first: list[str], second: list[str]) -> None:
+def _check_names_pair_up(*sides: list[str]) -> None:
     # What is left of a name, without what all of its side's names share, tells the parts apart.
-    for one, other, *own in zip(first, second, *map(_distinguishing, (first, second)), strict=True):
-        if own[0] != own[1]:
-            raise InputError(f"{one} and {other} don't look like a pair by their names")
+    names = [list(map(shown, side)) for side in sides]
+    for src, tgt, src_words, tgt_words in zip(*names, *map(_distinguishing, names), strict=True):
+        if src_words != tgt_words:
+            raise InputError(f"{src} and {tgt} don't look like a pair by their names")
 
 
 def _distinguishing(paths: list[str]) -> list[set[str]]:
     bases = [os.path.splitext(split_compression(p)[0])[0] if format_of(p) else p for p in paths]
     words = [set(re.findall(r"[0-9]+|[^\W\d_]+", split_compression(base)[0])) for base in bases]
     shared = set.intersection(*words)
-    return [{word.lstrip("0") for word in own - shared} for own in words]
+    return [{word.lstrip("0") for word in of_one - shared} for of_one in words]
 
 
 def _members(archive: str) -> list[str]:

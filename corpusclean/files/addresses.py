@@ -1,0 +1,37 @@
+"""Addresses such as `s3://bucket/train.de`, as they may be shown. `remote` fetches them."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+_SCHEME = r"[A-Za-z][A-Za-z0-9+]+://"
+# A password may have been typed with a bare `/`, `?` or `#`. Then the colon has no port after it.
+LOGIN = re.compile(r"(?s)(?<=://)([^/?#:@\[]*:(?!\d+(?:[/?#]|$))[^@]*(?:@[^/?#]*)?|[^/?#]*)@")
+# Only on the web is every `?` a query. In a store's pattern it stands for one character.
+_QUERY = re.compile(r"(?is)(https?://[^?#]*)[?#].*|\?[^?]*=.*")
+_DOWNLOAD = re.compile(r"(.*[/\\]downloads[/\\][0-9a-f]{32})[/\\][0-9a-f]{16}[/\\][^/\\]+")
+ADDRESS_FILE = "address"
+
+
+def is_address(path: str) -> bool:
+    return bool(re.match(_SCHEME, path))
+
+
+def without_secrets(value: Any) -> Any:
+    """An address with no user, password or query. Settings are searched for addresses."""
+    if isinstance(value, dict):
+        return {key: without_secrets(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(without_secrets, value))
+    if isinstance(value, str) and re.match(rf"(--[\w-]+=)?{_SCHEME}", value):
+        return _QUERY.sub(r"\1", LOGIN.sub("", value, count=1))
+    return value
+
+
+def address_of(path: str) -> str | None:
+    """Where a download, or a member of one, came from. It has no secrets."""
+    if found := _DOWNLOAD.match(path):
+        with suppress(OSError):
+            return Path(found[1], ADDRESS_FILE).read_text("utf-8") + path[found.end() :]
+    return None
