@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ LOGIN = re.compile(r"(?s)(?<=://)([^/?#:@\[]*:(?!\d+(?:[/?#]|$))[^@]*(?:@[^/?#]*
 _QUERY = re.compile(r"(?is)(https?://[^?#]*)[?#].*|\?[^?]*=.*")
 _DOWNLOAD = re.compile(r"(.*[/\\]downloads[/\\][0-9a-f]{32})[/\\][0-9a-f]{16}[/\\][^/\\]+")
 ADDRESS_FILE = "address"
+
+shows_progress = ContextVar("shows_progress", default=True)
+"""Whether a download has a bar, if standard error is a terminal."""
 
 
 def is_address(path: str) -> bool:

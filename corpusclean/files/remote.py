@@ -13,20 +13,17 @@ import time
 from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
-from contextvars import ContextVar
 from http.client import responses
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 from corpusclean.errors import CorpusCleanError, InputError, SettingsError, import_extra
-from corpusclean.files.addresses import ADDRESS_FILE, LOGIN, without_secrets
+from corpusclean.files.addresses import ADDRESS_FILE, LOGIN, shows_progress, without_secrets
 from corpusclean.files.archives import ARCHIVE_ENDING, file_name
 from corpusclean.files.streams import writing
 
 T = TypeVar("T")
-
-shows_progress = ContextVar("shows_progress", default=True)
 
 _PACKAGES = {"s3": "s3fs", "gs": "gcsfs", "hf": "huggingface_hub"}
 _VERSION_KEYS = ("ETag", "etag", "generation", "blob_id", "Last-Modified")

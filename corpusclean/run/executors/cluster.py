@@ -13,11 +13,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from corpusclean.errors import CorpusCleanError, SettingsError, WorkerError, import_extra
 from corpusclean.files.streams import reading, writing
-from corpusclean.run.disk import Scratch
 from corpusclean.run.executors import user_code
 from corpusclean.run.executors.base import Call, Executor
 from corpusclean.version import __version__
@@ -92,6 +91,12 @@ def _local_cluster(jobs: int) -> Any:
     )
 
 
+class Folder(Protocol):
+    """A place for working files on the shared disk."""
+
+    def new_path(self) -> str: ...
+
+
 class _Stored(NamedTuple):
     """A pickle on the shared disk. Others may write there, so its digest travels through Dask."""
 
@@ -112,7 +117,7 @@ class Cluster(Executor):
 
     is_remote = True
 
-    def __init__(self, client: Any, scratch: Scratch, inputs: Sequence[str]) -> None:
+    def __init__(self, client: Any, scratch: Folder, inputs: Sequence[str]) -> None:
         self._client, self._scratch = client, scratch
         self._shared: dict[int, tuple[object, _Stored]] = {}
         # A notebook may hold another version of a module than its file does by now.
