@@ -1,104 +1,23 @@
 /* The loops over every byte of a corpus. Each has a twin in NumPy, which is the reference.
  *
- * What a character is (a space, a letter) is not known here: Python passes tables. The vectors are
- * those of GCC and Clang, which become SSE2 on x86 and NEON on Arm. With another compiler or byte
- * order the build fails, and the package is installed without this module.
+ * What a character is (a space, a letter) is not known here: Python passes tables. Where this does
+ * not compile, the package is installed without it.
  */
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "basics.h"
+#include "comparing.h"
 
-#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-#error "the first of eight bytes is taken to be the lowest"
-#endif
-
-typedef uint8_t Byte;
-typedef Py_ssize_t Size;
-typedef Byte Vector __attribute__((vector_size(16)));
-typedef int8_t SignedVector __attribute__((vector_size(16)));
-
-#define WIDTH 16
 #define STRETCH (255 * WIDTH) /* so many bytes can be counted before a lane overflows */
-#define EACH(byte) (0x0101010101010101u * (byte))
-#define WHERE(comparison) ((Vector)(comparison)) /* 255 in the lanes where it holds */
-/* By a signed comparison, as SSE2 has no other. */
-#define BETWEEN(bytes, low, high) \
-    WHERE((SignedVector)((bytes) + (Byte)(128 - (low))) < (int8_t)((high) - (low) - 127))
 
 /* A character's kind, as in characters.py. */
 enum { SIXTHS = 7, SPACE = 8, REMOVED = 16, INVISIBLE = 32 };
-#define CODE_POINTS 0x110000
-
-/* ---- Bytes and characters ---- */
-
-/* Zeros stand for what lies past `limit`. */
-static inline Vector load(const Byte *at, const Byte *limit) {
-    Vector bytes;
-    if (__builtin_expect(limit - at >= WIDTH, 1)) {
-        memcpy(&bytes, at, WIDTH);
-    } else {
-        Byte padded[WIDTH] = {0};
-        memcpy(padded, at, limit - at);
-        memcpy(&bytes, padded, WIDTH);
-    }
-    return bytes;
-}
-
-static inline Vector first_lanes(Size count) {
-    static const uint64_t ramp[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
-    Vector lanes;
-    memcpy(&lanes, (const Byte *)ramp + WIDTH - count, WIDTH);
-    return lanes;
-}
-
-/* How many lanes come before the first that is set. */
-static inline Size clear_lanes(Vector lanes) {
-    uint64_t half[2];
-    memcpy(half, &lanes, WIDTH);
-    if (half[0]) return __builtin_ctzll(half[0]) / 8;
-    return half[1] ? 8 + __builtin_ctzll(half[1]) / 8 : WIDTH;
-}
-
-static inline bool any(Vector lanes) {
-    uint64_t half[2];
-    memcpy(half, &lanes, WIDTH);
-    return half[0] | half[1];
-}
-
-static inline Size sum(Vector lanes) {
-    const uint64_t even = 0x00FF00FF00FF00FF;
-    uint64_t half[2];
-    memcpy(half, &lanes, WIDTH);
-    uint64_t pairs = (half[0] & even) + (half[0] >> 8 & even);
-    pairs += (half[1] & even) + (half[1] >> 8 & even);
-    return pairs * 0x0001000100010001 >> 48;
-}
-
-#define CONTINUES(byte) (((byte) & 0xC0) == 0x80)
-#define IS_SURROGATE(code) ((code) >> 11 == 0xD800 >> 11)
-
-/* The code point at `*at`, which moves past it; or -1 and one byte on, if it is not UTF-8. */
-static inline int32_t decode(const Byte **at, const Byte *end) {
-    const Byte *b = (*at)++;
-    if (b[0] < 0x80) return b[0];
-    if (b[0] < 0xC2 || end - b < 2 || !CONTINUES(b[1])) return -1;
-    if (b[0] < 0xE0) return *at += 1, (b[0] & 31) << 6 | (b[1] & 63);
-    if (end - b < 3 || !CONTINUES(b[2])) return -1;
-    int32_t code = (b[0] & 15) << 12 | (b[1] & 63) << 6 | (b[2] & 63);
-    if (b[0] < 0xF0) return code < 0x800 || IS_SURROGATE(code) ? -1 : (*at += 2, code);
-    if (b[0] > 0xF4 || end - b < 4 || !CONTINUES(b[3])) return -1;
-    code = code << 6 | (b[3] & 63);
-    return code < 0x10000 || code >= CODE_POINTS ? -1 : (*at += 3, code);
-}
 
 /* Usual text is printable ASCII and well-formed characters from U+00C0 to U+07FF, with single
  * spaces. None of it needs looking up. `next` is the same bytes, from one further on. */
 static inline Vector unusual(Vector here, Vector next) {
     Vector lead = BETWEEN(here, 0xC3, 0xDF);
-    Vector known = lead | BETWEEN(here, ' ', '~') | BETWEEN(here, 0x80, 0xBF);
-    return ~known | (lead ^ BETWEEN(next, 0x80, 0xBF)) | (WHERE(here == ' ') & WHERE(next == ' '));
+    Vector known = OR(lead, OR(BETWEEN(here, ' ', '~'), BETWEEN(here, 0x80, 0xBF)));
+    Vector ill_formed = XOR(lead, BETWEEN(next, 0x80, 0xBF));
+    return OR(OR(IS(known, 0), ill_formed), AND(IS(here, ' '), IS(next, ' ')));
 }
 
 /* How many bytes at `at` are whole, usual characters: up to a vector's, or 0 if too few to pay. */
@@ -108,28 +27,15 @@ static inline Size usual_run(const Byte *at, const Byte *limit) {
     return size - (size == WIDTH && at[WIDTH - 1] >= 0xC0);
 }
 
-/* ---- Arguments and results ---- */
-
-/* Python makes the arrays, so these checks only keep a mistake there from corrupting memory. */
-static PyObject *misfit(void) {
-    PyErr_SetString(PyExc_ValueError, "the offsets or the table do not fit the text");
-    return NULL;
-}
-
-static void release(Py_buffer *buffer) { PyBuffer_Release(buffer); }
-#define BUFFER(name) Py_buffer name __attribute__((cleanup(release))) = {0}
-#define BYTES(object) ((Byte *)PyBytes_AS_STRING(object))
-
 /* ---- Line ends ---- */
 
 static Size line_feeds(const Byte *at, Size size) {
     Size count = 0, done = 0;
     while (size - done >= WIDTH) {
-        Vector counts = {0}, bytes;
-#pragma GCC unroll 4
+        Vector counts = EVERY(0), bytes;
         for (Size stop = Py_MIN(size - WIDTH + 1, done + STRETCH); done < stop; done += WIDTH) {
             memcpy(&bytes, at + done, WIDTH);
-            counts -= WHERE(bytes == '\n');
+            counts = MINUS(counts, IS(bytes, '\n'));
         }
         count += sum(counts);
     }
@@ -137,16 +43,13 @@ static Size line_feeds(const Byte *at, Size size) {
     return count;
 }
 
-static PyObject *count_lines(PyObject *Py_UNUSED(module), PyObject *args) {
-    BUFFER(data);
-    if (!PyArg_ParseTuple(args, "y*", &data)) return NULL;
-    return PyLong_FromSsize_t(line_feeds(data.buf, data.len));
+static PyObject *count_lines(Call *call) {
+    return PyLong_FromSsize_t(line_feeds(call->buffers[0].buf, call->buffers[0].len));
 }
 
-static PyObject *size_of_lines(PyObject *Py_UNUSED(module), PyObject *args) {
-    BUFFER(data);
-    Size count, size = 0, found;
-    if (!PyArg_ParseTuple(args, "y*n", &data, &count)) return NULL;
+static PyObject *size_of_lines(Call *call) {
+    Py_buffer data = call->buffers[0];
+    Size count = call->number, size = 0, found;
     const Byte *text = data.buf;
     while (data.len - size > STRETCH && (found = line_feeds(text + size, STRETCH)) < count)
         size += STRETCH, count -= found;
@@ -154,14 +57,13 @@ static PyObject *size_of_lines(PyObject *Py_UNUSED(module), PyObject *args) {
     return PyLong_FromSsize_t(size);
 }
 
-static PyObject *line_ends(PyObject *Py_UNUSED(module), PyObject *args) {
-    BUFFER(data);
-    if (!PyArg_ParseTuple(args, "y*", &data)) return NULL;
+static PyObject *line_ends(Call *call) {
+    Py_buffer data = call->buffers[0];
     const Byte *text = data.buf, *at = text;
     Size count = line_feeds(text, data.len);
     PyObject *result = PyByteArray_FromStringAndSize(NULL, count * sizeof(int64_t));
     if (!result) return NULL;
-    int64_t *ends = (int64_t *)PyByteArray_AS_STRING(result);
+    int64_t *ends = (int64_t *)PyByteArray_AsString(result);
     for (Size row = 0; row < count; row++, at++) {
         at = memchr(at, '\n', text + data.len - at);
         ends[row] = at - text;
@@ -180,16 +82,16 @@ typedef struct {
 
 /* Passes over usual text, of which only the spaces count. A line's LF is not usual. */
 static inline const Byte *skim(const Byte *at, const Byte *limit, Line *line) {
-    Vector spaces = {0};
+    Vector spaces = EVERY(0);
     for (int steps = 1;; at += WIDTH) {
         Vector here = load(at, limit), odd = unusual(here, load(at + 1, limit));
         if (any(odd)) {
             Size size = clear_lanes(odd);
-            line->spaces += sum(spaces - (first_lanes(size) & WHERE(here == ' ')));
+            line->spaces += sum(MINUS(spaces, AND(first_lanes(size), IS(here, ' '))));
             return at + size;
         }
-        spaces -= WHERE(here == ' ');
-        if (++steps == 255) line->spaces += sum(spaces), spaces = (Vector){0}, steps = 1;
+        spaces = MINUS(spaces, IS(here, ' '));
+        if (++steps == 255) line->spaces += sum(spaces), spaces = EVERY(0), steps = 1;
     }
 }
 
@@ -212,7 +114,7 @@ static inline const Byte *examine(const Byte *at, const Byte *limit, const Byte 
     } else if (code != ' ' || *at == ' ') {
         line->kinds |= kinds[code];
         line->sixths += kinds[code] & SIXTHS;
-        if ((code < ' ' || code == 0x7F) && line->control < 0) line->control = code;
+        if ((code < ' ' || code == 0x7F) && line->control < 0) line->control = (int8_t)code;
     }
     line->spaces += code == ' ';
     return at;
@@ -237,12 +139,11 @@ static inline bool is_blank(const Byte *at, const Byte *end, const Byte *kinds) 
 }
 
 /* Fills in an item of each array for each line, and there must be as many lines as items. */
-static PyObject *survey(PyObject *Py_UNUSED(module), PyObject *args) {
-    BUFFER(data); BUFFER(kinds); BUFFER(ends); BUFFER(words); BUFFER(unspaced);
-    BUFFER(controls); BUFFER(invalid); BUFFER(untidy); BUFFER(blank);
-    if (!PyArg_ParseTuple(args, "y*y*w*w*w*w*w*w*w*", &data, &kinds, &ends, &words, &unspaced,
-                          &controls, &invalid, &untidy, &blank))
-        return NULL;
+static PyObject *survey(Call *call) {
+    const Py_buffer *given = call->buffers;
+    Py_buffer data = given[0], kinds = given[1], ends = given[2], words = given[3];
+    Py_buffer unspaced = given[4], controls = given[5], invalid = given[6], untidy = given[7];
+    Py_buffer blank = given[8];
     Size count = ends.len / 8;
     if (kinds.len != CODE_POINTS || Py_MIN(words.len, unspaced.len) < ends.len ||
         Py_MIN(Py_MIN(controls.len, invalid.len), Py_MIN(untidy.len, blank.len)) < count)
@@ -268,14 +169,12 @@ static PyObject *survey(PyObject *Py_UNUSED(module), PyObject *args) {
 
 /* ---- Rewriting ---- */
 
-static PyObject *mend_spaces(PyObject *Py_UNUSED(module), PyObject *args) {
-    BUFFER(data); BUFFER(table);
-    if (!PyArg_ParseTuple(args, "y*y*", &data, &table)) return NULL;
+static PyObject *mend_spaces(Call *call) {
+    Py_buffer data = call->buffers[0], table = call->buffers[1];
     if (table.len != CODE_POINTS) return misfit();
-    PyObject *result = PyBytes_FromStringAndSize(NULL, data.len + WIDTH);
-    if (!result) return NULL;
+    Byte *first = room(call, data.len + WIDTH), *out = first;
+    if (!first) return NULL;
     const Byte *at = data.buf, *end = at + data.len, *kinds = table.buf;
-    Byte *first = BYTES(result), *out = first;
     while (at < end) {
         Size usual = *at == ' ' ? 0 : usual_run(at, end);
         if (usual) {
@@ -296,102 +195,29 @@ static PyObject *mend_spaces(PyObject *Py_UNUSED(module), PyObject *args) {
             while (character < at) *out++ = *character++;
         }
     }
-    return _PyBytes_Resize(&result, out - first) ? NULL : result;
+    return bytes_between(first, out);
 }
 
-static PyObject *drop_final_crs(PyObject *Py_UNUSED(module), PyObject *args) {
-    BUFFER(data); BUFFER(ends);
-    if (!PyArg_ParseTuple(args, "y*y*", &data, &ends)) return NULL;
-    PyObject *result = PyBytes_FromStringAndSize(NULL, data.len + 1);
+/* The lines that end at `ends`, of which `number` have a CR there. */
+static PyObject *drop_final_crs(Call *call) {
+    Py_buffer data = call->buffers[0], ends = call->buffers[1];
+    Size left = data.len - call->number;
+    PyObject *result = PyBytes_FromStringAndSize(NULL, left);
     if (!result) return NULL;
-    const Byte *text = data.buf;
-    Byte *out = BYTES(result);
+    const char *text = data.buf;
+    char *out = PyBytes_AsString(result);
     for (Size row = 0, start = 0; row < ends.len / 8; row++) {
         int64_t end = ((const int64_t *)ends.buf)[row];
-        if (end < start || end >= data.len) return Py_DECREF(result), misfit();
-        memcpy(out, text + start, end - start);
-        out += end - start - (end > start && text[end - 1] == '\r');
-        *out++ = '\n';
-        start = end + 1;
+        if (end < start || end >= data.len) break;
+        Size size = end - start - (end > start && text[end - 1] == '\r');
+        if ((left -= size + 1) < 0) break;
+        memcpy(out, text + start, size);
+        out[size] = '\n';
+        out += size + 1, start = end + 1;
     }
-    return _PyBytes_Resize(&result, out - BYTES(result)) ? NULL : result;
-}
-
-/* What a character becomes in a loose comparison, as in fingerprints.py. */
-typedef struct {
-    Byte text[12], size;
-    Byte first_class, last_class; /* of combining; out of order, normalising would move them */
-    Byte flags;
-} Fold;
-enum { EASY = 2, JOINS = 4, JOINABLE = 8 };
-
-/* Whether normalising would leave two neighbours as they are. */
-static inline bool stay_apart(const Fold *left, const Fold *right) {
-    bool in_order = (right->first_class == 0) | (right->first_class >= left->last_class);
-    return in_order & !(right->flags & JOINS && left->flags & JOINABLE);
-}
-
-/* The size of what follows an `&`, if that is surely no letter or digit; or else 0. */
-static Size after_ampersand(const Byte *at, const Byte *end) {
-    static const char *const known[] = {" ",   "amp;", "apos;", "quot;", "lt;",
-                                        "gt;", "#39;", "#91;",  "#93;",  "#124;"};
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
-        Size size = strlen(known[i]);
-        if (end - at >= size && !memcmp(at, known[i], size)) return size;
-    }
-    return 0;
-}
-
-/* Each line folded; or emptied, if that cannot be done a character at a time. */
-static PyObject *fold(PyObject *Py_UNUSED(module), PyObject *args) {
-    BUFFER(data); BUFFER(table);
-    if (!PyArg_ParseTuple(args, "y*y*", &data, &table)) return NULL;
-    const Fold *folds = table.buf;
-    Size known = table.len / sizeof(Fold), skipped;
-    if (known < 128) return misfit();
-    Byte ascii[128], widths[128];
-    for (int code = 0; code < 128; code++)
-        ascii[code] = folds[code].text[0], widths[code] = folds[code].size ? 8 : 0;
-    PyObject *result = PyBytes_FromStringAndSize(NULL, 2 * data.len + sizeof(Fold));
-    if (!result) return NULL;
-    const Byte *at = data.buf, *end = at + data.len;
-    Byte *first = BYTES(result), *out = first;
-    const Fold *const any_ascii = &folds['a'], *last = any_ascii;
-    while (at < end) {
-        if (end - at >= 8 && (at[0] | at[1]) < 0x80 && at[0] != '&') {
-            /* Up to eight of ASCII, with no branch on which of them count. */
-            uint64_t eight;
-            memcpy(&eight, at, 8);
-            uint64_t stops = (eight | ((eight ^ EACH('&')) - EACH(1))) & EACH(0x80);
-            if (stops) {
-                int size = __builtin_ctzll(stops) / 8;
-                eight &= ((uint64_t)1 << 8 * size) - 1;
-                at += size;
-            } else {
-                at += 8;
-            }
-            uint64_t kept = 0, bits = 0;
-            for (int i = 0; i < 8; i++, eight >>= 8)
-                kept |= (uint64_t)ascii[(Byte)eight] << bits, bits += widths[(Byte)eight];
-            memcpy(out, &kept, 8);
-            out += bits / 8;
-            last = any_ascii;
-            continue;
-        }
-        const Byte *character = at;
-        int32_t code = decode(&at, end);
-        const Fold *own = &folds[code >= 0 && code < known ? code : '&']; /* never easy */
-        if (own->flags & EASY && own->size <= 2 * (at - character) && stay_apart(last, own)) {
-            memcpy(out, own, sizeof(Fold));
-            out += own->size, last = own;
-        } else if (code == '&' && (skipped = after_ampersand(at, end))) {
-            at += skipped, last = any_ascii;
-        } else {
-            while (out > first && out[-1] != '\n') out--;
-            while (at < end && *at != '\n') at++;
-        }
-    }
-    return _PyBytes_Resize(&result, out - first) ? NULL : result;
+    if (!left) return result;
+    Py_DECREF(result);
+    return misfit();
 }
 
 /* ---- Copying ---- */
@@ -432,38 +258,61 @@ static PyObject *copy_lines(const Block *blocks, Size block_count, const Py_buff
     }
     PyObject *result = PyBytes_FromStringAndSize(NULL, size);
     if (!result) return NULL;
-    for (Byte *out = BYTES(result); spans < span; out += spans++->size)
+    for (char *out = PyBytes_AsString(result); spans < span; out += spans++->size)
         memcpy(out, spans->start, spans->size);
     return result;
 }
 
-static PyObject *gather(PyObject *Py_UNUSED(module), PyObject *args) {
-    BUFFER(index);
-    PyObject *list, *result = NULL;
-    Size width, held = 0;
-    if (!PyArg_ParseTuple(args, "O!y*n", &PyList_Type, &list, &index, &width)) return NULL;
-    Size count = PyList_GET_SIZE(list);
-    Block *blocks = PyMem_Calloc(count + 1, sizeof(Block));
-    Span *spans = PyMem_New(Span, index.len / 8);
-    if (!blocks || !spans) return PyMem_Free(blocks), PyMem_Free(spans), PyErr_NoMemory();
+static PyObject *gather(Call *call) {
+    const Py_buffer *index = &call->buffers[1];
+    PyObject *list = call->list, *result = NULL;
+    Size count = PyList_Size(list), held = 0;
+    Block *blocks = room(call, (count + 1) * sizeof(Block) + index->len / 8 * sizeof(Span));
+    if (!blocks) return NULL;
+    memset(blocks, 0, (count + 1) * sizeof(Block));
+    Span *spans = (Span *)(blocks + count + 1);
     for (; held < count; held++) {
         Block *block = &blocks[held];
-        if (!PyArg_Parse(PyList_GET_ITEM(list, held), "(y*y*)", &block->data, &block->ends)) break;
+        if (!PyArg_Parse(PyList_GetItem(list, held), "(y*y*)", &block->data, &block->ends)) break;
         block->count = block->ends.len / 8;
         block[1].first = block->first + block->count;
     }
-    if (held == count) result = copy_lines(blocks, count, &index, width, spans);
-    while (held--) release(&blocks[held].data), release(&blocks[held].ends);
-    PyMem_Free(blocks), PyMem_Free(spans);
+    if (held == count) result = copy_lines(blocks, count, index, call->number, spans);
+    while (held--) PyBuffer_Release(&blocks[held].data), PyBuffer_Release(&blocks[held].ends);
     return result;
 }
 
-#define FUNCTION(name) {#name, name, METH_VARARGS, NULL}
-static PyMethodDef functions[] = {
-    FUNCTION(count_lines), FUNCTION(size_of_lines),  FUNCTION(line_ends), FUNCTION(survey),
-    FUNCTION(mend_spaces), FUNCTION(drop_final_crs), FUNCTION(fold),      FUNCTION(gather),
-    {0},
-};
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_scan", .m_methods = functions};
+/* ---- The module ---- */
+
+/* `kinds` has a letter for each argument: a buffer to read or to write, a number, or a list. */
+static PyObject *call(PyObject *(*function)(Call *), const char *kinds, PyObject *arguments) {
+    Call given = {0};
+    Size count = strlen(kinds);
+    if (PyTuple_Size(arguments) != count) PyErr_Format(PyExc_TypeError, "takes %zd values", count);
+    for (Size i = 0; i < count && !PyErr_Occurred(); i++) {
+        PyObject *item = PyTuple_GetItem(arguments, i);
+        if (kinds[i] == 'n') PyArg_Parse(item, "n", &given.number);
+        else if (kinds[i] == 'l') PyArg_Parse(item, "O!", &PyList_Type, &given.list);
+        else PyObject_GetBuffer(item, &given.buffers[i], kinds[i] == 'w' ? PyBUF_WRITABLE : 0);
+    }
+    PyObject *result = PyErr_Occurred() ? NULL : function(&given);
+    while (count--) PyBuffer_Release(&given.buffers[count]);
+    PyMem_Free(given.room);
+    return result;
+}
+
+#define FUNCTIONS(WITH)                                                                           \
+    WITH(count_lines, "r") WITH(size_of_lines, "rn") WITH(line_ends, "r")                         \
+    WITH(survey, "rrwwwwwww") WITH(mend_spaces, "rr") WITH(drop_final_crs, "rrn")                 \
+    WITH(gather, "lrn") WITH(fold, "rr") WITH(hash_spans, "rrrw") WITH(sift_words, "rrww")
+#define WRAPPER(name, kinds)                                                                      \
+    static PyObject *call_##name(PyObject *Py_UNUSED(module), PyObject *arguments) {              \
+        return call(name, kinds, arguments);                                                      \
+    }
+#define METHOD(name, kinds) {#name, call_##name, METH_VARARGS, NULL},
+
+FUNCTIONS(WRAPPER)
+static PyMethodDef methods[] = {FUNCTIONS(METHOD){NULL, NULL, 0, NULL}};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_scan", .m_methods = methods};
 
 PyMODINIT_FUNC PyInit__scan(void) { return PyModuleDef_Init(&definition); }

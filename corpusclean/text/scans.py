@@ -171,7 +171,7 @@ def with_lf_ends(data: bytes) -> tuple[Block, Mask]:
     ends = line_ends(array)
     had_cr = array.take(ends - 1) == CR
     if compiled.scan:
-        shorter = compiled.scan.drop_final_crs(data, ends)
+        shorter = compiled.scan.drop_final_crs(data, ends, np.count_nonzero(had_cr))
     else:
         # Deleting one byte is a memchr, and much faster than finding two.
         shorter = data.replace(b"\r", b"")

@@ -32,6 +32,9 @@ def with_text_alone(turns: list[Turn]) -> list[Turn]:
     return [own if isinstance(own["content"], str) else own | {"content": ""} for own in turns]
 
 
+def texts_of_packed(others: str) -> list[str]:
+    return [turn["content"] for turn in with_text_alone(list(filter(None, json.loads(others))))]
+
+
 def text_of_packed(others: str) -> str:
-    turns = with_text_alone(list(filter(None, json.loads(others))))
-    return "\n".join(own["content"] for own in turns)
+    return "\n".join(texts_of_packed(others))

@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 
+from corpusclean.leaks.letters import Letters, Sieve
 from corpusclean.text import compiled, scans
 from corpusclean.text.characters import PYTHON_SPACES, Spaces
 from corpusclean.text.fingerprints import exact_fingerprints, loose_fingerprints, near_fingerprints
@@ -18,7 +19,15 @@ PLAIN = ["a", "Wort", "größer", "слово", "Über 12", " ", " ", " ", ".", 
 ODD = [*"\t\r\v\f\x1c\x1f\0\x1b\x7f\x85\xa0\u1680\u2003\u2028\u202f\u205f\u3000\ufeff", "  "]
 ODD += [*"\xad\u034f\u061c\u200b\u2060\U000e0041«“ไ፡ሀの长㐀𠀀ꀀ😀\u07ff\u0800\ud7ff\U0010ffff"]
 ODD += [*"\u0301\u0316\u0323\u05b0\u05b8\u093c\u094d\u0958\u0bbe\u0bc6\u0e33\u0e38\u0e48\u0f73"]
-ODD += [*"\u1100\u1161\u11a8가ｶﾞ¨ẞİΣǅﬁ½㌀ﷺ＆；ａ&;<\u0338", "&amp;", "&#124;", "amp", "mp;", "& "]
+ODD += [
+    *"\u1100\u1161\u11a8가ｶﾞ¨ẞİΣǅﬁ½㌀ﷺ＆；ａ&;<\u0338",
+    "&amp;",
+    "&#124;",
+    "amp",
+    "mp;",
+    "& ",
+    "&l",
+]
 ODD += [*"\u0928\u0915\u0b95\u0bd7\u0dd9\u0dca\u0dcf\u0cc6\u0cc2\u0cd5\u1025\u102e"]
 ODD += ["www.", "http://", "@", "a.de"]
 BAD = [b"\x80", b"\xbf", b"\xc0\x80", b"\xc1\xbf", b"\xc2", b"\xc3", b"\xdf", b"\xe0\x9f\xbf"]
@@ -75,7 +84,15 @@ def of_any_bytes(data):
 def of_utf8(data):
     lines = Lines.of_block(Block(data))
     loose_fingerprints(lines), near_fingerprints(lines)  # so that the tables know the characters
+    letters, sieve = Letters(lines, Sieve(0)), Sieve(0)
+    sieve.add(letters.anchors(np.flatnonzero(letters.is_edge)).ravel()[::7])
+    letters = Letters(lines, sieve)
+    is_possible = sieve.may_have(letters.anchors(letters.word_starts)).any(0)
     return of_any_bytes(data) | {
+        "marked": bytearray(letters.marked),
+        "letters": letters.bytes,
+        "edges": letters.is_edge,
+        "sifted": letters.word_starts[is_possible],
         "unspaced": lines.measure(scans.unspaced_words),
         "mended": bytearray(scans.mend_spaces(data, PYTHON_SPACES)),
         "mended less": bytearray(scans.mend_spaces(data, Spaces(b"\t\r", ""))),
@@ -127,6 +144,11 @@ def test_every_two_bytes_on_each_side_of_a_vectors_edge(monkeypatch):
     lines = [b"a" * n + bytes([x, y]) for n in (0, 15) for x in values for y in values]
     data = b"".join(line + tail for line in lines for tail in (b"\n", b"\x80\n", b"\x80\x80\n"))
     assert_same_on_both_paths(monkeypatch, lambda: {"invalid": scans.invalid_lines(Block(data))})
+
+
+def test_hashes_of_every_size(monkeypatch):
+    lines = Lines.of_texts([random.Random(n).randbytes(n).hex()[:n] for n in range(300)])
+    assert_same_on_both_paths(monkeypatch, lambda: {"exact": exact_fingerprints(lines)})
 
 
 def test_counters_do_not_overflow(monkeypatch):

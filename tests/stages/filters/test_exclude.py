@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from corpusclean import Entities, Exclude, InputError, Output, Pipeline, preset
+from corpusclean import Entities, Exclude, InputError, Output, Pipeline, Prompt, preset
 from corpusclean.files.streams import first_bytes
 from tests.helpers import write, write_pairs
 
@@ -130,3 +132,44 @@ def test_most_sentences_of_real_paragraphs_are_found(folder, shared_data, langua
     sentences = [text for text, en in zip(own[:500], english, strict=False) if en.endswith(".")]
     write("test", "".join(" ".join(sentences[at : at + 5]) + "\n" for at in range(0, 500, 5)))
     assert len(excluded("test", sentences)) > 0.8 * len(sentences)
+
+
+def test_a_pattern_names_each_of_its_files(folder):
+    write("t1.en", "one\n"), write("t2.en", "nothing\n"), write("t10.en", "ten\n")
+    exclude = Exclude("t*.en")
+    assert exclude.files() == ["t1.en", "t2.en", "t10.en"]
+    report = Pipeline([exclude]).run(*write_pairs([("a", "one"), ("b", "two"), ("c", "ten")], "c"))
+    notes = [note for note in report.notes if "pairs found" in note]
+    assert notes == ["pairs found in t1.en: 1", "pairs found in t10.en: 1"]
+    with pytest.raises(InputError, match="no file matches"):
+        Pipeline([Exclude("absent*")]).stream([])
+
+
+@pytest.mark.parametrize("kind", ["text", "tsv", "csv", "jsonl", "chat"])
+def test_a_test_set_that_was_written_with_a_prompt(folder, kind):
+    held_out = [("Ja.", "a"), ("Nein danke", "b"), ("Wo denn?", "c")]
+    prompt = Prompt("Put {src} into English", system="You translate" if kind == "chat" else None)
+    Pipeline([prompt]).run(*write_pairs(held_out, "h"), output=Output(stem="test", format=kind))
+    (path,) = {"text": ["test.de"], "chat": ["test.jsonl"]}.get(kind, [f"test.{kind}"])
+    others = ["Ja, gut.", "User", "You translate", "Put it into English"]
+    assert excluded(path, ["Ja.", "Nein danke", *others]) == ["Ja.", "Nein danke"]
+
+
+def test_every_turn_of_a_chat_is_compared(folder):
+    def chat(*texts):
+        roles = ["system", "user", "assistant", "user", "assistant"]
+        turns = [{"role": role, "content": text} for role, text in zip(roles, texts, strict=True)]
+        return json.dumps({"messages": turns}) + "\n"
+
+    leak = "The bridge was built in 1898."
+    chats = [[f"{leak} So." if at == n else f"text {at}" for at in range(5)] for n in range(6)]
+    write("chats.jsonl", "".join(chat(*texts) for texts in chats))
+    report = Pipeline([Exclude(write("test.en", leak))]).run("chats.jsonl")
+    assert (report.kept, report.rejected) == (1, {"excluded": 5})
+
+
+def test_two_translations_into_one_language_both_count(folder):
+    texts = [("en", "one"), ("de", "eins"), ("de", "eine")]
+    unit = "".join(f'<tuv xml:lang="{tag}"><seg>{text}</seg></tuv>' for tag, text in texts)
+    write("t.tmx", f"<tmx><body><tu>{unit}</tu></body></tmx>")
+    assert excluded("t.tmx", ["eins", "eine", "zwei"]) == ["eins", "eine"]

@@ -70,7 +70,7 @@ SCORED = [("a", "x 1"), ("a", "y 3"), ("b", "x 2"), ("a", "z 3"), ("a", "w 2"), 
     ],
 )
 def test_which_and_how_many_stay(tiny_blocks, stage, lines):
-    assert kept_lines([Score(function=by_number), stage], SCORED) == lines
+    assert kept_lines([Score(min_score=0, function=by_number), stage], SCORED) == lines
 
 
 def test_templates_are_near_duplicates():
@@ -94,6 +94,6 @@ def test_later_stages_never_see_a_duplicate(folder, tiny_blocks):
             return []
 
     seen, distinct = [], numbered_pairs(50)
-    stages = [Dedup(), Learner(), Score(function=lambda batch: [1] * len(batch))]
+    stages = [Dedup(), Learner(), Score(min_score=0, function=lambda batch: [1] * len(batch))]
     Pipeline(stages).run(*write_pairs(distinct * 3), output=Output(scores="scores"))
     assert (seen, len(lines("scores"))) == (distinct, 50)

@@ -1,31 +1,38 @@
 """Every line or segment in a file of any format, such as a test set, whichever side it is on."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
+
+import numpy as np
 
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import LineReader
 from corpusclean.files.streams import first_bytes
 from corpusclean.formats.catalog import FORMATS, format_of, markup_in, module_of
-from corpusclean.formats.chunk import in_groups
+from corpusclean.formats.chunk import Key, in_groups
 from corpusclean.formats.input import Format, Input
 from corpusclean.formats.tables.json_text import is_array, record_of
 from corpusclean.formats.tables.records import members
 from corpusclean.inputs.corpus import Corpus, open_pipes
 from corpusclean.inputs.paths import grouped
+from corpusclean.leaks.index import Numbered, is_standing
 from corpusclean.ledger import Finding
+from corpusclean.text.lines import Lines
 from corpusclean.text.scans import invalid_lines
 
-Numbered = list[tuple[int, str]]
+_Texts = Iterator[tuple[Key, int, str]]
+"""Each with its column and its line's number."""
 
 _SGML_SEGMENT = re.compile(r"^\s*<seg\b[^<>]*>|</seg>\s*$")
 _UNDECODED = re.compile("[\ud800-\udfff]")
-_TEXTS_AT_ONCE, _CHARACTERS_AT_ONCE = 1 << 12, 1 << 18
+_TEXTS_AT_ONCE, _CHARACTERS_AT_ONCE = 1 << 14, 1 << 20
+_MAY_HOLD_A_PROMPT = {"instruction", "system", "prompt", "role", "content", "from", "value"}
 
 
-def sentences_in(path: str) -> Iterator[Numbered]:
-    """A few thousand at a time, each with the number of its line, row or unit."""
+def texts_in(path: str) -> Iterator[Numbered]:
+    """A part of one column at a time, each text with the number of its line, row or unit."""
     _held_open = open_pipes([path])
     for file in grouped([[path]], (None, None), mono=False)[0]:
         kind = format_of(file) or markup_in(file) or "tsv"
@@ -35,8 +42,22 @@ def sentences_in(path: str) -> Iterator[Numbered]:
             texts = _of_json_lines(file)
         else:
             texts = _of_records(file) if FORMATS[kind].is_table else _of_markup(file, kind)
-        sized = ((numbered, len(numbered[1])) for numbered in texts)
-        yield from in_groups(sized, _TEXTS_AT_ONCE, _CHARACTERS_AT_ONCE)
+        sized = ((text, len(text[2])) for text in texts if text[2].strip())
+        for group in in_groups(sized, _TEXTS_AT_ONCE, _CHARACTERS_AT_ONCE):
+            yield from _by_column(group)
+
+
+def _by_column(texts: list[tuple[Key, int, str]]) -> Iterator[Numbered]:
+    columns = defaultdict(list)
+    for text in texts:
+        columns[text[0]].append(text)
+    for key, column in columns.items():
+        lines = Lines.of_texts([text for _, _, text in column])
+        numbers = np.array([number for _, number, _ in column])
+        if _MAY_HOLD_A_PROMPT.intersection(key[-1:]):
+            is_text = ~is_standing(lines, len(lines))
+            lines, numbers = lines.take(is_text), numbers[is_text]
+        yield lines, numbers
 
 
 def _not_utf8(path: str, line: int) -> InputError:
@@ -50,31 +71,31 @@ def _lines(path: str) -> Iterator[tuple[int, str]]:
             if raw.true_sizes:
                 raise InputError(f"{path}, line {first + min(raw.true_sizes)}: line_too_big")
             try:
-                texts = raw.data.decode().split("\n")[:-1]
+                texts = raw.data.decode().replace("\ufeff", "").split("\n")[:-1]
             except UnicodeDecodeError as error:
                 raise _not_utf8(path, first + raw.data.count(b"\n", 0, error.start)) from None
             yield from enumerate(texts, first)
             first += len(raw)
 
 
-def _of_lines(path: str) -> Iterator[tuple[int, str]]:
+def _of_lines(path: str) -> _Texts:
     """Each field of a tab-separated line counts too, and so does each side of ` ||| `."""
     for number, text in _lines(path):
-        yield number, _SGML_SEGMENT.sub("", text) if "seg" in text else text
         if len(fields := text.replace(" ||| ", "\t").split("\t")) > 1:
-            yield from ((number, field) for field in fields)
+            yield from _texts(fields, number)
+        yield (), number, _SGML_SEGMENT.sub("", text) if "seg" in text else text
 
 
-def _of_json_lines(path: str) -> Iterator[tuple[int, str]]:
+def _of_json_lines(path: str) -> _Texts:
     """Every string. There need be no two sides, as a test set may come without its references."""
     for number, line in _lines(path):
-        record = record_of(line.removeprefix("\ufeff").encode())
+        record = record_of(line.encode())
         if isinstance(record, Finding) and record.reason != "empty":
             raise InputError(f"{path}, line {number}: {record.reason}")
-        yield from ((number, text) for text in _texts(record))
+        yield from _texts(record, number)
 
 
-def _of_markup(path: str, kind: Format) -> Iterator[tuple[int, str]]:
+def _of_markup(path: str, kind: Format) -> _Texts:
     """Every language and every reference, drafts too."""
     for number, segment in module_of(kind).every_segment(path):
         if segment.finding and segment.finding.reason in ("malformed_row", "line_too_big"):
@@ -82,10 +103,10 @@ def _of_markup(path: str, kind: Format) -> Iterator[tuple[int, str]]:
         for text in (segment.src, segment.tgt, *segment.other_texts):
             if _UNDECODED.search(text):
                 raise _not_utf8(path, number)
-            yield number, text
+            yield (), number, text
 
 
-def _of_records(path: str) -> Iterator[tuple[int, str]]:
+def _of_records(path: str) -> _Texts:
     """All text fields, and a header's too, so that no wrong guess about a table can hide a leak."""
     try:
         corpus = Corpus(path, None, Input(header="no"), (None, None))
@@ -103,11 +124,14 @@ def _of_records(path: str) -> Iterator[tuple[int, str]]:
         for line, record in zip(
             batch.line_numbers.tolist(), corpus.layout.records(batch), strict=True
         ):
-            yield from ((line, text) for text in _texts(record))
+            yield from _texts(record, line)
 
 
-def _texts(value: object) -> Iterator[str]:
+def _texts(value: object, number: int, key: Key = ()) -> _Texts:
+    """The strings in a record, but for a chat's system turn."""
     if isinstance(value, str):
-        yield value
-    for item in members(value).values():
-        yield from _texts(item)
+        yield key, number, value
+    fields = members(value)
+    if fields.get("role", fields.get("from")) not in ("system", "developer"):
+        for name, item in fields.items():
+            yield from _texts(item, number, (*key, name))

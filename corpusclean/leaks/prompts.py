@@ -1,0 +1,81 @@
+"""Lines without the tags and prompts that were put around them for a model.
+
+A prompt is told by repetition: many lines start or end alike, with few choices at each word, as
+for a language's name. Running text has many choices at once.
+"""
+
+import re
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from corpusclean.text.lines import Lines, first_byte
+
+_TAGS = re.compile(r"^(?:(?:>>[^\s<>]+<<|<[^\s<>]+>|__[\w-]+__|\[[\w-]+\])\s*)+(?=\S)")
+_WORD = re.compile(r"\w+|\W")
+_LETTER = re.compile(r"[^\W\d_]")
+_UP_TO_A_MARK = re.compile(r".*(?:[^\w\s,'’-]|\r)")
+# What may be the prompt of just some lines, such as those from one corpus of a mix.
+_HEAD = re.compile(r"[^:：\r.?!。]{1,200}+(?::\s|[：\r]|(?<=.{20})(?:[.?!]\s|。))(?=.)")
+_LINES_OF_A_HEAD, _SAMPLED = 5, 128
+# With no punctuation to set a prompt apart, a few lines may well share their words by chance.
+_MANY_LINES, _USUAL_PROMPT = 20, re.compile("(?i)transl|english")
+
+
+def without_tags(lines: Lines) -> Lines:
+    may_have = np.isin(lines.measure(first_byte), list(b"><_["))
+    return lines.rewrite(lambda text: _TAGS.sub("", text), may_have)
+
+
+def without_prompts(lines: Lines) -> tuple[Lines, Lines]:
+    """Without what punctuation sets apart as a prompt; and without all that may be one."""
+    lines = without_tags(lines)
+    texts = list(dict.fromkeys(lines.texts))
+    heads = [found and found[0] for found in map(_HEAD.match, texts)]
+    counts, groups = Counter(heads), defaultdict(list)
+    for text, head in zip(texts, heads, strict=True):
+        groups[head if head and counts[head] >= _LINES_OF_A_HEAD else ""].append(text)
+    bare, barest = {}, {}
+    for head, group in groups.items():
+        openings = _openings(group, len(head))
+        backwards = dict.fromkeys(text[len(openings.get(text, "")) :][::-1] for text in group)
+        closings = _openings(list(backwards), 0)
+        for text in group if openings or closings else ():
+            opening = openings.get(text, "")
+            closing = closings.get(text[len(opening) :][::-1], "")
+            rest = text[len(opening) : len(text) - len(closing)]
+            is_likely = len(group) >= _MANY_LINES or _USUAL_PROMPT.search(opening + closing[::-1])
+            if is_likely and _LETTER.search(rest):
+                barest[text] = rest
+            bare[text] = text[_delimited(opening) : len(text) - _delimited(closing)]
+    if not bare:
+        return lines, lines
+    lines_bare = lines.rewrite(lambda text: bare.get(text) or text)
+    barest = {bare[text]: rest for text, rest in barest.items()}
+    return lines_bare, lines_bare.rewrite(lambda text: barest.get(text, text))
+
+
+def _delimited(prompt: str) -> int:
+    found = _UP_TO_A_MARK.match(prompt)
+    return found.end() if found and _LETTER.search(found[0]) else 0
+
+
+def _openings(texts: list[str], known: int) -> dict[str, str]:
+    """How each text starts, where that is a prompt. Its first `known` characters are."""
+    step = len(texts) // _SAMPLED
+    if not known and step > 1 and not _openings(texts[::step], 0):
+        return {}
+    openings, waiting = {}, [(known, texts)]
+    while waiting:
+        size, group = waiting.pop()
+        choices: dict[str, list[str]] = defaultdict(list)
+        for text in group:
+            choices[found[0] if (found := _WORD.match(text, size)) else ""].append(text)
+        if not size and len(group) > 2 and len(choices) > 1:  # a table's header has no prompt
+            choices = {word: same for word, same in choices.items() if same != group[:1]}
+        alone = sum(len(same) == 1 for same in choices.values())
+        if "" not in choices and max(20 * alone, len(choices) ** 2 // 2) <= len(group):
+            waiting += [(size + len(word), same) for word, same in choices.items()]
+        elif _LETTER.search(opening := group[0][:size]):
+            openings.update(dict.fromkeys(group, opening))
+    return openings
