@@ -7,6 +7,7 @@ its languages, each with English. Captions and software strings are parts of the
 """
 
 import gzip
+import itertools
 import random
 import statistics
 import tempfile
@@ -17,21 +18,20 @@ from pathlib import Path
 import numpy as np
 from measuring import SPEED_COPIES, argument_parser
 
-from corpusclean.alignment.check import StepCheck, observe
 from corpusclean.alignment.parting import where_they_part
 from corpusclean.alignment.reader import RealignedReader
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
 from corpusclean.formats.input import Input
 from corpusclean.formats.text import TextReader
-from corpusclean.ledger import Ledger
+from corpusclean.stages.selectors.out_of_step import OutOfStep
 
 Sides = tuple[list[str], list[str]]
 Numbered = list[tuple[int | None, str]]  # each line with its pair's number; None if it is damaged
 
 CAPTIONS, SOFTWARE = slice(88_000, 118_000), slice(13_600, 15_600)
 PIECE = 2000
-BATCH = 4096
+BATCH = 8192
 
 
 def read(path: Path) -> list[str]:
@@ -73,70 +73,65 @@ def noise(data: Path) -> Sides:
     return src, random.Random(0).sample(tgt, len(tgt))
 
 
-def ledgers_of(sides: Sides) -> list[Ledger]:
-    ledgers = []
+def batches_of(sides: Sides) -> list[Batch]:
+    batches = []
     for at in range(0, len(sides[0]), BATCH):
         pairs = zip(*(side[at : at + BATCH] for side in sides), strict=True)
-        ledgers.append(ledger := Batch.of_pairs(pairs).ledger)
-        ledger.first_line = at + 1
-        _ = ledger.src.sizes, ledger.tgt.sizes  # every reader has measured these
-    return ledgers
+        batches.append(batch := Batch.of_pairs(pairs))
+        batch.ledger.start = at
+        _ = batch.src.sizes, batch.tgt.sizes  # every reader has measured these
+    return batches
 
 
-def stretches(ledgers: list[Ledger]) -> list[dict]:
-    check = StepCheck()
-    for ledger in ledgers:
-        check.add(observe(ledger))
-    return check.stretches()
+def out_of_step(batches: list[Batch]) -> set[int]:
+    """The rows that the check rejects."""
+    selector = OutOfStep()
+    decisions = selector.decide(map(selector.collect, batches))
+    ranges = (each for found in decisions for each in found[["position", "stop"]].tolist())
+    return {row for start, stop in ranges for row in range(start, stop)}
 
 
-def finds_slip(sides: Sides, length: int, shift: int, rng: random.Random) -> bool:
-    """One side loses some lines, and `length` lines later the other loses as many."""
-    src, tgt = map(list, sides)
-    size = abs(shift)
-    at = rng.randrange(len(src) - length - 2 * size)
-    first, second = (src, tgt) if shift > 0 else (tgt, src)
-    del first[at : at + size], second[at + size + length : at + 2 * size + length]
-    start = at + 1 + (size if shift < 0 else 0)
-    return is_among(stretches(ledgers_of((src, tgt))), start, length, shift)
-
-
-def is_among(reported: list[dict], start: int, length: int, shift: int) -> bool:
-    return any(
-        found["shift"] == shift
-        and abs(found["from"] - start) <= 10
-        and abs(found["to"] - (start + length - 1)) <= 10
-        for found in reported
-    )
+def slip_errors(sides: Sides, starts: range, length: int, shift: int) -> list[tuple[int, int]]:
+    """For a slip at each start: the wrong pairs that stay, and the good ones that go."""
+    src, tgt = sides if shift > 0 else sides[::-1]
+    moved, size = list(tgt), length + abs(shift)
+    for at in starts:
+        moved[at : at + size] = tgt[at + length : at + size] + tgt[at : at + length]
+    rejected = out_of_step(batches_of((src, moved) if shift > 0 else (moved, src)))
+    errors = []
+    for at in starts:
+        wrong = set(range(at, at + size))
+        errors.append(
+            (len(wrong - rejected), len((rejected - wrong) & set(range(at - PIECE, at + PIECE))))
+        )
+    return errors
 
 
 def report_check(data: Path) -> None:
-    print("Slips found, with the right shift and both ends to within 10 lines")
-    cases = [(30, 1), (30, 5), (30, 100), (60, 1), (60, 100), (151, 1), (151, 800)]
-    for name, texts in text_kinds(data).items():
-        for length, size in cases:
-            rng = random.Random(0)
-            found = [
-                finds_slip(sides, length, size * sign, rng)
-                for sides in texts
-                for sign in (1, -1) * 4
-            ]
-            print(f"  {name:18}{length:4} lines, shift {size:<4}{statistics.mean(found):8.1%}")
-    report_check_at_scale(data)
-
-
-def report_check_at_scale(data: Path) -> None:
-    """Many slips at once, among a million pairs of all kinds."""
-    src, tgt = (side * SPEED_COPIES for side in mix(data))
-    starts = range(5000, len(src) - 5000, 9973)
-    for length, shift in ((30, 1), (60, 1), (151, 100)):
-        moved = list(tgt)
-        for at in starts:
-            stop = at + length + shift
-            moved[at:stop] = tgt[at + length : stop] + tgt[at : at + length]
-        found = stretches(ledgers_of((src, moved)))
-        share = statistics.mean(is_among(found, at + 1, length, shift) for at in starts)
-        print(f"  {'the speed corpus':18}{length:4} lines, shift {shift:<4}{share:8.1%}")
+    print("Slips: the share that leaves under 25 wrong pairs; of those, wrong kept and good lost")
+    kinds = text_kinds(data)
+    for name, measure in ("length", len), ("words", lambda line: len(line.split())):
+        ordered = (
+            sorted(zip(*sides, strict=True), key=lambda p: measure(p[1])) for sides in ntrex(data)
+        )
+        kinds[f"NTREX by {name}"] = [
+            tuple(map(list, zip(*pairs, strict=True))) for pairs in ordered
+        ]
+    speed_corpus = next(in_step(data))[1][0]
+    for length, size in (30, 1), (60, 1), (900, 1), (60, 100), (151, 800):
+        rng, errors = random.Random(0), {}
+        for name, texts in kinds.items():
+            errors[name] = []
+            for sides, sign in itertools.product(texts, (1, -1)):
+                at = rng.randrange(len(sides[0]) - length - size)
+                errors[name] += slip_errors(sides, range(at, at + 1), length, size * sign)
+        starts = range(5000, len(speed_corpus[0]) - 5000, 9973)
+        errors["the speed corpus"] = slip_errors(speed_corpus, starts, length, size)
+        for name, each in errors.items():
+            found = [slip for slip in each if slip[0] < 25]
+            kept, lost = np.mean(found or [(0, 0)], 0)
+            share = len(found) / len(each)
+            print(f"  {length:4} lines, shift {size:<4}{name:18}{share:7.1%}{kept:6.1f}{lost:6.1f}")
 
 
 def files_of(sides: Sides, folder: str) -> list[str]:
@@ -163,15 +158,15 @@ def realigned(sides: Sides) -> tuple[list[tuple[int, int]], float]:
 
 
 def report_alarms(data: Path) -> None:
-    print("On text in step: stretches reported, and pairs that --realign changes")
+    print("On text in step: pairs rejected as out of step, and pairs that --realign changes")
     for name, texts in in_step(data):
-        alarms = sum(len(stretches(ledgers_of(sides))) for sides in texts)
+        alarms = sum(len(out_of_step(batches_of(sides))) for sides in texts)
         kept = sum(src == tgt for sides in texts for src, tgt in realigned(sides)[0])
         total = sum(len(sides[0]) for sides in texts)
-        print(f"  {name:22}{total:10,} pairs{alarms:5} stretches{total - kept:6} changed")
+        print(f"  {name:22}{total:10,} pairs{alarms:5} rejected{total - kept:6} changed")
     sides = noise(data)
-    alarms, outcome = len(stretches(ledgers_of(sides))), len(realigned(sides)[0]) or "refused"
-    print(f"  {'one side shuffled':22}{len(sides[0]):10,} pairs{alarms:5} stretches  {outcome}")
+    alarms, outcome = len(out_of_step(batches_of(sides))), len(realigned(sides)[0]) or "refused"
+    print(f"  {'one side shuffled':22}{len(sides[0]):10,} pairs{alarms:5} rejected  {outcome}")
 
 
 def lose_lines(lines: Numbered, rng: random.Random) -> None:
@@ -244,10 +239,8 @@ def report_speed(data: Path) -> None:
         "wholly out of step": (src[1:], tgt[:-1]),
     }
     for name, sides in cases.items():
-        ledgers = ledgers_of(sides)
-        whole = median_seconds(stretches, ledgers) / millions
-        shared = median_seconds(lambda own: list(map(observe, own)), ledgers) / millions
-        print(f"  the check, {name:22}{whole:7.4f}, of which {shared:.4f} in the workers")
+        seconds = median_seconds(out_of_step, batches_of(sides)) / millions
+        print(f"  the check, {name:22}{seconds:7.3f}")
     rng = random.Random(0)
     cases = {"in step": tgt, "1 line in 1,000 lost": [line for line in tgt if rng.random() > 1e-3]}
     for name, lines in cases.items():

@@ -20,9 +20,9 @@ from corpusclean.alignment.evidence import (
     score_needed,
 )
 from corpusclean.alignment.lattice import sure_pairs
-from corpusclean.alignment.traits import Traits
+from corpusclean.alignment.traits import Counts
 from corpusclean.files.line_reader import RawLines
-from corpusclean.text.lines import Array
+from corpusclean.text.lines import Array, Lines
 
 WINDOW = 8192
 """How many lines of each file are looked at together."""
@@ -55,11 +55,15 @@ def align(windows: tuple[RawLines, RawLines], lines_before: int) -> Alignment | 
 
     A window of less than `WINDOW` lines is the end of its file.
     """
-    src, tgt = map(Traits.of_lines, windows)
+    src, tgt = windows
     shorter = min(len(src), len(tgt))
     if not shorter:
         return Alignment(_run(0, 0, 0), len(src), len(tgt)) if lines_before else None
-    evidence, as_given = Evidence(src, tgt), _run(0, shorter, 0)
+    blocks = [window.with_lf_ends()[0] for window in windows]
+    ours, theirs = (Counts.of(Lines.of_block(block)) for block in blocks)
+    evidence, as_given = Evidence(ours.traits(), theirs.traits()), _run(0, shorter, 0)
+    evidence.counts = ours, theirs
+    evidence.text_lines = [int(b.starts.searchsorted(len(b.data.rstrip()))) for b in blocks]
     related = evidence.correlation(as_given) > max(0.25, 3 / shorter**0.5)
     if related:
         evidence.learn_lengths(as_given)
@@ -217,13 +221,13 @@ class _Walk:
     def _finish(self, peak: int) -> Alignment:
         shift = self._settled.shift
         end = self._end(shift)
-        src, tgt = self._evidence.traits
+        src, tgt = self._evidence.sizes
         # Surplus lines at the end are no difference if all of them are blank.
-        ends_agree = src.text_lines <= end and tgt.text_lines <= end + shift
+        ends_agree = max(np.subtract(self._evidence.text_lines, (0, shift))) <= end
         if ends_agree and not (self._slipped and peak < end):
             self._keep(end)
             return self._alignment(end, end + shift)
-        self._weigh(peak, min(len(src), end + 200), min(len(tgt), end + shift + 200))
+        self._weigh(peak, min(src, end + 200), min(tgt, end + shift + 200))
         # A few dozen lines are too few for a run that is beyond doubt, but not for the lattice.
         pairs = list(zip(*(lines.tolist() for lines in self._pairs[-1]), strict=True))
         if not self.has_fitted and 2 * len(pairs) > end:
@@ -231,4 +235,4 @@ class _Walk:
                 self._evidence.scores(ours, ours + 1, theirs - ours) for ours, theirs in pairs
             )
             self.has_fitted = sum(score.item() for score in scores) > _FIRM / 2
-        return self._alignment(len(src), len(tgt))
+        return self._alignment(src, tgt)

@@ -88,11 +88,10 @@ class StepCheck:
         )
         src = np.frombuffer(b"".join([held.src for held in self._held]), np.int8)[rows]
         tgt = np.frombuffer(b"".join([held.tgt for held in self._held]), np.int8)[rows]
-        start, known = self._page_start - first, max(self._last.stop - first, 0)
-        page = Page(src, tgt, self._lines_tried, known)
-        for slip in page.slips(start, start + _PAGE):
-            is_continued = page.is_all_bad(max(self._last.stop - first, 0), slip.start)
-            self._note(Slip(first + slip.start, first + slip.stop, slip.shift), is_continued)
+        start = self._page_start - first
+        page = Page(np.array([src, tgt]), np.zeros((2, 0, len(src)), np.uint8), self._lines_tried)
+        for slip in page.stretches(start, start + _PAGE, []):
+            self._note(slip.moved(first), False)
         self._lines_tried += page.unexplained_rows(start, start + _PAGE)
         self._page_start += _PAGE
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusclean.alignment.traits import CLASSES, Traits
-from corpusclean.text.lines import Array, Ints
+from corpusclean.alignment.traits import CLASSES, Counts, Traits
+from corpusclean.text.lines import Array, Ints, Mask
 
 LONGEST_GAP = 1200
 SHORTEST_SLIP = 20
@@ -42,9 +42,13 @@ class _Side(NamedTuple):
 class Evidence:
     """Judges any pair of these lines. `learn` sharpens it."""
 
-    def __init__(self, src: Traits, tgt: Traits) -> None:
-        self.traits = src, tgt
-        self.sizes = len(src), len(tgt)
+    counts: tuple[Counts, Counts]
+    text_lines: list[int]
+
+    def __init__(self, src: Traits, tgt: Traits, is_sorted: Mask | None = None) -> None:
+        """Where the source `is_sorted`, lengths are left out: they fit any shift or none."""
+        self._is_sorted = is_sorted
+        self.sizes = len(src.sizes), len(tgt.sizes)
         self._usual = _usual_sizes(src.sizes), _usual_sizes(tgt.sizes)
         self._src, self._tgt = self._side(0, src), self._side(1, tgt)
         self._mean, self._deviation = self._tgt.lengths.mean(), self._tgt.lengths.std()
@@ -93,12 +97,12 @@ class Evidence:
 
     @cached_property
     def _joined(self) -> list[_Side]:
-        return [self._side(number, own.joined()) for number, own in enumerate(self.traits)]
+        return [self._side(number, own.traits(2)) for number, own in enumerate(self.counts)]
 
     def _side(self, number: int, traits: Traits) -> _Side:
         # Adding a constant makes short lines, whose lengths agree less, count for less.
         lengths = np.log(traits.sizes / self._usual[number] + 0.3).astype(np.float32)
-        return _Side(lengths, traits.marks())
+        return _Side(lengths, list(traits.marks.astype(np.intp)))
 
     def _odds(self, src: _Side, rows: slice, tgt: _Side, near: Ints, width: int) -> Array:
         """Source lines against windows of the target lines `near`: one window, or one each."""
@@ -109,6 +113,8 @@ class Evidence:
         common = _student(lengths - self._mean, max(float(self._deviation), self.spread))
         fit /= windows_of(common + 0.02, width)
         fit += 0.003
+        if self._is_sorted is not None:
+            fit[self._is_sorted[rows]] = 1
         for table, ours, theirs in zip(self._tables, src.marks, tgt.marks, strict=True):
             fit *= table.take(ours[rows, None] * CLASSES + windows_of(theirs[near], width))
         span = 2 * NEIGHBOURS + 1
@@ -124,7 +130,8 @@ class Evidence:
 
 def windows_of(values: Array, width: int) -> Array:
     """As NumPy's `sliding_window_view`, whose checks take longer than most of the work here."""
-    return np.ndarray((len(values) - width + 1, width), values.dtype, values, 0, values.strides * 2)
+    shape = len(values) - width + 1, width, *values.shape[1:]
+    return np.ndarray(shape, values.dtype, values, 0, values.strides[:1] + values.strides)
 
 
 def _student(misfit: Array, spread: float) -> Array:

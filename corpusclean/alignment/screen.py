@@ -13,6 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from corpusclean.alignment.evidence import LONGEST_GAP, score_needed, windows_of
+from corpusclean.alignment.traits import CLASSES
 from corpusclean.text.lines import Array, Ints, Mask
 
 STRIDE = 8
@@ -22,14 +23,16 @@ SPAN = 3 * STRIDE
 _LEVELS = np.round(12 * np.log(np.arange(1 << 15) + 8)).astype(np.int8)
 _SIZES = np.round(np.exp(np.arange(128) / 12) - 8).clip(0).astype(np.int64)
 _LARGEST_STEP = 15  # so that a byte holds the sum of eight differences
-_NEAR = 16  # shifts up to this are tried for every suspect window
+NEAR = 16  # shifts up to this are tried for every suspect window
 LONG_SPAN = 4 * SPAN
 _SPANS = np.array([SPAN, 2 * SPAN, LONG_SPAN], np.float32)  # the rows over which a shift is tried
 _SPAN_ENDS = [int(span) // STRIDE for span in _SPANS]
 _FAR_MARGINS = np.array([1.1, 1.2, 1.25])  # longer spans are fooled by slow changes of length
 _PADDING = LONGEST_GAP + LONG_SPAN
 _BRIDGED = 100  # rows that may look good by chance, within a run of bad ones
-_MOST_NEAR = 6000  # windows that are tried for small shifts, which keeps noise cheap
+_MOST_NEAR = 400  # windows that are tried for small shifts, which keeps noise cheap
+MARKS_SPAN = 2 * LONG_SPAN
+_CLEAR = 2.0  # standard deviations above the other shifts
 _SHIFT_COSTS = score_needed(0, np.arange(-LONGEST_GAP, LONGEST_GAP + 1)) - score_needed(0, 0)
 _SHIFT_HANDICAPS = np.exp(_SHIFT_COSTS / _SPANS[:, None]).astype(np.float32)
 
@@ -90,25 +93,34 @@ class Screen:
         return int(misfits[surplus.argmax()].argmin()) - reach if surplus.max() > 0 else 0
 
     def near_shifts(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
-        """The first row of each suspect window that a small shift fits well, and that shift."""
-        rows = np.flatnonzero(self.suspects[start // STRIDE : stop // STRIDE]) * STRIDE + start
+        """Of two suspect windows in a row: the first row, and a small shift that fits well."""
+        suspects = self.suspects[start // STRIDE : stop // STRIDE + 1]
+        rows = np.flatnonzero(suspects[:-1] & suspects[1:]) * STRIDE + start
         if not len(rows):
             return
         rows = rows[:: 1 + len(rows) // _MOST_NEAR]
         src = self._src.take(np.arange(SPAN)[:, None] + (rows + _PADDING))
-        tgt = self._tgt.take(np.arange(-_NEAR, SPAN + _NEAR)[:, None] + (rows + _PADDING))
-        shifted = sliding_window_view(tgt, SPAN, 0).transpose(2, 0, 1)
+        tgt = self._tgt.take(np.arange(-NEAR, SPAN + NEAR)[:, None] + (rows + _PADDING))
+        shifted = windows_of(tgt, 2 * NEAR + 1)
         misfits = _eights(shifted - src[:, None]).sum(0, np.int16)
-        handicaps = _SHIFT_HANDICAPS[0, LONGEST_GAP - _NEAR : LONGEST_GAP + _NEAR + 1, None]
+        handicaps = _SHIFT_HANDICAPS[0, LONGEST_GAP - NEAR : LONGEST_GAP + NEAR + 1, None]
         handicapped = (misfits + np.int16(SPAN // 4)) * (handicaps * self._near_handicap)
-        for at in np.flatnonzero(handicapped.min(0) < misfits[_NEAR]).tolist():
-            yield int(rows[at]), int(handicapped[:, at].argmin()) - _NEAR
+        for at in np.flatnonzero(handicapped.min(0) < misfits[NEAR]).tolist():
+            yield int(rows[at]), int(handicapped[:, at].argmin()) - NEAR
+
+    def blind_rows(self, start: int, stop: int) -> Ints:
+        """The first of each `MARKS_SPAN` rows in which the lengths mostly do not go together."""
+        suspects = self.suspects[start // STRIDE : stop // STRIDE]
+        counts = np.bincount(np.flatnonzero(suspects) * STRIDE // MARKS_SPAN)
+        return np.flatnonzero(2 * STRIDE * counts >= MARKS_SPAN) * MARKS_SPAN + start
 
     def bad_runs(self, start: int, stop: int) -> list[BadRun]:
         """The runs of plainly bad pairs that reach into some rows, the worst first."""
         apart = SPAN // STRIDE
         misfits, changes = (own[:-apart] + own[apart:] for own in (self._misfits, self._changes))
         bad = np.flatnonzero(misfits * 15 > changes * 8) * STRIDE
+        if not len(bad):
+            return []
         edges = np.flatnonzero(np.diff(bad, prepend=-LONGEST_GAP, append=1 << 40) > _BRIDGED)
         runs = zip(
             bad[edges[:-1]].tolist(),
@@ -120,6 +132,21 @@ class Screen:
         return sorted(
             (run for run in found if run.last >= start and run.first < stop), reverse=True
         )
+
+
+def shift_by_marks(src: Array, tgt: Array, row: int, reach: int) -> int | None:
+    """The shift at which the marks from this row on clearly agree, if there is one."""
+    ours = src[:, row : row + MARKS_SPAN]
+    # Agreeing on a class counts for more, the rarer it is.
+    keys = ours + CLASSES * np.arange(len(ours))[:, None]
+    weights = np.log(ours.shape[1] / np.bincount(keys.ravel())[keys]).astype(np.float32)
+    kinds, places = np.nonzero(weights > 1)
+    theirs = tgt[:, np.arange(row - reach, row + MARKS_SPAN + reach).clip(0, tgt.shape[1] - 1)]
+    shifted = sliding_window_view(theirs.copy(), 2 * reach + 1, 1)[kinds, places]
+    sums = np.einsum("i,ij", weights[kinds, places], shifted == ours[kinds, places, None])
+    surplus = (sums - sums.mean()) / (sums.std() + 1)
+    surplus -= _SHIFT_COSTS[LONGEST_GAP - reach : LONGEST_GAP + reach + 1] / 6
+    return int(surplus.argmax()) - reach if surplus.max() > _CLEAR else None
 
 
 def _eights(differences: Array) -> Array:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import string
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from corpusclean.files.line_reader import RawLines
-from corpusclean.text.lines import LF, Array, Ints, Lines, first_byte, last_byte
+from corpusclean.text.lines import LF, SPACE, Array, Ints, Lines, first_byte
 
 CLASSES = 32
 """How many values a mark can have."""
@@ -31,45 +30,46 @@ _FIRST[list(string.ascii_lowercase.encode())] = 0
 _LAST[list(string.ascii_letters.encode())] = 0
 
 
-@dataclass(frozen=True)
-class Traits:
-    """Some consecutive lines of one file."""
+MARKS = len(_COUNTED) + 3
+"""Digits, each kind that is counted, and the first and the last character."""
+
+
+class Traits(NamedTuple):
+    """Of some consecutive lines of one side, or of the spans of lines that start at each."""
 
     sizes: Ints
-    counts: Ints | None = None
-    edges: tuple[Array, Array] | None = None  # each line's first byte and its last
-    text_lines: int = 0  # how many there are without the blank ones at the end
+    marks: Array  # a row of classes for each mark; none, if only the sizes are known
+
+
+class Counts(NamedTuple):
+    """What the traits of a line, and of several that are joined, are made from."""
+
+    sizes: Ints
+    counted: Ints
+    first: Array
+    last: Array
 
     @classmethod
-    def of_lines(cls, lines: RawLines) -> Traits:
-        block, _ = lines.with_lf_ends()
+    def of(cls, lines: Lines) -> Counts:
+        block = lines.toblock()
         counted = np.frombuffer(block.data.translate(None, _UNCOUNTED), np.uint8)
         totals = np.cumsum(_WEIGHTS.take(counted))[counted == LF]
-        edges = first_byte(block), last_byte(block)
-        text_lines = int(np.searchsorted(block.starts, len(block.data.rstrip())))
-        return cls(Lines.of_block(block).sizes, np.diff(totals, prepend=0), edges, text_lines)
+        last = block.ends - 1
+        last -= block.bytes.take(last) == SPACE  # as tokenizers leave one
+        edges = _FIRST.take(first_byte(block)), _LAST.take(block.bytes.take(last))
+        return cls(lines.sizes, np.diff(totals, prepend=0), *edges)
 
-    def __len__(self) -> int:
-        return len(self.sizes)
-
-    def joined(self) -> Traits:
-        """Each line with the next one appended, in case they are one sentence split in two."""
-        assert self.counts is not None
-        assert self.edges is not None
-        return Traits(
-            self.sizes + 1 + np.roll(self.sizes, -1),
-            self.counts + np.roll(self.counts, -1),
-            (self.edges[0], np.roll(self.edges[1], -1)),
-        )
-
-    def marks(self) -> list[Array]:
-        """Digits, punctuation, capitals, and the first and last character: a class for each."""
-        if self.counts is None or self.edges is None:
-            return []
-        digits = self.counts >> _DIGITS_AT
-        return [
+    def traits(self, span: int = 1) -> Traits:
+        """Of `span` lines from each line on. The last spans wrap around."""
+        sizes, counted = self.sizes, self.counted
+        for later in range(1, span):
+            sizes = sizes + 1 + np.roll(self.sizes, -later)
+            counted = counted + np.roll(self.counted, -later)
+        digits = counted >> _DIGITS_AT
+        marks = [
             np.where(digits, digits % (CLASSES - 1) + 1, 0),
-            *(np.minimum(self.counts >> at & 255, _MOST_COUNTED) for at in range(0, _DIGITS_AT, 8)),
-            _FIRST.take(self.edges[0]),
-            _LAST.take(self.edges[1]),
+            *(np.minimum(counted >> at & 255, _MOST_COUNTED) for at in range(0, _DIGITS_AT, 8)),
+            self.first,
+            np.roll(self.last, 1 - span),
         ]
+        return Traits(sizes, np.array(marks, np.uint8))
