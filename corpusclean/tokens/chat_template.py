@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -12,7 +13,7 @@ from typing import Any, NoReturn
 from corpusclean.errors import InputError
 from corpusclean.text.turns import Turn
 from corpusclean.tokens.json_file import optional_json_object
-from corpusclean.tokens.model_config import TOKENIZER_SETTINGS
+from corpusclean.tokens.model_config import TOKENIZER_SETTINGS, TOOL_TEMPLATE
 from corpusclean.tokens.vocab.vocabulary import ModelFile
 
 # Some templates state today's date. A fixed one, with long names, keeps every run the same.
@@ -25,32 +26,36 @@ class ChatTemplate:
     source: str
     special_tokens: dict[str, str]
     """By the names that a template knows them by, such as `eos_token`."""
+    source_for_tools: str | None = None
 
     @classmethod
     def in_folder(cls, folder: Path) -> ChatTemplate | None:
         path, older_path, own_file = (folder / name for name in TOKENIZER_SETTINGS)
         settings = optional_json_object(path)
-        source = settings.get("chat_template")
+        source, for_tools = settings.get("chat_template"), None
         if own_file.is_file():
             path, source = own_file, ModelFile.read(own_file).text()
+            if (tool_file := folder / TOOL_TEMPLATE).is_file():
+                for_tools = ModelFile.read(tool_file).text()
         elif isinstance(source, list):  # several, by name
             named = {t.get("name"): t.get("template") for t in source if isinstance(t, dict)}
-            source = named.get("default", source)
+            source, for_tools = named.get("default", source), named.get("tool_use")
         if not source:
             return None
         if not isinstance(source, str):
             raise InputError(f"{path}: chat_template is not text, nor has it one named 'default'")
-        return cls(path, source, _special_tokens(optional_json_object(older_path) | settings))
+        special_tokens = _special_tokens(optional_json_object(older_path) | settings)
+        return cls(path, source, special_tokens, for_tools)
 
-    def render(self, messages: list[Turn]) -> str:
+    def render(self, messages: list[Turn], row: Mapping[str, Any]) -> str:
+        """`row` has the example's other columns, of which TRL passes two to the template."""
         try:
-            text: str = _compiled(self.source).render(
-                messages=messages,
-                tools=None,
-                documents=None,
-                add_generation_prompt=False,
-                **self.special_tokens,
-            )
+            tools = row.get("tools")
+            tools = (json.loads(tools) if isinstance(tools, str) else tools) or None
+            given = {"tools": tools, "documents": None, "add_generation_prompt": False}
+            given |= self.special_tokens | row.get("chat_template_kwargs", {})
+            source = (tools and self.source_for_tools) or self.source
+            text: str = _compiled(source).render(given, messages=messages)
         except Exception as error:  # a template is a program, and can fail in any way
             has_system = messages[0]["role"] == "system"
             hint = "; if the model takes no system turn, leave out --system-prompt" * has_system

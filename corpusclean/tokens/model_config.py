@@ -9,9 +9,11 @@ from corpusclean.tokens.json_file import optional_json_object
 
 CONFIG_NAMES = ("config.json", "ernie_config.json", "bert_config.json")
 TOKENIZER_SETTINGS = ("tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja")
+TOOL_TEMPLATE = "additional_chat_templates/tool_use.jinja"
 FOLDER_FILES = (
     *CONFIG_NAMES,
     *TOKENIZER_SETTINGS,
+    TOOL_TEMPLATE,
     "tokenizer.json",
     "added_tokens.json",
     "source.spm",

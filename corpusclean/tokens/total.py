@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from corpusclean.batch import Batch
 from corpusclean.errors import SettingsError
-from corpusclean.text.lines import Lines, with_line_breaks
+from corpusclean.text.lines import Lines, join_columns, with_line_breaks
 from corpusclean.text.turns import OTHER_TURNS, conversation, text_of_packed, with_text_alone
 from corpusclean.tokens.counting import Count
 from corpusclean.tokens.encoder import Encoder
@@ -27,6 +29,8 @@ class TotalLimit:
     template: ChatTemplate | None = None
     special_tokens: tuple[int, int] = (0, 0)
     """By side, in an example without a template. A template writes its own."""
+    is_one_text: bool = False
+    """Whether the sides of such an example are tokenised end to end, as TRL does it."""
 
     @classmethod
     def of(
@@ -48,7 +52,9 @@ class TotalLimit:
             return None
         src, tgt = encoders
         added = limits.added if trainer.name else (src.special_tokens or 0, tgt.special_tokens or 0)
-        total = cls(most, is_max_len, (src.tokenizer, tgt.tokenizer), template, added)
+        if is_one_text := may_be_decoder and _share_tokenizer_json(encoders):
+            added = src.special_tokens or 0, 1  # the tokenizer's own once, and TRL's end token
+        total = cls(most, is_max_len, (src.tokenizer, tgt.tokenizer), template, added, is_one_text)
         total._require_room()
         return total
 
@@ -61,22 +67,24 @@ class TotalLimit:
             )
 
     def count(self, batch: Batch) -> Count:
+        first = self.tokenizers[0]
         if not batch.ledger.tgt.sizes.any():  # one-sided text, which is no chat
-            return Count([(self.tokenizers[0], batch.src)], self.special_tokens[0])
-        system, others = batch.field("system"), batch.field(OTHER_TURNS)
-        if not self.template:
-            texts = [*zip(self.tokenizers, batch.sides, strict=True)]
-            if system is not None:
-                texts.append((self.tokenizers[0], system))
-            if others is not None:
-                texts.append((self.tokenizers[0], others.rewrite(text_of_packed, others.sizes > 0)))
-            return Count(texts, sum(self.special_tokens))
-        parts = (
-            [""] * len(batch) if lines is None else with_line_breaks(lines)
-            for lines in (system, *batch.sides, others)
-        )
-        examples = [self.template.render(with_text_alone(own)) for own in map(conversation, *parts)]
-        return Count([(self.tokenizers[0], Lines.of_texts(examples))])
+            return Count([(first, batch.src)], self.special_tokens[0] + self.is_one_text)
+        system, others, extras = map(batch.field, ("system", OTHER_TURNS, "chat_extras"))
+        if self.template:
+            parts = (
+                [""] * len(batch) if lines is None else with_line_breaks(lines)
+                for lines in (system, *batch.sides, others, extras)
+            )
+            examples = list(map(partial(_rendered, self.template), *parts))
+            return Count([(first, Lines.of_texts(examples))])
+        texts = [*zip(self.tokenizers, batch.sides, strict=True)]
+        if self.is_one_text:
+            texts = [(first, join_columns(*batch.sides))]
+        if others is not None:
+            others = others.rewrite(text_of_packed, others.sizes > 0)
+        texts += [(first, lines) for lines in (system, others, extras) if lines is not None]
+        return Count(texts, sum(self.special_tokens))
 
     def describe(self, unit: str) -> str:
         return f"a whole example may have {self.most} {unit}, {self._extras}"
@@ -88,12 +96,27 @@ class TotalLimit:
         return f"counted as both sides and {sum(self.special_tokens)} special tokens"
 
 
-def _chat_template(encoders: tuple[Encoder, Encoder]) -> ChatTemplate | None:
-    # Only a tokenizer.json keeps a template's special tokens whole.
-    from corpusclean.tokens.chat_template import ChatTemplate
+def _rendered(
+    template: ChatTemplate, system: str, src: str, tgt: str, others: str, extras: str
+) -> str:
+    """The two sides' turns may have more than their text, such as `reasoning_content`."""
+    row = json.loads(extras or "{}")
+    turns = conversation(system, src, tgt, others)
+    places = [at for at, turn in enumerate(json.loads(others or "[null, null]")) if turn is None]
+    for at, more in zip(places, row.get("sides", ()), strict=False):
+        turns[at + bool(system)] |= more
+    return template.render(with_text_alone(turns), row)
+
+
+def _share_tokenizer_json(encoders: tuple[Encoder, Encoder]) -> bool:
     from corpusclean.tokens.tokenizers.tokenizer_json import TokenizerJson
 
     src, tgt = encoders
-    if isinstance(src.tokenizer, TokenizerJson) and src.tokenizer == tgt.tokenizer and src.folder:
-        return ChatTemplate.in_folder(src.folder)
-    return None
+    return isinstance(src.tokenizer, TokenizerJson) and src.tokenizer == tgt.tokenizer
+
+
+def _chat_template(encoders: tuple[Encoder, Encoder]) -> ChatTemplate | None:
+    from corpusclean.tokens.chat_template import ChatTemplate
+
+    folder = encoders[0].folder  # only a tokenizer.json keeps a template's special tokens whole
+    return ChatTemplate.in_folder(folder) if folder and _share_tokenizer_json(encoders) else None
