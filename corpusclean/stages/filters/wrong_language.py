@@ -10,7 +10,11 @@ from corpusclean.batch import Batch
 from corpusclean.ledger import SIDES, Side
 from corpusclean.parameters import param
 from corpusclean.stage import Context, Filter, Verdict
+from corpusclean.text.characters import UNSPACED_CLASS
 from corpusclean.text.lines import Lines
+from corpusclean.text.patterns import compiled
+
+_LONGEST_NAME = 60  # in characters
 
 
 @dataclass
@@ -62,9 +66,10 @@ class WrongLanguage(Filter):
 
         language, familiar = self._expected[side]
         rows = np.flatnonzero(~familiar.vouch_for(lines))
+        scripts = language.scripts
         odds, found = np.ones(len(lines)), {}
         for row, text in zip(rows.tolist(), lines.take(rows).texts, strict=True):
-            if suspicion := language.suspect(text):
+            if not _is_name(text, scripts) and (suspicion := language.suspect(text)):
                 found[row], odds[row] = suspicion
         for row in np.flatnonzero(in_other_form(lines, language.script)).tolist():
             if odds[row] >= self.min_odds:  # and not Japanese, say
@@ -73,3 +78,17 @@ class WrongLanguage(Filter):
         return Verdict(
             "wrong_language", failed, side, odds, self.min_odds, lambda row: {"found": found[row]}
         )
+
+
+def _is_name(text: str, scripts: tuple[str, ...]) -> bool:
+    """Whether a line may be a name or a title, whose words are often of another language."""
+    if len(text) > _LONGEST_NAME or text[0].islower() or text.endswith(tuple(".!?。！？।؟")):
+        return False
+    known = "".join(rf"\p{{{script}}}" for script in {"Latn", "Zyyy", *scripts})
+    if compiled(rf"[^\P{{L}}{known}]").search(text):
+        return False
+    words = text.split()
+    # Two Han characters make a word, and so do six letters of the other unspaced scripts.
+    han, unspaced = (len(compiled(f"[{c}]").findall(text)) for c in (r"\p{Han}", UNSPACED_CLASS))
+    is_title = all(word[0].isupper() or len(word) <= 3 for word in words) and words[-1].istitle()
+    return max(len(words), han / 2 + (unspaced - han) / 6) <= (5 if is_title else 3)

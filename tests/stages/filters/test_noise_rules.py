@@ -25,6 +25,13 @@ def reason(stage, src, tgt, languages=(None, None)):
             "untranslated",
         ),
         (cc.Untranslated(), "今天天气很好。", "今天天气很好", "untranslated"),
+        (cc.Untranslated(), "It is late.", "It is late. Es ist spät.", "untranslated"),
+        (cc.Untranslated(), "We open at nine / 我们九点开门。", "我们九点开门。", "untranslated"),
+        (cc.Markup(), r"{\an8}Go!", "Los!", "markup"),
+        (cc.Markup(), "Go!", r"{\pos(10,20)\b1}Los!", "markup"),
+        (cc.Markup(), r"He said:\NGo home", "Geh heim", "markup"),
+        (cc.Markup(), "{y:i}Go!", "Los!", "markup"),
+        (cc.Markup(), "00:00:01,000 --> 00:00:04,000", "Los!", "markup"),
         (cc.FewLetters(), "Prices", "12.50 | 13.75 | 19 €", "few_letters"),
         (cc.Markup(), "Click <b>here</b>", "Hier klicken", "markup"),
         (cc.Markup(), "Home", '<a href="/de">Start', "markup"),
@@ -49,6 +56,9 @@ def test_a_fault_is_rejected_with_its_own_reason(stage, src, tgt, expected):
     [
         (cc.Untranslated(), "The Hotel Adlon in Berlin", "Das Hotel Adlon in Berlin"),
         (cc.Untranslated(), "Dobar dan svima", "Добар дан свима"),
+        (cc.Untranslated(), "The Lord of the Rings", "Der Film The Lord of the Rings"),
+        (cc.Untranslated(), "git commit", "Der Befehl git commit"),
+        (cc.Markup(), r"Open C:\New or D:\Users\Name", r"Für $n \in \N$ gilt {\bf x} oder {name}"),
         (cc.FewLetters(), "He is in the city", "वह शहर में हैं"),
         (cc.Markup(), "if a<b and c>d", "Mail an <anna@example.org> oder <Datei>"),
         (cc.Numbers(), "It costs 1,000.5", "Es kostet 1.000,5"),
@@ -101,7 +111,9 @@ def test_the_ratio_is_centred_on_the_corpus():
     assert [(pair.line, pair.reason) for pair in found] == [(31, "unusual_ratio")]
 
 
-@pytest.mark.parametrize("unit", ["<", "<a ", "<a b=", ".", "&", "&amp;", "1,", "www.", "Ã", "a-"])
+@pytest.mark.parametrize(
+    "unit", ["<", "<a ", "<a b=", ".", "&", "&amp;", "1,", "www.", "Ã", "a-", "a@", "\\N"]
+)
 def test_a_long_run_does_not_stall_any_stage(unit):
     """The rules find what follows the run. A quadratic pattern would take minutes to get there."""
     src = unit * (100_000 // len(unit)) + " 47 &euro; „Zitat“ www.example.com </p>"

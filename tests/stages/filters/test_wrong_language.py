@@ -30,6 +30,22 @@ def test_short_lines_and_names_get_the_benefit_of_the_doubt(tmp_path):
     assert run(tmp_path, pairs, "de").kept == 4
 
 
+@pytest.mark.parametrize(
+    ("language", "text", "is_kept"),
+    [
+        ("de", "Wat Phra Kaew", True),
+        ("de", "Chùa Một Cột", True),
+        ("de", "Basílica de la Sagrada Família", True),
+        ("ja", "东大寺大佛殿", True),
+        ("ru", "Notre-Dame de Paris", True),
+        ("de", "Храм Василия Блаженного", False),
+        ("de", "Nous sommes fermés aujourd'hui.", False),
+    ],
+)
+def test_a_short_name_is_of_no_language(tmp_path, language, text, is_kept):
+    assert run(tmp_path, [("Borobudur Candi Mendut", text)], language).kept == is_kept
+
+
 def test_a_wrong_language_does_not_become_familiar_by_being_common(tmp_path):
     report = run(tmp_path, [(ENGLISH, FRENCH)] * 50 + [(ENGLISH, GERMAN)] * 5, "de")
     assert report.rejected == {"wrong_language": 50}
