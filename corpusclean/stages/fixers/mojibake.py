@@ -8,10 +8,20 @@ import numpy as np
 from corpusclean.ledger import Side
 from corpusclean.stage import Fixer, Phase
 from corpusclean.text.lines import LF, Array, Block, Lines, Mask
+from corpusclean.text.patterns import compiled
 
 # Those that ftfy undoes.
 _ENCODINGS = "latin-1 cp1252 cp1251 cp1250 cp1253 cp1254 cp1257 iso8859-2 mac-roman cp437"
 _MOST_LAYERS = 5
+# A word's last letter and the marks after it may spell UTF-8 by chance, as in «IRMÃ». Mojibake
+# seldom has that shape, for it puts a capital after a small letter or in the middle of a word.
+_QUOTE = "[«»‹›“”‘’]"
+_SOUND = rf"""(?x)(
+      (?<=\p{{Lu}}) [\p{{Lu}}ß] \xa0?{_QUOTE}{{1,3}} […—]? (?!\w)
+    | (?<=\p{{Lu}}\p{{Lu}}) (?!Â|Ã[–™’]) [\p{{Lu}}ß] (?:[…—–’]{{1,2}}|[\xa0²³°®™†·](?!\w))
+    | (?<=\p{{L}}) (?!â†) \p{{Ll}} (?:{_QUOTE}|[…—–\xa0²³°®™†]){{1,3}}
+    | \bÅ[²³°]
+)"""
 
 
 @dataclass
@@ -37,11 +47,13 @@ def _repaired(text: str) -> str:
 
     recoded = partial(fix_encoding, config=TextFixerConfig(decode_inconsistent_utf8=False))
     for _ in range(_MOST_LAYERS):
-        if not is_bad(text):
+        if not is_bad(text) or not is_bad(compiled(_SOUND).sub("x", text)):
             break
         before, text = text, recoded(text)
         if is_bad(text):
-            text = UTF8_DETECTOR_RE.sub(lambda stretch: recoded(stretch[0]), text)
+            parts = compiled(_SOUND).split(text)
+            parts[::2] = (UTF8_DETECTOR_RE.sub(lambda s: recoded(s[0]), p) for p in parts[::2])
+            text = "".join(parts)
         if text == before:
             break
     return text

@@ -1,3 +1,4 @@
+import gzip
 import unicodedata
 
 import ftfy
@@ -5,6 +6,8 @@ import pytest
 from sacremoses import MosesPunctNormalizer
 
 import corpusclean as cc
+from corpusclean.stages.fixers.detokenize import Detokenize
+from corpusclean.stages.fixers.subword_marks import SubwordMarks
 
 
 def fixed(stage, text, language=None):
@@ -41,9 +44,87 @@ def test_endless_layers_of_mojibake_do_not_stall_the_repair():
     assert fixed(cc.Mojibake(), "Â" * 50_000 + "£ cafÃ©").endswith("£ café")
 
 
-@pytest.mark.parametrize("text", ["IRMÃ E AMANHÃ", "«Её сестра»", "naïve café", "a &amp; “b”"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "IRMÃ E AMANHÃ",
+        "«Её сестра»",
+        "naïve café",
+        "a &amp; “b”",
+        "1250 Å²",
+        "A IRMÃ—e ela",
+        "NÁŠ°",
+    ],
+)
 def test_sound_text_is_not_taken_for_mojibake(text):
     assert fixed(cc.Mojibake(), text) == text
+
+
+def test_no_last_letter_is_merged_with_its_quotation_mark():
+    words = "IRMÃ AMANHÃ LÃ MAÇÃ OMORÎ VIÐ HÂLÂ CAFÉ PÅ esteenä propagandă Gruß ДОМОВ ГОСТ"
+    quotes = ["«{}»", "»{}«", "“{}”", "„{}“", "‚{}‘", "‹{}›", "« {} »", "«\xa0{}\xa0»", "«“{}”»"]
+    texts = [f"Ela disse {quote.format(word)}." for word in words.split() for quote in quotes]
+    stream = cc.Pipeline([cc.Mojibake()]).stream((text, "x") for text in texts)
+    assert [src.split() for src, _ in stream] == [text.split() for text in texts]
+
+
+def test_sound_words_beside_mojibake_are_spared():
+    assert fixed(cc.Mojibake(), "«IRMÃ» no cafÃ©") == "«IRMÃ» no café"
+    assert fixed(cc.Mojibake(), "Â«AVÃ”Â» TGF-Î² USAÂ®") == "«AVÔ» TGF-β USA®"
+
+
+@pytest.mark.parametrize(("language", "text"), [("tr", "istanbul ışık"), ("en", "istanbul işik")])
+def test_lowercasing_knows_the_dotless_i(language, text):
+    assert fixed(cc.Lowercase(), "İSTANBUL IŞIK", language) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Die Brü@@ cken@@ bauer , a@@ @@@ b.org ha@@", "Die Brückenbauer , a@b.org ha"),
+        ("the bridge ##build ##ers", "the bridgebuilders"),
+        ("▁Die ▁Brü cken bauer , ▁ 5 ▁ <0xE2> <0x82> <0xAC>", "Die Brückenbauer, 5 €"),
+        (">>de<< ▁Go ▁on .", ">>de<< Go on."),
+        ("Go ▁on ▁now .", "Go on now."),
+        ("bridge￭ s ￭, too", "bridges, too"),
+        ("@@ -1,2 +1,2 @@ and @@NAME@@ in ## Notes, C## or #1", None),
+        ("▁▂▃▅ is a chart", None),
+        ("The token ▁the begins with ▁ and is common", None),
+    ],
+)
+def test_subword_marks(text, expected):
+    assert fixed(SubwordMarks(), text) == (expected or text)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        (
+            "en",
+            "It &apos;s a well @-@ known ( old ) &quot; fact &quot; .",
+            'It\'s a well-known (old) "fact".',
+        ),
+        ("en", "I don ’ t , and they do n't", "I don’t, and they don't"),
+        ("fr", "L' eau , c ’ est « bon » !", "L'eau, c’est « bon » !"),
+        ("de", "Er sagt „ ja “ .", "Er sagt „ja“."),
+        ("cs", "Viděl d' - li ho .", "Viděl d' - li ho."),
+        ("zh", "我们 今天 ， 去 学校 。", "我们今天，去学校。"),
+        (None, "그는 학교에 간다 .", "그는 학교에 간다."),
+        ("fr", 'Il dit : " oui " ! Et les enfants\' jeux ?', None),
+        ("en", "Use ls . or cd .. (see below), then $ 5 .", None),
+        ("zh", "第一章 开始", None),
+    ],
+)
+def test_detokenising(language, text, expected):
+    assert fixed(Detokenize(), text, language) == (expected or text)
+
+
+@pytest.mark.parametrize("language", ["en", "fr", "hi", "ko", "zh"])
+def test_news_is_left_as_it_is(shared_data, language):
+    with gzip.open(shared_data / "ntrex" / f"ntrex.{language}.gz", "rt", encoding="utf-8") as file:
+        pairs = [(line, "x") for line in file]
+    pipeline = cc.Pipeline([cc.Mojibake(), SubwordMarks(), Detokenize()], src_lang=language)
+    assert list(pipeline.stream(pairs)) == list(cc.Pipeline([]).stream(pairs))
 
 
 @pytest.mark.parametrize(
