@@ -46,7 +46,7 @@ from corpusclean.formats.markup.xml_units import (
 )
 from corpusclean.formats.tables.records import column_names, flat_rows
 from corpusclean.language.tags import best_matches, standard_tag
-from corpusclean.text.lines import Block, Lines
+from corpusclean.text.lines import CR, LF, Block, Lines
 from corpusclean.version import __version__
 
 CODES_DROPPED = "tmx_codes_dropped"
@@ -54,7 +54,7 @@ CODES_DROPPED = "tmx_codes_dropped"
 
 _LANGUAGE_ATTRIBUTE = re.compile(rb"""[\s:]lang\s*=\s*["']([^"'<]{0,80})""")
 _INDENTATION = re.compile(rb">\s+(?=<(?:/?tuv?|seg|prop|note|/header)[\s>/])")
-_NOT_COPIED = (b"\n", b"\r", b"<!", b"<?", b" lang=")
+_NOT_COPIED = re.compile(rb"<[!?]|\slang\s*=")
 _ANY_LANGUAGE = "*all*"
 _NO_SEG = malformed("a <tuv> has no <seg> around its text")
 
@@ -95,10 +95,10 @@ class _Units(NamedTuple):
 
 
 class _Rows(NamedTuple):
-    """Each unit's XML, and the rows of those that are not well-formed."""
+    """Each unit's XML, and the rows of those that cannot be written as they were read."""
 
     xml: list[bytes]
-    broken: list[int]
+    to_rewrite: list[int]
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,8 @@ class TmxLayout(SegmentLayout):
             for side, lines in enumerate(sides):
                 texts = [(segment.src, segment.tgt)[side] for segment in segments.values()]
                 sides[side] = lines.replace(np.array(list(segments)), Block.of_texts(texts))
-        batch = batch_of(sides[0], sides[1], raw_rows=_Rows(xml, broken))
+        to_rewrite = broken + [row for row in segments if _NOT_COPIED.search(xml[row])]
+        batch = batch_of(sides[0], sides[1], raw_rows=_Rows(xml, to_rewrite))
         self._enter(batch.ledger, segments)
         return batch
 
@@ -347,20 +348,16 @@ class TmxWriter(RowWriter):
 
 
 def _kept_units(layout: TmxLayout, kept: Batch) -> bytes:
-    """A unit is copied without its indentation, unless its text or its XML has to change."""
-    xml, broken = kept.ledger.raw_rows
+    """A unit is copied, onto one line, unless its text or its XML has to change."""
+    xml, to_rewrite = kept.ledger.raw_rows
     kept.ledger.fixed.pop(INLINE_CODES, None)  # here they stay
-    rows = kept.rows.tolist()
-    is_changed = changed_rows(kept)
-    must_parse = is_changed | np.isin(kept.rows, broken)
-    units = [
-        b"" if parsed else xml[row].lstrip()
-        for row, parsed in zip(rows, must_parse.tolist(), strict=True)
-    ]
-    joined = _INDENTATION.sub(b">", b"\0".join([*units, b""]))
-    units = joined.split(b"\0")[:-1]
-    if any(sign in joined for sign in _NOT_COPIED):
-        must_parse |= [any(sign in unit for sign in _NOT_COPIED) for unit in units]
+    rows, is_changed = kept.rows.tolist(), changed_rows(kept)
+    must_parse = is_changed | np.isin(kept.rows, to_rewrite)
+    units = [xml[row].lstrip() for row in rows]
+    for at, unit in enumerate(units):
+        if LF in unit or CR in unit:
+            units[at] = unit = _INDENTATION.sub(b">", unit)
+            must_parse[at] |= LF in unit or CR in unit
     places = np.flatnonzero(must_parse)
     for at, texts in zip(places.tolist(), kept.take(places), strict=True):
         element = Unit("tu", xml[rows[at]], 0, 0, ()).parse("")

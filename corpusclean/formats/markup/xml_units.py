@@ -30,7 +30,6 @@ _LONGEST_NAMESPACES = 1 << 13  # their declarations are copied into the units
 _CLOSERS = {b"<!--": b"-->", b"<![CDATA[": b"]]>", b"<?": b"?>"}
 _ATTRIBUTES = rb"""[^<>"']*(?:(?:"[^<"]*"|'[^<']*')[^<>"']*)*"""
 _START_TAG = re.compile(b"<%b>" % _ATTRIBUTES)
-_HIDING = re.compile(rb"<[!?]")
 _PARSER = etree.XMLParser(
     resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
 )
@@ -176,7 +175,8 @@ class Units:
             % (names.encode(), _ATTRIBUTES)
         )
         self._run_end = re.compile(
-            rb"</%b(?!\w|>[ \t\r\n]*<%b(?:\s%b)?(?<!/)>)" % (in_runs, in_runs, _ATTRIBUTES)
+            rb"<(?:[!?]|/%b(?!\w|>[ \t\r\n]*+<%b(?:>|\s%b(?<!/)>)))"
+            % (in_runs, in_runs, _ATTRIBUTES)
         )
         self.share_read: float | None = None
 
@@ -252,13 +252,12 @@ class Units:
         return tag.startswith(b"<" + self._in_runs) and not tag.endswith(b"/>")
 
     def _run(self, data: bytes, start: int) -> tuple[bytes, int]:
-        """The units from here on, unless any could hide an end tag, and how far it has looked."""
-        found = self._run_end.search(data, start, start + MAX_UNIT_BYTES)
-        stop, end_tag = found.end() + 1 if found else len(data), b"</%b>" % self._in_runs
-        run = data[
-            start : data.rfind(end_tag, start, min(stop, start + MAX_UNIT_BYTES)) + len(end_tag)
-        ]
-        return run if run.endswith(end_tag) and not _HIDING.search(run) else b"", stop
+        """The units from here to anything else, such as a comment, and how far it has looked."""
+        stop, end_tag = start + MAX_UNIT_BYTES, b"</%b>" % self._in_runs
+        if found := self._run_end.search(data, start, stop):
+            stop = min(stop, found.end() + 1)
+        end = data.rfind(end_tag, start, stop)
+        return data[start : end + len(end_tag)] if end >= 0 else b"", stop
 
 
 class _Surroundings:
