@@ -1,10 +1,17 @@
-"""Check the fairseq, OpenNMT-py and Sockeye profiles against the real trainers, on the CPU.
+r"""Check the fairseq, OpenNMT-py and Sockeye profiles against the real trainers, on the CPU.
 
     python scripts/check_trainers.py TRAINERS_PYTHON [TRAINER ...]
 
-TRAINERS_PYTHON is the Python of an environment that has the trainers: see docs/trainers.md. Each
-must fail or skip pairs on a poisoned corpus, take every pair that is kept of it, fail or skip again
-with one token more, and give each token the id that corpusclean gives.
+Each must fail or skip pairs on a poisoned corpus, take every pair that is kept of it, fail or skip
+again with one token more, and give each token the id that corpusclean gives. TRAINERS_PYTHON is the
+Python of an environment that has the trainers:
+
+    python3.11 -m venv trainers
+    trainers/bin/pip install torch 'numpy<2' 'setuptools<80' wheel cython cffi regex tqdm \
+        bitarray hydra-core==1.0.7 omegaconf==2.0.6 pyyaml sacrebleu configargparse \
+        'ctranslate2>=4,<5' tensorboard 'pyonmttok>=1.37,<2' rapidfuzz pyahocorasick six spacy \
+        fasttext-wheel
+    trainers/bin/pip install --no-deps fairseq==0.12.2 OpenNMT-py==3.5.1 sockeye==3.1.34
 """
 
 import argparse
