@@ -13,6 +13,7 @@ from corpusclean.leaks.prompts import without_prompts, without_tags
 from corpusclean.ledger import SIDES, Side
 from corpusclean.text.fingerprints import hashes, loose_fingerprints
 from corpusclean.text.lines import Array, Ints, Lines, Mask, concatenate
+from corpusclean.text.scans import AnyOf
 from corpusclean.text.turns import OTHER_TURNS, texts_of_packed
 from corpusclean.text.unicode_forms import normalized
 
@@ -27,6 +28,7 @@ _LONG = (1 << _ANCHOR_SHIFT - _HASH_BITS) - 1  # this size and all above it coun
 _ONLY_WHOLE, _NUMBER = 1 << 32, (1 << 32) - 1
 # What of a reading is sought inside longer lines.
 _NOTHING, _THE_LINE, _ALL_PARTS = range(3)
+_MAY_BE_A_BREAK = AnyOf("\\፡")
 _BYTES_AT_ONCE, _ENTRIES_AT_ONCE = 1 << 17, 1 << 16
 
 
@@ -177,7 +179,8 @@ def _readings(
     numbers = np.concatenate([numbers, numbers[has_prompt], numbers[may_have]])
 
     # WMT writes a line break as \n, and two Ethiopic word spaces are a full stop.
-    unescaped = lines.rewrite(lambda text: text.replace("\\n", "\r").replace("፡፡", "።"))
+    may_have = lines.measure(_MAY_BE_A_BREAK)
+    unescaped = lines.rewrite(lambda text: text.replace("\\n", "\r").replace("፡፡", "።"), may_have)
     at = np.flatnonzero(unescaped.index != lines.index)
     forms = [(lines, np.arange(len(lines))), (unescaped.take(at), at)]
     # A test set that was held out of a crawl has the crawl's faults, which the corpus has lost.

@@ -70,12 +70,13 @@ class Letters:
         self.marked = _MARKING.folded(lines).tobytes()
         self.bytes = np.zeros(len(self.marked) + max(ANCHOR_SIZES), np.uint8)
         self.is_edge = np.zeros(len(self.marked), np.bool_)
+        self.ends = np.empty(len(lines), np.int64)
         if compiled.scan:
-            sifted = compiled.scan.sift_words(self.marked, sieve.words, self.bytes, self.is_edge)
+            results = self.bytes, self.is_edge, self.ends
+            sifted = compiled.scan.sift_words(self.marked, sieve.words, *results)
             self.word_starts = np.frombuffer(sifted, np.int64)
         else:
             self._copy_without_marks()
-        self.ends = line_ends(self.bytes)
         self.starts = np.concatenate(([0], self.ends + 1))[:-1]
 
     def _copy_without_marks(self) -> None:
@@ -85,7 +86,7 @@ class Letters:
         opens_word = (is_letter > np.roll(is_letter, 1))[kept]
         self.bytes[: len(kept)] = marked[kept]
         self.is_edge[: len(kept)] = opens_word | ~is_letter[kept]
-        self.word_starts = np.flatnonzero(opens_word)
+        self.word_starts, self.ends = np.flatnonzero(opens_word), line_ends(self.bytes)
 
     def anchors(self, starts: Ints) -> Array:
         """A row for each of the `ANCHOR_SIZES`."""

@@ -30,7 +30,7 @@ def without_tags(lines: Lines) -> Lines:
 def without_prompts(lines: Lines) -> tuple[Lines, Lines]:
     """Without what punctuation sets apart as a prompt; and without all that may be one."""
     lines = without_tags(lines)
-    texts = list(dict.fromkeys(lines.texts))
+    texts = list(dict.fromkeys(filter(str.strip, lines.texts)))
     heads = [found and found[0] for found in map(_HEAD.match, texts)]
     counts, groups = Counter(heads), defaultdict(list)
     for text, head in zip(texts, heads, strict=True):
@@ -38,8 +38,8 @@ def without_prompts(lines: Lines) -> tuple[Lines, Lines]:
     bare, barest = {}, {}
     for head, group in groups.items():
         openings = _openings(group, len(head))
-        backwards = dict.fromkeys(text[len(openings.get(text, "")) :][::-1] for text in group)
-        closings = _openings(list(backwards), 0)
+        rests = (text[len(openings.get(text, "")) :] for text in group) if openings else group
+        closings = _openings(list(dict.fromkeys(text[::-1] for text in rests)), 0)
         for text in group if openings or closings else ():
             opening = openings.get(text, "")
             closing = closings.get(text[len(opening) :][::-1], "")
@@ -50,9 +50,10 @@ def without_prompts(lines: Lines) -> tuple[Lines, Lines]:
             bare[text] = text[_delimited(opening) : len(text) - _delimited(closing)]
     if not bare:
         return lines, lines
-    lines_bare = lines.rewrite(lambda text: bare.get(text) or text)
+    has_prompt = np.array(list(map(bare.__contains__, lines.texts)))
     barest = {bare[text]: rest for text, rest in barest.items()}
-    return lines_bare, lines_bare.rewrite(lambda text: barest.get(text, text))
+    lines = lines.rewrite(lambda text: bare[text] or text, has_prompt)
+    return lines, lines.rewrite(lambda text: barest.get(text, text), has_prompt)
 
 
 def _delimited(prompt: str) -> int:

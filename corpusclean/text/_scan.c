@@ -85,7 +85,7 @@ static inline const Byte *skim(const Byte *at, const Byte *limit, Line *line) {
     Vector spaces = EVERY(0);
     for (int steps = 1;; at += WIDTH) {
         Vector here = load(at, limit), odd = unusual(here, load(at + 1, limit));
-        if (any(odd)) {
+        if (top_bits(odd)) {
             Size size = clear_lanes(odd);
             line->spaces += sum(MINUS(spaces, AND(first_lanes(size), IS(here, ' '))));
             return at + size;
@@ -304,7 +304,7 @@ static PyObject *call(PyObject *(*function)(Call *), const char *kinds, PyObject
 #define FUNCTIONS(WITH)                                                                           \
     WITH(count_lines, "r") WITH(size_of_lines, "rn") WITH(line_ends, "r")                         \
     WITH(survey, "rrwwwwwww") WITH(mend_spaces, "rr") WITH(drop_final_crs, "rrn")                 \
-    WITH(gather, "lrn") WITH(fold, "rr") WITH(hash_spans, "rrrw") WITH(sift_words, "rrww")
+    WITH(gather, "lrn") WITH(fold, "rr") WITH(hash_spans, "rrrw") WITH(sift_words, "rrwww")
 #define WRAPPER(name, kinds)                                                                      \
     static PyObject *call_##name(PyObject *Py_UNUSED(module), PyObject *arguments) {              \
         return call(name, kinds, arguments);                                                      \

@@ -1,5 +1,7 @@
 /* What the loops of _scan.c are made of: vectors, UTF-8, and a call from Python. */
+#ifndef Py_LIMITED_API
 #define Py_LIMITED_API 0x030B0000
+#endif
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <stdbool.h>
@@ -22,12 +24,19 @@ typedef __m128i Vector;
 #define EVERY(byte) _mm_set1_epi8((char)(Byte)(byte))
 #define LANEWISE(operator, intrinsic, a, b) _mm_##intrinsic(a, b)
 #define SIGNED_LESS _mm_cmplt_epi8
+#define top_bits(lanes) ((uint64_t)_mm_movemask_epi8(lanes))
 #else
 typedef Byte Vector __attribute__((vector_size(WIDTH)));
 typedef int8_t SignedVector __attribute__((vector_size(WIDTH)));
 #define EVERY(byte) ((Vector){0} + (Byte)(byte))
 #define LANEWISE(operator, intrinsic, a, b) ((Vector)((a) operator (b)))
 #define SIGNED_LESS(a, b) ((Vector)((SignedVector)(a) < (SignedVector)(b)))
+static inline uint64_t top_bits(Vector lanes) {
+    const uint64_t tops = 0x8080808080808080u, gathers = 0x0002040810204081u;
+    uint64_t half[2];
+    memcpy(half, &lanes, WIDTH);
+    return (half[0] & tops) * gathers >> 56 | (half[1] & tops) * gathers >> 56 << 8;
+}
 #endif
 #define AND(a, b) LANEWISE(&, and_si128, a, b)
 #define OR(a, b) LANEWISE(|, or_si128, a, b)
@@ -79,18 +88,7 @@ static inline Vector first_lanes(Size count) {
 }
 
 /* How many lanes come before the first that is set. */
-static inline Size clear_lanes(Vector lanes) {
-    uint64_t half[2];
-    memcpy(half, &lanes, WIDTH);
-    if (half[0]) return trailing_zeros(half[0]) / 8;
-    return half[1] ? 8 + trailing_zeros(half[1]) / 8 : WIDTH;
-}
-
-static inline bool any(Vector lanes) {
-    uint64_t half[2];
-    memcpy(half, &lanes, WIDTH);
-    return half[0] | half[1];
-}
+static inline Size clear_lanes(Vector lanes) { return trailing_zeros(top_bits(lanes) | 1 << WIDTH); }
 
 static inline Size sum(Vector lanes) {
     const uint64_t even = 0x00FF00FF00FF00FF;

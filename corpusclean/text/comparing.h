@@ -2,8 +2,6 @@
 
 /* ---- Folding, as in folding.py ---- */
 
-#define EACH(byte) (0x0101010101010101u * (byte))
-
 /* What a character becomes. */
 typedef struct {
     Byte text[12], size;
@@ -37,30 +35,23 @@ static PyObject *fold(Call *call) {
     const Fold *folds = table.buf;
     Size known = table.len / sizeof(Fold), skipped;
     if (known < 128) return misfit();
-    Byte ascii[128], widths[128];
+    Byte ascii[128], sizes[128];
     for (int code = 0; code < 128; code++)
-        ascii[code] = folds[code].text[0], widths[code] = folds[code].size ? 8 : 0;
+        ascii[code] = folds[code].text[0], sizes[code] = folds[code].size;
     Byte *first = room(call, MOST_GROWTH * data.len + sizeof(Fold)), *out = first;
     if (!first) return NULL;
     const Byte *at = data.buf, *end = at + data.len;
     const Fold *const any_ascii = &folds['a'], *last = any_ascii;
     while (at < end) {
-        if (end - at >= 8 && (at[0] | at[1]) < 0x80 && at[0] != '&') {
-            /* Up to eight of ASCII, with no branch on which of them count. */
-            uint64_t eight = eight_bytes(at);
-            uint64_t stops = (eight | ((eight ^ EACH('&')) - EACH(1))) & EACH(0x80);
-            if (stops) {
-                int size = trailing_zeros(stops) / 8;
-                eight &= ((uint64_t)1 << 8 * size) - 1;
-                at += size;
-            } else {
-                at += 8;
-            }
-            uint64_t kept = 0, bits = 0;
-            for (int i = 0; i < 8; i++, eight >>= 8)
-                kept |= (uint64_t)ascii[(Byte)eight] << bits, bits += widths[(Byte)eight];
-            memcpy(out, &kept, 8);
-            out += bits / 8;
+        if (end - at >= WIDTH && (at[0] | at[1]) < 0x80 && at[0] != '&') {
+            /* A run of ASCII, with no branch on which of it counts. */
+            Vector bytes = load(at, end);
+            Size size = clear_lanes(OR(bytes, IS(bytes, '&')));
+            Byte run[WIDTH];
+            bytes = AND(bytes, first_lanes(size));
+            memcpy(run, &bytes, WIDTH);
+            for (int i = 0; i < WIDTH; i++) *out = ascii[run[i]], out += sizes[run[i]];
+            at += size;
             last = any_ascii;
             continue;
         }
@@ -142,29 +133,44 @@ static PyObject *hash_spans(Call *call) {
 
 enum { LOOKED_AHEAD = 32 };
 
-static inline bool may_have(const uint64_t *sieve, uint64_t size, uint64_t hash) {
+static inline int may_have(const uint64_t *sieve, uint64_t size, uint64_t hash) {
     uint64_t anchor = hash >> 36, word = sieve[anchor * size >> 28];
     return word >> (anchor & 63) & word >> (anchor >> 6 & 63) & 1;
 }
 
-/* Copies marked text without its marks, and notes where words and lines start or end. Returns
- * those places at which the sieve may have one of the anchors. */
+/* A bit for each mark among the 64 bytes at `at`. */
+static inline uint64_t marks_at(const Byte *at, const Byte *limit) {
+    uint64_t marks = 0;
+    for (int i = 0; i < 64 && i < limit - at; i += WIDTH)
+        marks |= top_bits(BETWEEN(load(at + i, limit), 1, '0' - 1)) << i;
+    return marks;
+}
+
+/* Copies marked text without its marks, and notes where words and lines end. Returns the starts of
+ * the words at which the sieve may have an anchor. */
 static PyObject *sift_words(Call *call) {
     Py_buffer marked = call->buffers[0], sieve = call->buffers[1];
+    const Byte *text = marked.buf, *limit = text + marked.len, *word = text;
     Byte *letters = call->buffers[2].buf, *is_edge = call->buffers[3].buf;
+    int64_t *ends = call->buffers[4].buf, lines = call->buffers[4].len / 8, row = 0, size = 0;
     if (sieve.len < 8 || call->buffers[2].len < marked.len + LOOKED_AHEAD ||
         call->buffers[3].len < marked.len)
         return misfit();
-    int64_t *starts = room(call, 8 * (marked.len + 1)), *end = starts, *kept = starts, size = 0;
+    int64_t *starts = room(call, 8 * (marked.len / 2 + 1)), *end = starts, *kept = starts;
     if (!starts) return NULL;
-    bool follows_letter = false;
-    for (const Byte *at = marked.buf, *stop = at + marked.len; at < stop; at++) {
-        Byte byte = *at;
-        bool is_letter = byte >= '0', is_line_end = byte == '\n';
-        letters[size] = byte, is_edge[size] = is_line_end | !follows_letter, *end = size;
-        end += is_letter > follows_letter, size += is_letter | is_line_end;
-        follows_letter = is_letter;
+    for (Size done = 0; done < marked.len; done += 64) {
+        for (uint64_t marks = marks_at(text + done, limit); marks; marks &= marks - 1) {
+            const Byte *mark = text + done + trailing_zeros(marks);
+            if (row == lines) return misfit();
+            if (mark - word > WIDTH || limit - word < WIDTH) memcpy(letters + size, word, mark - word);
+            else memcpy(letters + size, word, WIDTH);
+            is_edge[size] = true, *end = size, end += mark > word, size += mark - word;
+            word = mark + 1;
+            if (*mark == '\n') letters[size] = '\n', is_edge[size] = true, ends[row++] = size++;
+        }
     }
+    if (row != lines) return misfit();
+    memset(letters + size, 0, LOOKED_AHEAD);
     for (const int64_t *start = starts; start < end; start++) {
         const uint64_t odd = 0x9E3779B97F4A7C15u, words = sieve.len / 8;
         const Byte *at = letters + *start;

@@ -90,7 +90,8 @@ def of_utf8(data):
     is_possible = sieve.may_have(letters.anchors(letters.word_starts)).any(0)
     return of_any_bytes(data) | {
         "marked": bytearray(letters.marked),
-        "letters": letters.bytes,
+        "letters": letters.bytes[: letters.ends.max(initial=0) + 33],
+        "letters' ends": letters.ends,
         "edges": letters.is_edge,
         "sifted": letters.word_starts[is_possible],
         "unspaced": lines.measure(scans.unspaced_words),

@@ -10,6 +10,8 @@ import numpy as np
 
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError, SettingsError
+from corpusclean.files.archives import split_member
+from corpusclean.files.streams import shown
 from corpusclean.inputs.paths import expanded
 from corpusclean.parameters import REQUIRED, param
 from corpusclean.report.tally import Tally
@@ -39,7 +41,7 @@ class Exclude(Filter):
 
     def file_names(self) -> list[str]:
         with suppress(InputError):  # which `prepare` will raise
-            return self._paths()
+            return [split_member(path)[0] for path in self._paths()]
         return super().file_names()
 
     def _paths(self) -> list[str]:
@@ -49,24 +51,25 @@ class Exclude(Filter):
         # Imported here, as a job without test sets should not wait for their patterns.
         from corpusclean.leaks.index import HeldOutText
 
-        self._files, self._lines_before = self._paths(), [0]
-        self._held_out = HeldOutText(self._texts(), context.fix)
+        paths = self._paths()
+        self._names, self._lines_before = list(map(shown, paths)), [0]
+        self._held_out = HeldOutText(self._texts(paths), context.fix)
 
-    def _texts(self) -> Iterator[tuple[Lines, Ints]]:
+    def _texts(self, paths: list[str]) -> Iterator[tuple[Lines, Ints]]:
         """With their lines' numbers, counted through all the test sets."""
         from corpusclean.leaks.test_sets import texts_in
 
-        for path in self._files:
+        for path in paths:
             before, last_line = self._lines_before[-1], 0
             for lines, numbers in texts_in(path):
                 last_line = max(last_line, int(numbers.max(initial=0)))
                 yield lines, numbers + before
             if not last_line:
-                raise InputError(f"the test set {path} is empty")
+                raise InputError(f"the test set {shown(path)} is empty")
             self._lines_before.append(before + last_line)
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
-        names, before = np.array(self._files, object), np.array(self._lines_before)
+        names, before = np.array(self._names, object), np.array(self._lines_before)
         is_new = np.ones(len(batch), np.bool_)
         for side, numbers in self._held_out.matches(batch):
             is_leak, files = numbers > 0, before[1:].searchsorted(numbers)
