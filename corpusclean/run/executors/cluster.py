@@ -2,17 +2,20 @@
 
 import hashlib
 import io
+import json
 import logging
 import os
 import pickle
 import socket
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from corpusclean.errors import CorpusCleanError, SettingsError, WorkerError, import_extra
@@ -28,7 +31,8 @@ psutil = import_extra("psutil", "cluster")
 
 T = TypeVar("T")
 
-_CONNECT_SECONDS = 5
+_LOG = logging.getLogger("corpusclean")
+_CONNECT_SECONDS, _START_SECONDS = 5, 120
 _PATIENCE_SECONDS = 3
 _LOOPBACK = "127.0.0.1"
 _TASKS_AHEAD = 2048
@@ -40,6 +44,9 @@ def connect(cluster: Any, jobs: int) -> Iterator[Any]:
     """A client for `cluster`. What is started here is shut down here; a user's client is not."""
     with ExitStack() as stack:
         if isinstance(cluster, str):
+            # Dask logs a traceback for a lost scheduler, beside the error that we report.
+            (log := logging.getLogger("distributed.client")).addFilter(_is_no_error)
+            stack.callback(log.removeFilter, _is_no_error)
             address = cluster
             if cluster == "local":
                 address = stack.enter_context(_local_cluster(jobs)).scheduler_address
@@ -52,14 +59,21 @@ def connect(cluster: Any, jobs: int) -> Iterator[Any]:
                 "run the same command again to resume"
             ) from error
         except (CancelledError, distributed.client.ClosedClientError, OSError) as error:
-            cause = str(error).partition("\n")[0]
+            cause = getattr(error, "reason", None) or str(error).partition("\n")[0]
             raise WorkerError(
-                f"the cluster failed ({cause}); run the same command again to resume"
+                f"lost the Dask scheduler ({cause}); once it runs, "
+                "run the same command again to resume"
             ) from error
+
+
+def _is_no_error(record: logging.LogRecord) -> bool:
+    return record.levelno < logging.ERROR
 
 
 def _client(address: str) -> Any:
     try:
+        if address.endswith(".json"):
+            address = _address_in(address)
         # Dask would notice too, but leave a half-made client that hangs when it is collected.
         if address.startswith("tls:") and not _has_tls_settings():
             raise ValueError("TLS is not set up")
@@ -67,6 +81,17 @@ def _client(address: str) -> Any:
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         cure = "; set Dask's distributed.comm.tls settings" if address.startswith("tls:") else ""
         raise WorkerError(f"cannot reach a Dask scheduler at {address}: {error}{cure}") from error
+
+
+def _address_in(scheduler_file: str) -> str:
+    """A batch script starts the scheduler and the client together, so the file may come late."""
+    for second in range(_START_SECONDS):
+        with suppress(FileNotFoundError, ValueError, KeyError):
+            return str(json.loads(Path(scheduler_file).read_bytes())["address"])
+        if second == _PATIENCE_SECONDS:
+            _LOG.warning("waiting for a Dask scheduler to write %s", scheduler_file)
+        time.sleep(1)
+    raise OSError(f"no scheduler wrote that file in {_START_SECONDS} seconds")
 
 
 def _has_tls_settings() -> bool:
@@ -154,7 +179,7 @@ class Cluster(Executor):
                 with suppress(TimeoutError):
                     return _unpacked(future.result(timeout=_PATIENCE_SECONDS))
                 if not (has_workers := bool(self._client.nthreads())) and had_workers:
-                    logging.getLogger("corpusclean").warning(
+                    _LOG.warning(
                         "waiting for a worker to join the Dask scheduler at %s",
                         self._client.scheduler.address,
                     )

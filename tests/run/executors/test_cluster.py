@@ -5,6 +5,7 @@ import importlib
 import itertools
 import os
 import pickle
+import re
 import shutil
 import signal
 import socket
@@ -349,3 +350,40 @@ def test_a_shared_value_that_someone_overwrote_is_not_loaded(client):
     with pytest.raises(WorkerError, match="shared-1 is not what the client wrote"):
         list(cluster.map(len, [(value,)]))
     assert not os.path.exists("loaded")
+
+
+@pytest.fixture
+def lone_scheduler():
+    """One with no workers, which tells its address in the file `s.json`."""
+    options = "--host 127.0.0.1 --port 0 --dashboard-address 127.0.0.1:0 --scheduler-file s.json"
+    command = [sys.executable, "-m", "distributed.cli.dask_scheduler", *options.split()]
+    with subprocess.Popen([*command, "--no-dashboard"], stderr=subprocess.DEVNULL) as scheduler:
+        yield scheduler
+        scheduler.kill()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
+def test_no_worker_joins_and_then_the_scheduler_dies(lone_scheduler, ending):
+    command = [*COMMAND, *write_pairs(PAIRS[:5]), "--cluster", "s.json"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
+        assert any("waiting for a worker to join" in line for line in run.stderr)
+        lone_scheduler.send_signal(ending)
+        message = "".join(run.stderr)
+    assert run.returncode == 3
+    assert re.fullmatch(".*lost the Dask scheduler.*again to resume\n", message), message
+
+
+@pytest.mark.parametrize("state", ["connecting", "closed"])
+def test_the_scheduler_dies_between_two_tasks(lone_scheduler, monkeypatch, state):
+    monkeypatch.setattr("corpusclean.run.executors.cluster._CONNECT_SECONDS", 1)
+    monkeypatch.setattr("corpusclean.run.executors.cluster._PATIENCE_SECONDS", 0.2)
+
+    def run():
+        with connect("s.json", 1) as client:
+            cluster = Cluster(client, SimpleNamespace(new_path=lambda: "run"), [])
+            lone_scheduler.kill()
+            wait_until(lambda: client.status == state)
+            list(cluster.map(len, [("a",)]))
+
+    with pytest.raises(WorkerError, match="lost the Dask scheduler"):
+        run()
