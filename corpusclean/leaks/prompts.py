@@ -14,7 +14,7 @@ from corpusclean.text.lines import Lines, first_byte
 _TAGS = re.compile(r"^(?:(?:>>[^\s<>]+<<|<[^\s<>]+>|__[\w-]+__|\[[\w-]+\])\s*)+(?=\S)")
 _WORD = re.compile(r"\w+|\W")
 _LETTER = re.compile(r"[^\W\d_]")
-_UP_TO_A_MARK = re.compile(r".*(?:[^\w\s,'’-]|\r)")
+_UP_TO_A_MARK = re.compile(r".*[\r!-&(-+./:-@\[-^{-~«»“”„：。「」]")
 # What may be the prompt of just some lines, such as those from one corpus of a mix.
 _HEAD = re.compile(r"[^:：\r.?!。]{1,200}+(?::\s|[：\r]|(?<=.{20})(?:[.?!]\s|。))(?=.)")
 _LINES_OF_A_HEAD, _SAMPLED = 5, 128
@@ -37,10 +37,10 @@ def without_prompts(lines: Lines) -> tuple[Lines, Lines]:
         groups[head if head and counts[head] >= _LINES_OF_A_HEAD else ""].append(text)
     bare, barest = {}, {}
     for head, group in groups.items():
-        openings = _openings(group, len(head))
-        rests = (text[len(openings.get(text, "")) :] for text in group) if openings else group
-        closings = _openings(list(dict.fromkeys(text[::-1] for text in rests)), 0)
-        for text in group if openings or closings else ():
+        if not head and not any(_around(group[:: len(group) // _SAMPLED + 1], 0)):
+            continue
+        openings, closings = _around(group, len(head))
+        for text in group:
             opening = openings.get(text, "")
             closing = closings.get(text[len(opening) :][::-1], "")
             rest = text[len(opening) : len(text) - len(closing)]
@@ -56,6 +56,13 @@ def without_prompts(lines: Lines) -> tuple[Lines, Lines]:
     return lines, lines.rewrite(lambda text: barest.get(text, text), has_prompt)
 
 
+def _around(texts: list[str], known: int) -> tuple[dict[str, str], dict[str, str]]:
+    """The texts' openings; and for what is left of each, read backwards, its closing."""
+    openings = _openings(texts, known)
+    backwards = dict.fromkeys(text[len(openings.get(text, "")) :][::-1] for text in texts)
+    return openings, _openings(list(backwards), 0)
+
+
 def _delimited(prompt: str) -> int:
     found = _UP_TO_A_MARK.match(prompt)
     return found.end() if found and _LETTER.search(found[0]) else 0
@@ -63,20 +70,22 @@ def _delimited(prompt: str) -> int:
 
 def _openings(texts: list[str], known: int) -> dict[str, str]:
     """How each text starts, where that is a prompt. Its first `known` characters are."""
-    step = len(texts) // _SAMPLED
-    if not known and step > 1 and not _openings(texts[::step], 0):
-        return {}
     openings, waiting = {}, [(known, texts)]
     while waiting:
         size, group = waiting.pop()
-        choices: dict[str, list[str]] = defaultdict(list)
+        opening, choices = group[0][:size], defaultdict(list)
         for text in group:
             choices[found[0] if (found := _WORD.match(text, size)) else ""].append(text)
-        if not size and len(group) > 2 and len(choices) > 1:  # a table's header has no prompt
-            choices = {word: same for word, same in choices.items() if same != group[:1]}
+        if not _LETTER.search(opening):  # most lines must go on, but a table's header need not
+            usual = {
+                word: same for word, same in choices.items() if len(same) > 1 + len(group) // 50
+            }
+            if "" not in usual and sum(map(len, usual.values())) >= 0.95 * len(group) - 1:
+                waiting += [(size + len(word), same) for word, same in usual.items()]
+            continue
         alone = sum(len(same) == 1 for same in choices.values())
-        if "" not in choices and max(20 * alone, len(choices) ** 2 // 2) <= len(group):
-            waiting += [(size + len(word), same) for word, same in choices.items()]
-        elif _LETTER.search(opening := group[0][:size]):
+        if "" in choices or max(20 * alone, len(choices) ** 2 // 2) > len(group):
             openings.update(dict.fromkeys(group, opening))
+        else:
+            waiting += [(size + len(word), same) for word, same in choices.items()]
     return openings
