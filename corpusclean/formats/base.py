@@ -2,40 +2,24 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from typing import IO, Any, ClassVar, NamedTuple, Protocol, Self
 
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
-from corpusclean.files.line_reader import LineReader, RawLines, Start
-from corpusclean.files.streams import is_stream, shown
-from corpusclean.formats.chunk import Chunk, Key, Layout, Record
-from corpusclean.formats.input import Format, Input
+from corpusclean.files.line_reader import LineReader, Start
+from corpusclean.files.streams import shown
+from corpusclean.formats.chunk import Chunk, Layout
+from corpusclean.formats.input import Format
+from corpusclean.formats.spec import ROLE_OPTIONS as ROLE_OPTIONS
+from corpusclean.formats.spec import SAMPLE_ROWS, InputSpec
+from corpusclean.formats.spec import Languages as Languages
+from corpusclean.formats.spec import keys_for as keys_for
 from corpusclean.text.lines import Block, Ints, Lines
 
-Languages = tuple[str | None, str | None]
-
-HEAD_ROWS = 1000
-"""How many rows are looked at to learn what a file holds."""
-HEAD_BYTES = 2 << 20
-"""Fewer are, if they take more than this."""
-
-ROLE_OPTIONS = {
-    "score": "--score-col",
-    "document": "--documents",
-    "src_lang": "--src-lang-col",
-    "tgt_lang": "--tgt-lang-col",
-}
-
-
-def keys_for(languages: Languages) -> tuple[Key, Key]:
-    """Names for sides that have none."""
-    src, tgt = languages
-    return ((src,), (tgt,)) if src and tgt and src != tgt else (("src",), ("tgt",))
+HEAD_ROWS = SAMPLE_ROWS
 
 
 class Span(NamedTuple):
@@ -61,64 +45,23 @@ class UnequalLines(InputError):
 
 
 class Reader:
-    """Reads one file, or one pair of files, along with any side files."""
+    """Reads what a spec describes, and guesses nothing. `peeking` leaves a pipe unread."""
 
-    layout: Layout
-    header_lines = 0  # what comes before the first row
     format: Format | None = None
-    """The format to write the rows back in, where the content shows another than was asked for."""
-    has_columns: ClassVar[bool] = True
-    """Whether the format looks for `role_columns`. Others can take a role from a side file only."""
 
-    def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
-        self.files = tuple(files)
-        self.options = options
-        self.languages = languages
-        """As given, or else as the file says."""
-        self.notes: list[str] = []
-        self.warnings: list[str] = []
-        """Guesses about the file that may well be wrong."""
-        self.sample_records: list[Record] = []
-        """Some first rows, where only they can tell the types of the fields."""
-        self.role_columns: dict[str, int | str] = {}
-        """The column that the user named for each of the ledger's fields."""
-        self._role_files: dict[str, int] = {}
-        self._find_roles()
-        self.has_many_languages = (options.src_lang_col, options.tgt_lang_col) != (None, None)
-        """Whether each row names its own languages, in the fields `src_lang` and `tgt_lang`."""
+    def __init__(self, spec: Any, peeking: Any = False, languages: Any = None) -> None:
+        if not isinstance(spec, InputSpec):  # files, options and languages
+            from corpusclean.formats.text import TextLayout
 
-    def _find_roles(self) -> None:
-        options = self.options
-        documents = None if options.documents == "blank" else options.documents
-        named = options.score_col, documents, options.src_lang_col, options.tgt_lang_col
-        for role, column in zip(ROLE_OPTIONS, named, strict=True):
-            if column is None:
-                continue
-            if (number := self._side_file_called(column)) is not None:
-                self._role_files[role] = number
-            elif self.has_columns:
-                self.role_columns[role] = column
-            else:
-                raise self._no_such_column(role, column)
-
-    def _no_such_column(self, role: str, column: int | str) -> InputError:
-        return InputError(
-            f"{ROLE_OPTIONS[role]} {column}: {shown(self.files[0])} has no such column, so this "
-            "must name a file given with --side-file. Those are: "
-            + (", ".join(self.options.side_files) or "none")
-        )
-
-    def _side_file_called(self, name: int | str) -> int | None:
-        paths = self.options.side_files
-        if isinstance(name, int):  # they count on from two text files
-            return name - 3 if len(self.files) == 2 and 0 <= name - 3 < len(paths) else None
-        for spelled in (os.path.normpath, os.path.basename):
-            own = os.path.normpath(name)
-            found = [at for at, path in enumerate(paths) if spelled(path) == own]
-            found = found or [at for at, p in enumerate(paths) if fnmatchcase(spelled(p), own)]
-            if len(found) == 1:
-                return found[0]
-        return None
+            layout = getattr(self, "layout", TextLayout(*keys_for(languages)))
+            spec, peeking = InputSpec("text", tuple(spec), peeking, languages, layout), False
+        self.spec: InputSpec = spec
+        self.peeking: bool = peeking
+        self.files, self.options = self.spec.files, self.spec.options
+        self.languages, self.has_many_languages = self.spec.languages, self.spec.has_many_languages
+        self.layout, self.header_lines = self.spec.layout, self.spec.header_lines
+        self.role_columns, self._role_files = self.spec.role_columns, self.spec.role_files
+        self.notes, self.warnings = self.spec.notes, list(self.spec.warnings)
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -132,8 +75,6 @@ class Reader:
             ]
             chunks, row = stack.enter_context(closing(self._chunks())), 0
             for chunk in chunks:
-                for role in self.role_columns.keys() - self.layout.roles.keys():
-                    raise self._no_such_column(role, self.role_columns[role])
                 lines = [side_file.take(chunk.size) for side_file in side_files]
                 if any(len(taken) < chunk.size for taken in lines):
                     total = row + chunk.size + sum(later.size for later in chunks)
@@ -143,15 +84,22 @@ class Reader:
                     raise UnequalLines(self.paths, [total, *(row + count for count in rest)])
                 yield replace(
                     chunk,
-                    first_line=self.header_lines + row + 1,
+                    first_line=chunk.first_line + self.header_lines + row,
                     start=row,
+                    path=self.files[0],
                     side_files=lines,
                     role_files=self._role_files,
                 )
                 row += chunk.size
             self._check_ends([(0, True), *(file.count_rest() for file in side_files)], row)
 
+    def first_chunk(self) -> Chunk | None:
+        with closing(self._chunks()) as chunks:
+            first: Chunk | None = next(chunks, None)
+        return first
+
     def _chunks(self) -> Any:
+        """A chunk's `first_line` is 1, but for lines that have been skipped."""
         raise NotImplementedError
 
     def _check_ends(self, rests: list[tuple[int, bool]], rows: int) -> None:
@@ -160,37 +108,15 @@ class Reader:
             raise UnequalLines(self.paths, [rows + count for count, _ in rests])
 
 
-class PeekingReader(Reader):
-    """A reader that looks at its first lines to learn what the file holds."""
-
-    _stream: LineReader | None = None
-
-    def lines(self) -> LineReader:
-        """The first file's."""
-        raise NotImplementedError
-
-    def head(self) -> RawLines:
-        """The first lines. A pipe stays open, for `chunks` to go on with."""
-        if is_stream(self.files[0]):
-            self._stream = self.lines()
-            return self._stream.peek(HEAD_ROWS, HEAD_BYTES)
-        with closing(self.lines()) as lines:
-            return lines.peek(HEAD_ROWS, HEAD_BYTES)
-
-
-class LinesReader(PeekingReader):
+class LinesReader(Reader):
     """A reader of files with a row on each line, which needs no parsing to find the rows."""
 
-    has_columns = False
     diagnose: ClassVar[bool] = True
 
     def encoding_of(self, number: int) -> str:
         return self.options.encodings[number] if number < len(self.files) else "utf-8"
 
     def lines(self, number: int = 0, start: Start | None = None) -> LineReader:
-        if number == 0 and self._stream:
-            self._stream.skip(start.skip if start else 0)
-            return self._stream
         return LineReader(self.paths[number], self.encoding_of(number), start, self.diagnose)
 
     def chunks(self, span: Span | None = None) -> Iterator[Chunk]:
@@ -210,6 +136,7 @@ class LinesReader(PeekingReader):
                     count,
                     first_line=self.header_lines + row + 1,
                     start=row,
+                    path=self.files[0],
                     side_files=lines[len(self.files) :],
                     role_files=self._role_files,
                     share_read=readers[0].source.share_read,

@@ -1,21 +1,21 @@
 """Every format: the module that reads it, its extensions, and what it can hold.
 
-A format's module has `open_reader(files, options, languages)` and, if the format can be written,
+A format's module has `open_reader(spec)` and, if the format can be written,
 `open_writer(reader)`. One for markup also has `every_segment(path)`, for test sets. A module is
 imported on use, for lxml and pyarrow are slow to load.
 """
 
 import os
 import re
-from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
 from typing import Literal, NamedTuple
 
 from corpusclean.files.compression import split_compression
 from corpusclean.files.streams import first_bytes
-from corpusclean.formats.base import Languages, Reader, Writer
-from corpusclean.formats.input import Format, Input
+from corpusclean.formats.base import Reader, Writer
+from corpusclean.formats.input import Format
+from corpusclean.formats.spec import InputSpec
 
 OutputFormat = Literal["text", "tsv", "csv", "jsonl", "chat", "fast_align", "parquet", "tmx"]
 
@@ -89,8 +89,13 @@ def module_of(kind: Format) -> ModuleType:
     return import_module(f"corpusclean.formats.{FORMATS[kind].module}")
 
 
-def open_reader(kind: Format, files: Sequence[str], options: Input, languages: Languages) -> Reader:
-    reader: Reader = module_of(kind).open_reader(files, options, languages)
+def open_reader(spec: InputSpec, peeking: bool = False) -> Reader:
+    if FORMATS[spec.format].module.startswith("markup"):
+        given = spec.sample_records[0]["given"]
+        old: Reader = module_of(spec.format).open_reader(spec.files, spec.options, given)
+        old.spec = spec
+        return old
+    reader: Reader = module_of(spec.format).open_reader(spec, peeking)
     return reader
 
 

@@ -13,9 +13,13 @@ from typing import Any
 import numpy as np
 
 from corpusclean.batch import Batch
+from corpusclean.errors import InputError
 from corpusclean.files.line_reader import KEPT_OF_BIG_LINE, MAX_LINE_BYTES, RawLines
+from corpusclean.files.streams import shown
+from corpusclean.formats.markup.drafts import FUZZY, is_draft
 from corpusclean.ledger import SIDES, Finding, Side
-from corpusclean.text.lines import Block, Lines, Mask, with_line_breaks
+from corpusclean.text.lines import Block, Ints, Lines, Mask, with_line_breaks
+from corpusclean.text.turns import OTHER_TURNS
 
 Key = tuple[str, ...]
 """Where a record holds a value: `("de",)`, `("translation", "de")` or `("turns", "0")`."""
@@ -23,6 +27,14 @@ Record = dict[str, Any]
 
 LINE_END = "line_end"
 """The report's name for the fix of a CRLF, or of a last line without an end."""
+OTHER_PAIR = "is_other_pair"
+"""The mark of a row whose keys name other languages than those of the first rows."""
+DRAFT = "draft"
+"""The role of a column that marks translators' drafts."""
+
+
+class Contradiction(Exception):
+    """A row of a chunk, by its place there, that refutes what the first rows showed; and how."""
 
 
 def value_at(record: Any, key: Key) -> Any:
@@ -94,13 +106,19 @@ class Chunk:
     size: int
     first_line: int = 1
     start: int = 0  # how many pairs of the corpus come before it
-    file: str | None = None
+    file: str | None = None  # for the ledger, where a corpus has several
+    path: str = ""  # for an error
     side_files: Sequence[RawLines] = field(default=())
     share_read: float | None = None  # of the input, once this chunk is done
     role_files: Mapping[str, int] = field(default_factory=dict)  # the side file of a ledger's field
 
     def parse(self) -> Batch:
-        batch = self.layout.parse(self.rows)
+        try:
+            batch = self.layout.parse(self.rows)
+        except Contradiction as error:
+            row, problem = error.args
+            place = f"{shown(self.path)}, line {self.first_line + row}"
+            raise InputError(f"{place}: {problem}") from None
         ledger = batch.ledger
         ledger.start, ledger.first_line, ledger.file = self.start, self.first_line, self.file
         has_role = self.role_files.values()
@@ -110,7 +128,16 @@ class Chunk:
             ledger.side_files.append(reject_big(batch, lines, "both", raw.true_sizes))
         for role, number in self.role_files.items():
             ledger.fields[role] = ledger.side_files[number]
+        if DRAFT in self.layout.roles:
+            _reject_drafts(batch)
         return batch
+
+
+def _reject_drafts(batch: Batch) -> None:
+    marks = batch.ledger.fields[DRAFT].texts
+    drafts = {mark for mark in set(marks) if is_draft({"fuzzy": mark})}
+    translated = np.flatnonzero(batch.ledger.kept() & (batch.tgt.sizes > 0)).tolist()
+    batch.ledger.reject_each({row: FUZZY for row in translated if marks[row] in drafts})
 
 
 class PairsLayout(Layout):
@@ -177,8 +204,46 @@ def changed_rows(kept: Batch) -> Mask:
     """Which kept pairs' text is not as it was read."""
     src, tgt = kept.ledger.src.index[kept.rows], kept.ledger.tgt.index[kept.rows]
     changed: Mask = (kept.src.index != src) | (kept.tgt.index != tgt)
-    is_renamed = kept.mark("is_renamed")
-    return changed if is_renamed is None else changed | is_renamed
+    for marks in map(kept.mark, ("is_renamed", "is_moved")):
+        changed = changed if marks is None else changed | marks
+    return changed
+
+
+def raw_rows_of(kept: Batch) -> Ints:
+    """Where each pair's row is among the ledger's `raw_rows`. Realigning moves them."""
+    rows = kept.mark("raw_row")
+    return kept.rows if rows is None else rows
+
+
+def check_turns_fit(kept: Batch) -> None:
+    """For an output that holds one exchange of a chat."""
+    if (turns := kept.field(OTHER_TURNS)) is not None and turns.sizes.any():
+        raise refusal(
+            kept,
+            turns.sizes > 0,
+            "is a chat with more turns than this output has room for; write --out-format chat, or "
+            "name the two turns to take, as with --src-col messages.0.content and --tgt-col",
+        )
+
+
+def check_sides_fit(kept: Batch) -> None:
+    """For an output that holds two sides alone, in the languages of the first rows."""
+    check_turns_fit(kept)
+    if (is_other := kept.mark(OTHER_PAIR)) is not None and is_other.any():
+        src, tgt = (kept.ledger.fields[role] for role in ("src_lang", "tgt_lang"))
+        row = kept.rows[is_other][:1]
+        raise refusal(
+            kept,
+            is_other,
+            f"is in {src.take(row).texts[0]} and {tgt.take(row).texts[0]}, unlike the first rows, "
+            "and this output cannot tell them apart; take one pair with --src-lang and --tgt-lang, "
+            "write JSON Lines, or mix them with --without side_check",
+        )
+
+
+def refusal(kept: Batch, rows: Mask, problem: str) -> InputError:
+    name = kept.ledger.file or kept.ledger.corpus
+    return InputError(f"line {kept.line_numbers[rows][0]}{f' of {name}' * bool(name)} {problem}")
 
 
 def in_groups(

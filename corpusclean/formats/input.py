@@ -44,6 +44,12 @@ class Input(Parameters):
     header: Literal["auto", "yes", "no"] = param(
         "auto", "Whether a table's first row names its columns.", flag="--header"
     )
+    delimiter: str | None = param(
+        None, "What separates a table's columns, such as ||.", flag="--delimiter", metavar="TEXT"
+    )
+    sheets: tuple[str, ...] = param(
+        (), "The workbook's sheet to read. Repeatable.", flag="--sheet", metavar="NAME"
+    )
     side_files: tuple[str, ...] = param(
         (),
         "A file with a line for each pair, to filter in step. Repeatable.",
@@ -81,6 +87,10 @@ class Input(Parameters):
                 raise SettingsError(
                     f"unknown encoding {encoding!r}; try cp1252 or utf-16"
                 ) from None
+        if self.delimiter is not None and (
+            not self.delimiter or set(self.delimiter) & set('\r\n"')
+        ):
+            raise SettingsError("--delimiter cannot be empty, or hold a line end or quotation mark")
         if (self.src_col is None) != (self.tgt_col is None):
             raise SettingsError("give both --src-col and --tgt-col, or neither")
 

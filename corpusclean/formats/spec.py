@@ -35,7 +35,7 @@ class Evidence(NamedTuple):
     is_note: bool = False  # whether every run's summary says it
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class InputSpec:
     """One file, or one pair of files, along with any side files."""
 
@@ -48,6 +48,8 @@ class InputSpec:
     """The dialect, the columns and the direction."""
     header_lines: int = 0  # what comes before the first row
     has_language_keys: bool = False  # whether each row's own keys may name its languages
+    checked_languages: Languages = (None, None)
+    """Those that the text of the sides is held to."""
     evidence: tuple[Evidence, ...] = ()
     warnings: tuple[str, ...] = ()
     encoding_advice: str = ""
@@ -61,6 +63,16 @@ class InputSpec:
     def warning(self, text: str) -> InputSpec:
         return replace(self, warnings=(*self.warnings, text))
 
+    def holding_sides(self) -> InputSpec:
+        """For sides that have the same languages in every row.
+
+        One name alone may be none: `train.nl` beside `train.code`, or `mt` beside `src`.
+        """
+        is_named = all(self.languages) and self.languages != ("sl", "tl")
+        if not self.has_language_columns and (is_named or self.basis("languages") == "option"):
+            return replace(self, checked_languages=self.languages)
+        return self
+
     def basis(self, topic: Topic) -> Basis | None:
         return next((found.basis for found in self.evidence if found.topic == topic), None)
 
@@ -68,6 +80,10 @@ class InputSpec:
     def name(self) -> str:
         """Of its first file, for a message."""
         return shown(self.files[0])
+
+    @property
+    def names(self) -> list[str]:
+        return list(map(shown, self.files))
 
     @property
     def notes(self) -> list[str]:
@@ -80,7 +96,11 @@ class InputSpec:
     @property
     def has_many_languages(self) -> bool:
         """Whether each row names its own languages, in the fields `src_lang` and `tgt_lang`."""
-        return self.has_language_keys or bool({"src_lang", "tgt_lang"} & self._roles.keys())
+        return self.has_language_keys or self.has_language_columns
+
+    @property
+    def has_language_columns(self) -> bool:
+        return (self.options.src_lang_col, self.options.tgt_lang_col) != (None, None)
 
     @property
     def role_files(self) -> dict[str, int]:

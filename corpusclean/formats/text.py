@@ -1,14 +1,21 @@
 """Two line-aligned text files, one file in one language, and side files."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from corpusclean.batch import Batch
 from corpusclean.files.line_reader import RawLines
-from corpusclean.formats.base import Languages, LinesReader, Writer, keys_for
-from corpusclean.formats.chunk import Layout, batch_of, mark_line_ends
-from corpusclean.formats.input import Input
-from corpusclean.text.lines import Block, Lines
+from corpusclean.formats.base import LinesReader, Writer
+from corpusclean.formats.chunk import Layout, batch_of, check_sides_fit, mark_line_ends
+from corpusclean.ledger import Finding
+from corpusclean.text.lines import Block, Lines, first_byte
+
+_ABOUT_TALK = re.compile(
+    r"</?(url|keywords|speaker|talkid|title|description|reviewer|translator|doc)[\s>]"
+)
 
 
 class TextLayout(Layout):
@@ -17,6 +24,18 @@ class TextLayout(Layout):
         sides = Lines.of_block(src.surveyed()), Lines.of_block(tgt.surveyed())
         batch = batch_of(*sides, [raw.true_sizes for raw in rows])
         mark_line_ends(batch, odd_src | odd_tgt)
+        return batch
+
+
+class TalksLayout(TextLayout):
+    """IWSLT's training files, which have lines about each talk among its sentences."""
+
+    def parse(self, rows: Sequence[RawLines]) -> Batch:
+        batch = super().parse(rows)
+        tagged = np.flatnonzero(batch.src.measure(first_byte) == ord("<"))
+        texts = zip(tagged.tolist(), batch.src.take(tagged).texts, strict=True)
+        about = Finding("markup", detail={"problem": "a line about the talk"})
+        batch.ledger.reject_each({row: about for row, text in texts if _ABOUT_TALK.match(text)})
         return batch
 
 
@@ -33,13 +52,7 @@ class MonoLayout(Layout):
 
 
 class TextReader(LinesReader):
-    def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
-        super().__init__(files, options, languages)
-        src, tgt = keys_for(languages)
-        # Text files have no columns to choose, so the options name those of a converted output.
-        if isinstance(options.src_col, str) and isinstance(options.tgt_col, str):
-            src, tgt = tuple(options.src_col.split(".")), tuple(options.tgt_col.split("."))
-        self.layout = MonoLayout(("text",), ("text",)) if options.mono else TextLayout(src, tgt)
+    pass
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,7 @@ class TextWriter(Writer):
     side: int
 
     def render(self, kept: Batch) -> bytes:
+        check_sides_fit(kept)
         return kept.sides[self.side].tobytes()
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from corpusclean.errors import InputError
 from corpusclean.files import line_reader
-from corpusclean.formats.base import Languages, Reader, Span
+from corpusclean.formats.base import Reader, Span
 from corpusclean.formats.chunk import Chunk, PairsLayout, in_groups
-from corpusclean.formats.input import Input
+from corpusclean.formats.spec import InputSpec, Languages
 
 _PAIRS_READ_AHEAD = 1000
 
@@ -15,10 +15,8 @@ _PAIRS_READ_AHEAD = 1000
 class PairsReader(Reader):
     """Reads any iterable of `(src, tgt)`, once."""
 
-    layout = PairsLayout()
-
     def __init__(self, pairs: Iterable[Any], languages: Languages) -> None:
-        super().__init__((), Input(), languages)
+        super().__init__(InputSpec("text", languages=languages, layout=PairsLayout()))
         self._pairs = pairs
 
     def chunks(self, span: Span | None = None) -> Iterator[Chunk]:

@@ -37,7 +37,7 @@ class Range(NamedTuple):
     def batches(self) -> Iterator[Batch]:
         start = self.start
         for chunk in self.chunks:
-            batch = replace(chunk, start=start, file=self.file).parse()
+            batch = replace(chunk, start=start, file=chunk.file or self.file).parse()
             batch.ledger.corpus = self.corpus
             if self.blank_separates:
                 _pass_over_separators(batch)

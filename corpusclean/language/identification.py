@@ -6,9 +6,11 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple, Self
 
 from corpusclean.errors import SettingsError
+from corpusclean.language.tags import TWO_LETTERS
 
 # Where the identifiers have another code than langcodes prefers.
 _OWN_CODES = {"fil": "tl", "fuv": "ff", "pbt": "ps", "quy": "qu", "bho": "bh", "bik": "bcl"}
+_RETIRED = {"iw": "he", "jw": "jv", "tw": "ak", "sh": "sr"}
 # The identifiers confuse the members of each group too often to be believed.
 _SIBLINGS = (
     "bs hr sr",
@@ -99,6 +101,14 @@ class Language:
         """Whether the identifiers know the language, and in this script."""
         return self._is_modelled() and set(self.scripts) <= set(Language(self.code).scripts)
 
+    @property
+    def lookalikes(self) -> frozenset[str]:
+        """All that CLD2 may take this language for, without being far wrong."""
+        return _siblings(self.code) | {*_MISTAKEN_FOR.get(self.code, "").split()}
+
+    def is_known_to_cld2(self) -> bool:
+        return not _siblings(self.code).isdisjoint(_cld2_codes())
+
     def looks_right(self, text: str) -> bool:
         """Whether the fast identifier, CLD2, takes a line for this language."""
         return guess(text) in _siblings(self.code)
@@ -109,7 +119,7 @@ class Language:
             return None
         accepted, text = _siblings(self.code), text[:_LONGEST]
         if accepted.isdisjoint(_langid_codes()):
-            return _cld2_suspicion(text, accepted | {*_MISTAKEN_FOR.get(self.code, "").split()})
+            return _cld2_suspicion(text, self.lookalikes)
         if _short_code(_langid().classify(text)[0]) in accepted:  # half the cost of a ranking
             return None
         ranking = _langid().rank(text)
@@ -119,8 +129,7 @@ class Language:
         return Suspicion(_short_code(best), odds) if odds < 1 else None
 
     def _is_modelled(self) -> bool:
-        accepted = _siblings(self.code)
-        return not (accepted.isdisjoint(_cld2_codes()) and accepted.isdisjoint(_langid_codes()))
+        return self.is_known_to_cld2() or not _siblings(self.code).isdisjoint(_langid_codes())
 
 
 def guess(text: str) -> str:
@@ -171,8 +180,9 @@ def _tag(code: str) -> Any:
 def _short_code(tag: str) -> str:
     """The ISO 639-1 code, also for a retired one or for the variety that FLORES names instead."""
     code = tag.partition("-")[0]
-    if code in ("un", "xx"):  # CLD2's, for no language
-        return code
+    # Spares the import of langcodes. The first two are CLD2's, for no language.
+    if code in ("un", "xx", *_RETIRED, *_MISTAKEN_FOR) or code in TWO_LETTERS:
+        return _RETIRED.get(code, code)
     code = _tag(code).prefer_macrolanguage().language or code
     return _OWN_CODES.get(code, code)
 

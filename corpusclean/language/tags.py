@@ -5,6 +5,7 @@ langcodes takes 60 ms to import, so it is asked only about what is not a plain c
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -23,9 +24,11 @@ img inp key lab len lid log low max mid mis mix mul neg new nmt num old one org 
 res row seg seq set sgm sim smt spm src srt std sub sum sys tab tag tar tgt the tmp tmx tok top trg
 trn tst tsv two txt uid und uri url utf val ver wav xml yes zip zxx
 """
-_TWO_LETTERS, _NOT_CODES = frozenset(_ISO_639_1.split()), frozenset(_ORDINARY_WORDS.split())
+TWO_LETTERS, _NOT_CODES = frozenset(_ISO_639_1.split()), frozenset(_ORDINARY_WORDS.split())
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]{2,8}){0,4}")
 _WITH_SCRIPT = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}")  # as in FLORES
+_VARIETY = re.compile(r"ze_([a-z]{2})|([a-z]{2,3}(?:_[a-z]{2})?)@([a-z]+)")  # OPUS's and gettext's
+_SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl"}
 _LONGEST_NAME = 40
 
 _remembered = lru_cache(maxsize=4096)
@@ -35,12 +38,34 @@ _remembered = lru_cache(maxsize=4096)
 def language_of(name: str) -> str | None:
     """The tag, if this is one, such as `deu` or `pt_BR`; or the code for a name like `German`."""
     lower = name.lower()
-    if lower in _TWO_LETTERS or _WITH_SCRIPT.fullmatch(name):
+    if lower in TWO_LETTERS or _WITH_SCRIPT.fullmatch(name):
         return name
+    if variety := _VARIETY.fullmatch(lower):
+        code = variety[1] or variety[2]
+        return language_of(f"{code}-{_SCRIPTS[variety[3]]}" if variety[3] in _SCRIPTS else code)
     tag = _TAG.fullmatch(lower)
     if tag and tag[1] not in _NOT_CODES and _parsed(lower):
         return name
-    return _code_for_name(lower.replace("_", " ")) if 3 < len(name) <= _LONGEST_NAME else None
+    is_name = (3 if name.isascii() else 1) < len(name) <= _LONGEST_NAME
+    return _code_for_name(lower.replace("_", " ")) if is_name else None
+
+
+def rare_language_of(name: str) -> str | None:
+    """For the English name of any language. Many are ordinary words too, so this is a mere hint."""
+    return _named(name.lower(), "en") if 3 < len(name) <= _LONGEST_NAME else None
+
+
+def with_qualifier(tag: str, qualifier: str) -> str:
+    """`en-GB` for `en` and `UK`, `en-GB` or `United Kingdom`. Any other remark changes nothing."""
+    import langcodes
+
+    if (inner := language_of(qualifier)) and same_language(inner, tag):
+        return inner if len(inner) > len(tag) else tag
+    for kind in "territory", "script":
+        with suppress(LookupError):
+            return f"{tag}-{getattr(langcodes.Language.find_name(kind, qualifier), kind)}"
+    is_region = re.fullmatch("[A-Z]{2}", qualifier) and _parsed(f"{tag}-{qualifier}")
+    return f"{tag}-{qualifier}" if is_region else tag
 
 
 def is_well_known(tag: str) -> bool:
@@ -65,7 +90,7 @@ def english_name(tag: str) -> str:
 
 def standard_tag(tag: str) -> str:
     """Valid BCP 47: `de` for `deu_Latn`, `pt-BR` for `pt_br`, and `x-...` for what is no tag."""
-    if tag.lower() in _TWO_LETTERS:
+    if tag.lower() in TWO_LETTERS:
         return tag.lower()
     if language := _parsed(tag) or _parsed(language_of(tag) or ""):
         return str(language.simplify_script())
@@ -104,7 +129,7 @@ def _parsed(tag: str) -> Any:
 def _code(tag: str) -> str:
     """What all the spellings of a language have in common."""
     code = tag.lower()
-    if code not in _TWO_LETTERS and code not in _NOT_CODES:
+    if code not in TWO_LETTERS and code not in _NOT_CODES:
         first = re.split("[-_]", code)[0]
         language = _parsed(code) or _parsed(language_of(code) or "")
         if not language and first not in _NOT_CODES:  # such as Microsoft's `zh-CHS`
@@ -126,10 +151,11 @@ def _conflict(first: str, second: str) -> bool:
 
 def _code_for_name(name: str) -> str | None:
     """For an English name of a well-known language, or any name of one with a two-letter code."""
-    english, foreign = _named(name, "en"), _named(name, "und") if len(name) > 4 else None
+    english = _named(name, "en")
+    foreign = _named(name, "und") if len(name) > 4 or not name.isascii() else None
     if english and not is_well_known(english):  # `Label` and `Even` are languages too
         english = None
-    if foreign and foreign.partition("-")[0] in _TWO_LETTERS:
+    if foreign and foreign.partition("-")[0] in TWO_LETTERS:
         # Only the list for all languages has names with a region, such as `British English`.
         return foreign if not english or foreign.startswith(f"{english}-") else english
     return english

@@ -151,15 +151,16 @@ def test_names_that_contradict_the_languages():
 @pytest.mark.parametrize(
     "names", [("german.txt", "english.txt"), ("de.txt", "en.txt"), ("x_deu.txt", "x_eng.txt")]
 )
-def test_looser_names_in_the_wrong_order_are_a_warning(names):
+def test_looser_names_in_the_wrong_order_stop_the_run(names):
     files = write(names[0], "Es regnet.\n"), write(names[1], "It is raining.\n")
-    assert "say the opposite" in cli(*files, "--src-lang", "en", "--tgt-lang", "de").stderr
+    result = cli(*files, "--src-lang", "en", "--tgt-lang", "de")
+    assert (result.exit_code, "say the opposite" in result.stderr) == (3, True)
     assert "warning" not in cli(*files, "--src-lang", "de", "--tgt-lang", "en").stderr
 
 
 def test_names_and_tags_that_speak_against_the_sides_are_warnings():
     de, en = write_pairs([("<talkid>1</talkid>", "<talkid>1</talkid>"), ("Ja", "Yes")])
-    assert "--reject-markup drops them" in cli(de, en).stderr
+    assert (cli(de, en).exit_code, read_pairs()) == (0, [("Ja", "Yes")])
     assert "are in de" in cli(de, write("b.de", "a\nb\n")).stderr
     assert "are in de" not in cli(de, "b.de", "--src-lang", "de", "--tgt-lang", "de").stderr
     assert "k.en holds the source" in cli(de, en, "--out-src", "k.en", "--out-tgt", "k.de").stderr
@@ -183,18 +184,10 @@ def test_an_archive_is_not_read_as_text(kind, told):
     assert (result.exit_code, told in result.stderr) == (3, True)
 
 
-def test_ids_before_the_text_are_a_warning():
-    files = write_pairs([(f"{n}\tSatz {n}", f"\tSentence {n}\t") for n in range(5)])
-    said = cli(*files).stderr
-    assert "a.de has a tab inside nearly every line" in said
-    assert "a.en has" not in said
-    assert "a.de has a tab" in cli("--mono", "a.de").stderr
-
-
-def test_utf8_under_another_encoding_is_a_warning():
+def test_utf8_under_another_encoding_stops_the_run():
     files = write("a.de", "Größe\n"), write("a.en", "size\n")
-    (warning,) = corpus(*files, encoding="cp1252").warnings
-    assert warning.startswith("a.de is valid UTF-8")
+    with pytest.raises(InputError, match=r"a\.de is valid UTF-8"):
+        corpus(*files, encoding="cp1252")
     piped = shell("paste a.de a.en | corpusclean -q - --encoding cp1252")
     assert b"standard input is valid UTF-8" in piped.stderr
     write("a.de", "Größe\n".encode("cp1252"))

@@ -3,6 +3,7 @@
 Arrays are built from buffers where speed counts, since `pyarrow.array` imports pandas.
 """
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from corpusclean.errors import InputError, import_extra
 from corpusclean.formats.chunk import Key, Record
+from corpusclean.formats.tables.records import DOCUMENT, with_parent
 from corpusclean.text.lines import CR, LF, Block, Ints, Lines
 
 pa = import_extra("pyarrow", "parquet")
@@ -29,6 +31,8 @@ def mapped(kind: Any, change: Callable[[Any], Any]) -> Any:
         return pa.map_(inner(kind.key_field), inner(kind.item_field), kind.keys_sorted)
     if pa.types.is_list(kind):
         return pa.list_(inner(kind.value_field))
+    if pa.types.is_fixed_size_list(kind):
+        return pa.list_(inner(kind.value_field), kind.list_size)
     if pa.types.is_large_list(kind):
         return pa.large_list(inner(kind.value_field))
     return change(kind)
@@ -55,6 +59,50 @@ def workable(kind: Any) -> Any:
 def is_text(kind: Any) -> bool:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def text_keys(schema: Any) -> dict[Key, bool]:
+    """Whether each column holds text; or for a struct, each of its members."""
+    keys: dict[Key, bool] = {}
+    for field in schema:
+        if pa.types.is_struct(field.type):
+            keys |= {(field.name, member.name): is_text(member.type) for member in field.type}
+        else:
+            keys[(field.name,)] = is_text(field.type)
+    return keys
+
+
+def with_index(rows: Any, start: int = 0) -> Any:
+    """Pandas saves consecutive ids as a range in the metadata. Here they become a column.
+
+    `start` rows of the table come before these.
+    """
+    try:
+        about = rows.schema.pandas_metadata
+        (index,) = about["index_columns"]
+        name, first, step = index["name"], int(index["start"]), int(index["step"])
+        if (name, first, step) == (None, 0, 1):  # mere positions
+            return rows
+        is_free = name is not None and str(name) not in rows.schema.names
+        column = str(name) if is_free else "__index_level_0__"
+        types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+        about["columns"].append({"name": name, "field_name": column, **types})
+    except (TypeError, ValueError, LookupError, AttributeError):  # it has no such range
+        return rows
+    rows = rows.append_column(column, indices(first + step * (start + np.arange(len(rows)))))
+    pandas = json.dumps(about | {"index_columns": [column]})
+    return rows.replace_schema_metadata(rows.schema.metadata | {b"pandas": pandas})
+
+
+def unfolded(rows: Any, name: str, start: int) -> Any:
+    """A row for each struct in a column of lists, with its parent's fields and number."""
+    from pyarrow import compute
+
+    parents, items = compute.list_parent_indices(rows[name]), rows[name].flatten()
+    members = dict(zip((field.name for field in items.type), items.flatten(), strict=True))
+    outer = {other: rows[other].take(parents) for other in rows.schema.names if other != name}
+    outer = with_parent(outer, {DOCUMENT: indices(parents.to_numpy() + start + 1)})
+    return pa.RecordBatch.from_pydict(with_parent(outer, members))
 
 
 def column_at(rows: Any, key: Key) -> Any:

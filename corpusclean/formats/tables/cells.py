@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from codecs import BOM_UTF8
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,21 +12,48 @@ import numpy as np
 from corpusclean.batch import Batch
 from corpusclean.files.line_reader import RawLines, is_blank
 from corpusclean.formats.chunk import (
+    Contradiction,
+    Key,
     Layout,
     Record,
     batch_of,
     changed_rows,
+    check_turns_fit,
     join_lines,
     malformed,
     mark_line_ends,
+    raw_rows_of,
     reject_big,
     split_lines,
 )
-from corpusclean.formats.tables.header import Table
 from corpusclean.formats.tables.records import flat_rows
-from corpusclean.ledger import Finding
-from corpusclean.text.lines import LF, Block, Ints, Lines, join_columns, with_line_breaks
+from corpusclean.ledger import SIDES, Finding
+from corpusclean.text.lines import (
+    LF,
+    Block,
+    Ints,
+    Lines,
+    first_byte,
+    join_columns,
+    with_line_breaks,
+)
 from corpusclean.text.scans import invalid_lines
+
+# What a spreadsheet saves for a formula that failed, also in its other languages.
+_ERRORS = """
+#NAME? #VALUE! #REF! #DIV/0! #N/A #NUM! #NULL! #SPILL! #CALC! #ERROR! #WERT! #BEZUG! #NV #ZAHL!
+#NOM? #VALEUR! #NOMBRE! #¿NOMBRE? #¡VALOR! #¡REF! #¡DIV/0! #N/D #NOME? #VALOR! #VALORE! #RIF!
+#NAAM? #WAARDE! #VERW! #N/B #NAZWA? #ARG! #ИМЯ? #ЗНАЧ! #ССЫЛКА! #ДЕЛ/0! #Н/Д
+"""
+_FAILED_FORMULAS = frozenset(_ERRORS.split())
+
+
+@dataclass(frozen=True)
+class Table:
+    keys: tuple[Key, ...]
+    sides: tuple[int, int] = (0, 1)
+    roles: dict[str, int] = field(default_factory=dict, hash=False)
+    header: tuple[str, ...] = ()
 
 
 class Cells(NamedTuple):
@@ -80,7 +107,7 @@ class CellsLayout(Layout):
         sides, width = self.table.sides, len(self.table.keys)
         cells = self.split(block.data if 0 in sides else block.data.removeprefix(BOM_UTF8))
         src, tgt = map(cells.column, sides)
-        ragged, findings = np.flatnonzero(cells.widths != width), {}
+        ragged, findings = np.flatnonzero(cells.widths != width), dict[int, Finding]()
         if len(ragged):  # the rejection shows the whole row
             listed = cells.listed(split_lines(cells.cells))
             for row in ragged.tolist():
@@ -89,7 +116,7 @@ class CellsLayout(Layout):
             texts = [self.separator.encode().join(listed[row]) for row in findings]
             src = src.replace(ragged, Block(join_lines(texts)))
             tgt = tgt.replace(ragged, Block(b"\n" * len(ragged)))
-        findings = dict.fromkeys(self._headers(src, tgt), malformed("the header again")) | findings
+        findings = self._headers_again(src, tgt) | _failed_formulas(src, tgt) | findings
         batch = batch_of(src, tgt, raw_rows=cells)
         batch.ledger.reject_each(findings)
         for role, at in self.table.roles.items():
@@ -99,18 +126,27 @@ class CellsLayout(Layout):
         mark_line_ends(batch, odd_ends)
         return batch
 
-    def _headers(self, *sides: Lines) -> list[int]:
+    def _headers_again(self, *sides: Lines) -> dict[int, Finding]:
         """The rows that repeat the header, as where files were joined."""
         if not self.table.header:
-            return []
+            return {}
         names = [self.table.header[at].encode(errors="surrogateescape") for at in self.table.sides]
-        src, tgt = (
-            (side.sizes == len(name)) | (side.sizes == len(BOM_UTF8 + name))
-            for side, name in zip(sides, names, strict=True)
-        )
-        rows = np.flatnonzero(src & tgt)
-        cells = zip(rows.tolist(), *(split_lines(side.take(rows)) for side in sides), strict=True)
-        return [row for row, *own in cells if [c.removeprefix(BOM_UTF8) for c in own] == names]
+        sizes = np.add(*(side.sizes for side in sides)) - sum(map(len, names))
+        rows = np.flatnonzero((sizes == 0) | (sizes == len(BOM_UTF8)))
+        found = {}
+        for row, *cells in zip(
+            rows.tolist(), *(split_lines(s.take(rows)) for s in sides), strict=True
+        ):
+            cells = [cell.removeprefix(BOM_UTF8) for cell in cells]
+            if cells == names:
+                found[row] = malformed("the header again")
+            elif cells == names[::-1]:
+                raise Contradiction(
+                    row,
+                    "the header comes again with its sides the other way round, as where two files "
+                    "were joined; split the file there, and give both parts",
+                )
+        return found
 
     def columns(self, kept: Batch) -> list[Lines]:
         """The kept rows in their own order of columns, with their cleaned text."""
@@ -118,15 +154,15 @@ class CellsLayout(Layout):
         if renamed := self.renamed_documents(kept):
             sides[self.table.roles["document"]] = renamed[1]
         return [
-            sides[at] if at in sides else cells.column(at).take(kept.rows)
+            sides[at] if at in sides else cells.column(at).take(raw_rows_of(kept))
             for at in range(len(self.table.keys))
         ]
 
     def patched_rows(self, kept: Batch, columns: Sequence[Lines]) -> bytes:
-        """For formats without quoting: only the rows that changed are put together again."""
-        rows: Lines = kept.ledger.raw_rows.rows.take(kept.rows)
+        """As TSV. Only the rows that changed are put together again."""
+        rows: Lines = kept.ledger.raw_rows.rows.take(raw_rows_of(kept))
         if (changed := changed_rows(kept)).any():
-            patched = joined([column.take(changed) for column in columns], self.separator)
+            patched = joined([column.take(changed) for column in columns], "\t")
             rows = rows.replace(changed, patched.toblock())
         return rows.tobytes()
 
@@ -134,6 +170,17 @@ class CellsLayout(Layout):
         names = [key[0] for key in self.table.keys]
         rows = zip(*map(with_line_breaks, self.columns(kept)), strict=True)
         return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _failed_formulas(*sides: Lines) -> dict[int, Finding]:
+    found = {}
+    for side, lines in zip(SIDES, sides, strict=True):
+        rows = np.flatnonzero(lines.sizes <= 16)
+        rows = rows[lines.take(rows).measure(first_byte) == ord("#")]
+        for row, text in zip(rows.tolist(), lines.take(rows).texts, strict=True):
+            if text in _FAILED_FORMULAS:
+                found[row] = Finding("empty", side, detail={"problem": "a formula that failed"})
+    return found
 
 
 def joined(columns: Sequence[Lines], separator: str) -> Lines:
@@ -151,6 +198,7 @@ def as_utf8(lines: Lines) -> Lines:
 
 def converted_columns(layout: Layout, kept: Batch) -> list[Lines]:
     """The source, the target and the other fields of any layout. A line break is CR."""
+    check_turns_fit(kept)
     if not layout.others and not layout.has_names:
         return list(kept.sides)
     if isinstance(layout, CellsLayout):

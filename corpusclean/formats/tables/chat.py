@@ -15,6 +15,9 @@ from corpusclean.text.json_lines import encode_json_lines, json_lines
 from corpusclean.text.lines import with_line_breaks
 from corpusclean.text.turns import OTHER_TURNS, conversation, turn
 
+# Beside `messages`, TRL would take a row with one of these for another kind of example.
+_RESERVED = frozenset([MESSAGES, "prompt", "completion", "chosen", "rejected", "conversations"])
+
 
 class ChatWriter(RowWriter):
     def render(self, kept: Batch) -> bytes:
@@ -36,7 +39,7 @@ def _example(
     """The conversation, and then the record's fields but those that are `spent` on it."""
     turns = conversation(system, value_at(record, sides[0]), value_at(record, sides[1]), others)
     rest = for_json(_without(_without(record, spent[0]), spent[1]))
-    renamed = {f"other_{name}" if name == MESSAGES else name: v for name, v in rest.items()}
+    renamed = {f"other_{name}" if name in _RESERVED else name: v for name, v in rest.items()}
     return {MESSAGES: turns, **renamed}
 
 
@@ -52,7 +55,7 @@ def _as_messages(row: bytes, sides: tuple[Key, Key], system: str, others: str) -
     """A row that is a chat already, in the usual form and with this system turn."""
     record = record_of(row)
     assert isinstance(record, dict)
-    if not (found := Chat().find(record)) or found[:2] != sides:
+    if not (found := Chat().find(record)) or found[:2] != sides or len(_RESERVED & set(record)) > 1:
         holders = sides[0][:1], sides[1][:1]
         return json_lines([_example(record, sides, holders, system, others)]).decode()[:-1]
     if not system or system == found.fields["system"].replace("\r", "\n"):

@@ -1,14 +1,13 @@
 """Reading a file whose rows are not yet lines, through a function that makes them so."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 from corpusclean.files import line_reader
 from corpusclean.files.line_reader import LineReader
 from corpusclean.files.streams import InputFile
-from corpusclean.formats.base import Languages, PeekingReader
-from corpusclean.formats.input import Input
+from corpusclean.formats.spec import InputSpec
 
 Conversion = Callable[[Iterator[bytes]], Iterator[bytes]]
 
@@ -37,19 +36,9 @@ class _ConvertedFile:
         return getattr(self._source, name)
 
 
-class ConvertingReader(PeekingReader):
+def converted_lines(spec: InputSpec, convert: Conversion | None, peeking: bool) -> LineReader:
     """Such a file cannot be entered in the middle, so one process finds its rows."""
-
-    def __init__(
-        self, files: Sequence[str], options: Input, languages: Languages, convert: Conversion | None
-    ) -> None:
-        super().__init__(files, options, languages)
-        self._convert = convert
-
-    def lines(self) -> LineReader:
-        if self._stream:
-            return self._stream
-        lines = LineReader(self.files[0], self.options.encodings[0])
-        if self._convert:
-            lines.source = cast(InputFile, _ConvertedFile(lines.source, self._convert))
-        return lines
+    lines = LineReader(spec.files[0], spec.options.encodings[0], peeking=peeking)
+    if convert:
+        lines.source = cast(InputFile, _ConvertedFile(lines.source, convert))
+    return lines

@@ -1,33 +1,30 @@
 """CSV as spreadsheets save it: quoted fields, and commas, semicolons or tabs between them."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from corpusclean.batch import Batch
-from corpusclean.files.line_reader import RawLines
-from corpusclean.files.streams import first_bytes, shown
-from corpusclean.formats.base import Languages, RowWriter
-from corpusclean.formats.chunk import Chunk, malformed
-from corpusclean.formats.input import Input
+from corpusclean.formats.base import Reader, RowWriter
+from corpusclean.formats.chunk import Chunk, malformed, raw_rows_of, split_lines
 from corpusclean.formats.tables.cells import Cells, CellsLayout, as_utf8, converted_columns
-from corpusclean.formats.tables.converted import ConvertingReader
-from corpusclean.formats.tables.header import read_table
-from corpusclean.formats.tables.quoting import Dialect, PlainRows, plain_rows, rendered, split_plain
+from corpusclean.formats.tables.converted import converted_lines
+from corpusclean.formats.tables.quoting import Dialect, guarded, plain_rows, rendered, split_plain
 from corpusclean.formats.tables.records import column_names
 from corpusclean.text.lines import LF, Block, Lines
 
-_DELIMITERS = "\t;,|"  # the likelier to occur in text, the later
-_DELIMITER_LINE = re.compile(rb"(?:\xef\xbb\xbf)?sep=([\t!#-/:-@|~^])\r?\n")
-_SNIFFED_BYTES = 1 << 16
+FORMULA_GUARD = "formula_guard"
+"""The report's name for the apostrophe before a cell that a spreadsheet would run."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class CsvLayout(CellsLayout):
+    is_padded: bool = field(default=False, compare=False)
+    ends_with_cr: bool = field(default=False, compare=False)
+
     def split(self, data: bytes) -> Cells:
         return split_plain(data, self.separator)
 
@@ -38,45 +35,21 @@ class CsvLayout(CellsLayout):
         return batch
 
 
-class CsvReader(ConvertingReader):
-    format = "csv"
-
-    def __init__(
-        self, files: Sequence[str], options: Input, languages: Languages, delimiter: str = ""
-    ) -> None:
-        start = first_bytes(files[0], _SNIFFED_BYTES, options.encodings[0])
-        super().__init__(files, options, languages, _with_lf if _ends_with_cr(start) else None)
-        head = self.head()
-        stated = _DELIMITER_LINE.match(head.data)
-        self._dialect = _dialect(head, stated[1].decode() if stated else delimiter or _DELIMITERS)
-        rows = _cells(head, self._dialect)
-        if stated:
-            rows[0] = []
-        table = read_table(self, rows)
-        self.layout = CsvLayout.of_table(table, separator=self._dialect.delimiter)
-        self.header_lines = self.header_lines or int(bool(stated))
-        if rows and not table.header and options.header == "auto" and not delimiter:
-            self.warnings.append(
-                f"the first row of {shown(files[0])} was taken for a pair; "
-                "for a header, pass --header yes"
-            )
+class CsvReader(Reader):
+    layout: CsvLayout
 
     def _chunks(self) -> Iterator[Chunk]:
-        with closing(self.lines()) as lines:
+        dialect = Dialect(self.layout.separator, self.layout.is_padded)
+        convert = with_lf if self.layout.ends_with_cr else None
+        with closing(converted_lines(self.spec, convert, self.peeking)) as lines:
             for _ in range(self.header_lines):
-                plain_rows(lines.take(1), self._dialect, lines)
+                plain_rows(lines.take(1), dialect, lines)
             while raw := lines.take(lines.available()):
-                rows: PlainRows = plain_rows(raw, self._dialect, lines)
+                rows = plain_rows(raw, dialect, lines)
                 yield Chunk(self.layout, rows, len(rows.lines), share_read=lines.source.share_read)
 
 
-def _ends_with_cr(start: bytes) -> bool:
-    """Whether CR alone ends the rows, as Excel for Mac has saved them."""
-    ends = re.findall(rb"\r+\n?|\n", b"".join(start.split(b'"')[::2]))
-    return 2 * sum(end.endswith(b"\r") for end in ends) > len(ends)
-
-
-def _with_lf(pieces: Iterator[bytes]) -> Iterator[bytes]:
+def with_lf(pieces: Iterator[bytes]) -> Iterator[bytes]:
     after_cr = False
     for piece in pieces:
         own = piece.removeprefix(b"\n") if after_cr else piece
@@ -84,41 +57,27 @@ def _with_lf(pieces: Iterator[bytes]) -> Iterator[bytes]:
         yield own.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
-def _cells(head: RawLines, dialect: Dialect) -> list[list[str]]:
-    """The first rows, with none of the cells of those that cannot be parsed."""
-    lines, problems = plain_rows(head, dialect)
-    rows = split_plain(lines.data, dialect.delimiter).texts()
-    return [[] if at in problems or at in lines.true_sizes else r for at, r in enumerate(rows)]
-
-
-def _dialect(head: RawLines, delimiters: str) -> Dialect:
-    """The one that splits most of the first rows into the same number of fields."""
-    evenness = {}
-    for delimiter in filter(lambda own: own.encode() in head.data, delimiters):
-        rows = [row for row in _cells(head, Dialect(delimiter)) if len(row) > 1]
-        padded = sum(all(cell[:1] in " " for cell in row[1:]) and any(row[1:]) for row in rows)
-        if 2 * padded > len(rows) and delimiter != "\t":
-            dialect = Dialect(delimiter, is_padded=True)
-            evenness[dialect] = _evenness(_cells(head, dialect))
-        evenness[Dialect(delimiter)] = _evenness(rows)
-    return max(evenness, key=evenness.__getitem__, default=Dialect(delimiters[0]))
-
-
-def _evenness(rows: list[list[str]]) -> int:
-    return int(np.bincount([len(row) for row in rows if len(row) > 1], minlength=1).max())
-
-
 class CsvWriter(RowWriter):
     def header(self) -> bytes:
         own = isinstance(self.layout, CsvLayout) and self.layout
         names = own.table.header if own else column_names(self.layout)
-        cells = [as_utf8(Lines.of_texts([name])) for name in names]
+        cells = [guarded(as_utf8(Lines.of_texts([name]))) for name in names]
         return rendered(cells, own.separator if own else ",") if names else b""
 
     def render(self, kept: Batch) -> bytes:
-        if not isinstance(self.layout, CsvLayout):
-            return rendered(converted_columns(self.layout, kept), ",")
-        return rendered(list(map(as_utf8, self.layout.columns(kept))), self.layout.separator)
+        layout = self.layout if isinstance(self.layout, CsvLayout) else None
+        columns = layout.columns(kept) if layout else converted_columns(self.layout, kept)
+        columns = list(map(as_utf8, columns)) if layout else columns
+        safe = list(map(guarded, columns))
+        for before, after in zip(columns, safe, strict=True):
+            rows = np.flatnonzero(before.index != after.index)
+            if layout and len(rows):  # a guard that the file had already is no change
+                raw = split_lines(kept.ledger.raw_rows.rows.take(raw_rows_of(kept)[rows]))
+                cells = (cell.replace(b'"', b'""') for cell in split_lines(after.take(rows)))
+                rows = rows[[cell not in row for cell, row in zip(cells, raw, strict=True)]]
+            if len(rows):
+                kept.ledger.mark_fixed(FORMULA_GUARD, kept.rows[rows])
+        return rendered(safe, layout.separator if layout else ",")
 
     def rows(self, rendered: Sequence[bytes]) -> Lines:
         data = b"".join(rendered)

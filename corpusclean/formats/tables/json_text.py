@@ -30,7 +30,7 @@ def _integer(digits: str) -> int | str:
     return int(digits) if len(digits) < _LONGEST_INTEGER else digits
 
 
-_decoder = json.JSONDecoder(parse_int=_integer)
+decoder = json.JSONDecoder(parse_int=_integer)
 
 
 def record_of(line: bytes) -> Record | Finding:
@@ -42,7 +42,7 @@ def record_of(line: bytes) -> Record | Finding:
     if line.count(b"[") + line.count(b"{") > MAX_DEPTH and _depth(line) > MAX_DEPTH:
         return malformed(f"nested more than {MAX_DEPTH} deep")
     try:
-        record = _decoder.decode(text)
+        record = decoder.decode(text)
     except ValueError as error:
         return malformed(f"not JSON: {error}") if text.strip() else Finding("empty")
     return members(record) if isinstance(record, dict | list) else malformed("not a JSON object")
@@ -63,18 +63,18 @@ def with_value(text: str, key: Key, value: Any) -> str:
 def _spans(text: str, at: int) -> dict[str, tuple[int, int]]:
     """Where the members are of the object or list that starts here."""
     is_object, spans = text[at] == "{", dict[str, tuple[int, int]]()
-    at = _next_token(text, at + 1)
+    at = next_token(text, at + 1)
     while text[at] not in "]}":
         name = str(len(spans))
         if is_object:
-            name, at = _decoder.raw_decode(text, at)
-            at = _next_token(text, at)
-        stop = _decoder.raw_decode(text, at)[1]
-        spans[name], at = (at, stop), _next_token(text, stop)
+            name, at = decoder.raw_decode(text, at)
+            at = next_token(text, at)
+        stop = decoder.raw_decode(text, at)[1]
+        spans[name], at = (at, stop), next_token(text, stop)
     return spans
 
 
-def _next_token(text: str, at: int) -> int:
+def next_token(text: str, at: int) -> int:
     between = _BETWEEN.match(text, at)
     assert between
     return between.end()

@@ -1,9 +1,8 @@
 """Parquet, with flat columns, Hugging Face's `translation` or chats. Needs the extra `parquet`."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, Any, Self
 
 import numpy as np
@@ -11,8 +10,8 @@ import numpy as np
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError, import_extra
 from corpusclean.files import line_reader
-from corpusclean.files.streams import is_stream, open_input, reading, shown
-from corpusclean.formats.base import HEAD_ROWS, Languages, Reader, RowWriter, Sink
+from corpusclean.files.streams import open_input, reading, shown
+from corpusclean.formats.base import Reader, RowWriter, Sink
 from corpusclean.formats.chunk import (
     Chunk,
     Key,
@@ -20,13 +19,14 @@ from corpusclean.formats.chunk import (
     Record,
     batch_of,
     changed_rows,
+    check_turns_fit,
+    raw_rows_of,
     value_at,
     with_sides,
 )
-from corpusclean.formats.input import Input
 from corpusclean.formats.tables import arrow
 from corpusclean.formats.tables.arrow import pa
-from corpusclean.formats.tables.nested import NestedLayout, NestedRows, read_layout
+from corpusclean.formats.tables.nested import NestedLayout, NestedRows
 from corpusclean.formats.tables.records import as_text, check_known, column_keys, column_names
 from corpusclean.formats.tables.shapes import Found
 from corpusclean.text.lines import Ints, Lines
@@ -35,13 +35,13 @@ pq = import_extra("pyarrow.parquet", "parquet")
 
 _ROW_GROUP_BYTES = 16 << 20
 _CHUNK_BYTES = 2 << 20
-_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ParquetLayout(NestedLayout):
     schema: Any = None
     hidden: tuple[str, ...] = ()  # pandas' unnamed index, which other formats have no use for
+    pairs_under: str | None = field(default=None, compare=False)  # a column of lists of pairs
 
     def parse(self, rows: Any) -> Batch:
         if not self._has_side_columns(rows):
@@ -82,9 +82,9 @@ class ParquetLayout(NestedLayout):
         return batch
 
     def _kept_rows(self, kept: Batch) -> Any:
-        rows = kept.ledger.raw_rows.rows
-        is_all = np.array_equal(kept.rows, np.arange(len(rows)))
-        return rows if is_all else rows.take(arrow.indices(kept.rows))
+        rows, wanted = kept.ledger.raw_rows.rows, raw_rows_of(kept)
+        is_all = np.array_equal(wanted, np.arange(len(rows)))
+        return rows if is_all else rows.take(arrow.indices(wanted))
 
     def _records_as_read(self, kept: Batch) -> list[Record]:
         rows = self._kept_rows(kept)
@@ -121,65 +121,37 @@ def _is_number(kind: Any) -> bool:
 
 
 class ParquetReader(Reader):
-    def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
-        super().__init__(files, options, languages)
-        if is_stream(files[0]):
-            raise InputError(f"cannot read {shown(files[0])}: Parquet needs a file, not a pipe")
-        with self._opened() as file:
-            schema = file.schema_arrow
-            head = next(_batches(file, HEAD_ROWS), None)
-        if len(set(schema.names)) < len(schema.names):
-            raise InputError(f"{files[0]} has two columns of one name: {', '.join(schema.names)}")
-        declared: dict[Key, bool] = {}
-        named = options.src_col, options.tgt_col, *self.role_columns.values()
-        hidden = tuple(n for n in schema.names if _PANDAS_INDEX.fullmatch(n) and n not in named)
-        for own in (own for own in schema if own.name not in hidden):
-            if pa.types.is_struct(own.type):
-                declared |= {
-                    (own.name, inner.name): arrow.is_text(inner.type) for inner in own.type
-                }
-            else:
-                declared[(own.name,)] = arrow.is_text(own.type)
-        blank = ParquetLayout(
-            schema=arrow.mapped_schema(schema, arrow.with_wide_indices), hidden=hidden
-        )
-        self.layout = read_layout(self, blank, _sample(head), declared)
-
-    @contextmanager
-    def _opened(self) -> Iterator[Any]:
-        with reading(self.files[0]), open_input(self.files[0])[0] as stream:
-            # Buffered, as otherwise a whole row group is read at once, however large.
-            yield pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+    layout: ParquetLayout
 
     def _chunks(self) -> Iterator[Chunk]:
-        with self._opened() as file:
-            done = 0
-            for rows in _batches(file, max(line_reader.BLOCK_LINES // 2, 1)):
-                done += len(rows)
-                yield Chunk(self.layout, rows, len(rows), share_read=done / file.metadata.num_rows)
+        most_rows = max(line_reader.BLOCK_LINES // 2, 1)
+        for rows, share_read in batches_in(self.files[0], most_rows, self.layout.pairs_under):
+            if len(rows):
+                rows = rows.cast(arrow.mapped_schema(self.layout.schema, arrow.workable))
+                yield Chunk(self.layout, rows, len(rows), share_read=share_read)
 
 
-def _batches(file: Any, most_rows: int) -> Iterator[Any]:
-    groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
-    row_bytes = max((own.total_byte_size / max(own.num_rows, 1) for own in groups), default=1)
-    size = max(1, min(most_rows, int(_CHUNK_BYTES / max(row_bytes, 1))))
-    schema = arrow.mapped_schema(file.schema_arrow, arrow.workable)
-    for rows in file.iter_batches(size, use_threads=False):
-        yield rows if rows.schema == schema else rows.cast(schema)
-
-
-def _sample(head: Any) -> list[Record]:
-    """The first rows' fields that may hold a side. Bytes that are not UTF-8 tell nothing."""
-    records: list[Record] = [{} for _ in range(len(head) if head else 0)]
-    for own in head.schema if head else ():
-        if arrow.is_text(own.type) or pa.types.is_nested(own.type):
-            try:
-                values = arrow.records_of(head.select([own.name]))
-            except InputError:
-                continue
-            for record, value in zip(records, values, strict=True):
-                record |= value
-    return records
+def batches_in(
+    path: str, most_rows: int, pairs_under: str | None = None
+) -> Generator[tuple[Any, float]]:
+    """At least one, each with the share of the file that has then been read."""
+    with reading(path), open_input(path)[0] as stream:
+        # Buffered, as otherwise a whole row group is read at once, however large.
+        file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+        names, total, done = file.schema_arrow.names, file.metadata.num_rows, 0
+        if len(set(names)) < len(names):
+            raise InputError(f"{shown(path)} has two columns of one name: {', '.join(names)}")
+        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+        row_bytes = max((g.total_byte_size / max(g.num_rows, 1) for g in groups), default=1)
+        size = max(1, min(most_rows, int(_CHUNK_BYTES / max(row_bytes, 1))))
+        nothing = [pa.RecordBatch.from_pylist([], file.schema_arrow)]
+        for batch in file.iter_batches(size, use_threads=False) if total else nothing:
+            rows = arrow.with_index(batch, done)
+            if pairs_under:
+                rows = rows.cast(arrow.mapped_schema(rows.schema, arrow.workable))
+                rows = arrow.unfolded(rows, pairs_under, done)
+            done += len(batch)
+            yield rows, done / max(total, 1)
 
 
 def _output_keys(layout: Layout) -> Sequence[Key]:
@@ -192,7 +164,7 @@ def _output_keys(layout: Layout) -> Sequence[Key]:
 
 def _schema(reader: Reader) -> Any:
     """The output's columns. A field that the first rows don't show a type for is text."""
-    layout, head = reader.layout, reader.sample_records
+    layout, head = reader.layout, reader.spec.sample_records
     if isinstance(layout, ParquetLayout):
         return layout.schema
     columns: dict[str, Any] = {}
@@ -200,7 +172,7 @@ def _schema(reader: Reader) -> Any:
         name, kind = ".".join(key), pa.string()
         if any("\ud800" <= char <= "\udfff" for char in name):
             raise InputError(
-                f"{shown(reader.files[0])}: the name {name!r} is not UTF-8, as Parquet's must be; "
+                f"{reader.spec.name}: the name {name!r} is not UTF-8, as Parquet's must be; "
                 "if the file has another encoding, give --encoding"
             )
         if key not in (layout.src, layout.tgt) and head:
@@ -274,6 +246,7 @@ class ParquetWriter(RowWriter):
             return _serialized(self.layout.patched(kept))
         keys = column_keys(self.layout)
         if not self.layout.has_names and [(name,) for name in self.schema.names] == list(keys[:2]):
+            check_turns_fit(kept)
             sides = [arrow.column_of(lines).cast(pa.string()) for lines in kept.sides]
             return _serialized(pa.RecordBatch.from_arrays(sides, schema=self.schema))
         records = self.layout.records(kept)

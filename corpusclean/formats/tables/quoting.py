@@ -43,7 +43,7 @@ _FORMULA = re.compile(
 
 class Dialect(NamedTuple):
     delimiter: str
-    is_padded: bool = False  # with spaces after each delimiter, as people type it
+    is_padded: bool = False  # with spaces beside each delimiter, as people type it
 
 
 class PlainRows(NamedTuple):
@@ -78,7 +78,8 @@ def plain_rows(raw: RawLines, dialect: Dialect, rest: LineReader | None = None) 
                 return
             size += len(lines[at])
             # To the csv module CR ends a row, and to us it is a space.
-            yield lines[at].decode(errors="surrogateescape").replace("\r", " ") + "\n"
+            line = lines[at].decode(errors="surrogateescape").replace("\r", " ")
+            yield (_unpadded(line, dialect.delimiter) if at == start else line) + "\n"
 
     rows: list[bytes] = []
     problems, sizes, done = {}, {}, 0
@@ -102,6 +103,15 @@ def plain_rows(raw: RawLines, dialect: Dialect, rest: LineReader | None = None) 
     if rest and done > count:
         rest.skip(done - count)
     return PlainRows(RawLines(join_lines(rows), len(rows), sizes), problems)
+
+
+def _unpadded(line: str, delimiter: str) -> str:
+    """Without spaces between a closing quote and its delimiter, which the csv module refuses."""
+    if '" ' not in line:
+        return line
+    border = re.escape(delimiter)
+    field = rf'(?:^|(?<={border}))( *+"(?:[^"]++|"")*+"?)(?: ++(?={border}|$))?'
+    return re.sub(field, r"\1", line)
 
 
 def _odd_lines(block: Block, dialect: Dialect) -> Mask:
@@ -159,12 +169,15 @@ def _with_formulas_changed(
     return cells.replace(np.array(list(found)), Block(join_lines(list(found.values()))))
 
 
+def guarded(cells: Lines) -> Lines:
+    return _with_formulas_changed(cells, b"'=-+@", lambda cell: b"'" + cell)
+
+
 def rendered(columns: Sequence[Lines], delimiter: str) -> bytes:
     """Rows of CSV, with quotes only around the cells that need them."""
     parts: list[Lines | bytes] = []
     for column in columns:
-        guarded = _with_formulas_changed(column, b"'=-+@", lambda cell: b"'" + cell)
-        block = Block(guarded.tobytes().replace(b'"', b'""'))
+        block = Block(column.tobytes().replace(b'"', b'""'))
         array = block.bytes
         special = (array == _QUOTE) | (array == ord(delimiter)) | (array == CR)
         quote = Lines((_NO_OR_ONE_QUOTE,), block.holding(np.flatnonzero(special)).astype(np.int64))

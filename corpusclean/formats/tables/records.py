@@ -8,7 +8,10 @@ from typing import Any
 
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
-from corpusclean.formats.chunk import Key, Layout, Record, value_at
+from corpusclean.formats.chunk import Key, Layout, Record, check_turns_fit, value_at
+
+DOCUMENT = "document"
+"""The field that numbers the records which held lists of pairs."""
 
 
 def column_keys(layout: Layout) -> tuple[Key, ...]:
@@ -36,8 +39,14 @@ def members(holder: Any) -> dict[str, Any]:
     return holder if isinstance(holder, dict) else {}
 
 
+def with_parent(parent: Record, child: Record) -> Record:
+    """The fields of both. Where they share a name, the parent's gives way."""
+    return {f"parent_{name}" if name in child else name: v for name, v in parent.items()} | child
+
+
 def check_known(records: list[Record], keys: Sequence[Key], kept: Batch) -> None:
     """A table's columns are fixed by the first rows, and a later field must not vanish."""
+    check_turns_fit(kept)
     known: dict[Key, set[str]] = {}
     for key in keys:
         for depth, name in enumerate(key):
@@ -45,14 +54,10 @@ def check_known(records: list[Record], keys: Sequence[Key], kept: Batch) -> None
     for holder, names in known.items():
         for record, line in zip(records, kept.line_numbers.tolist(), strict=True):
             if new := members(value_at(record, holder)).keys() - names:
-                raise late_field(line, ".".join([*holder, min(new)]))
-
-
-def late_field(line: int, name: str) -> InputError:
-    return InputError(
-        f"line {line} has the field {name!r}, which the first rows lack, so the output has no "
-        "column for it; write JSON Lines or text instead"
-    )
+                raise InputError(
+                    f"line {line} has the field {'.'.join([*holder, min(new)])!r}, which the first "
+                    "rows lack, so the output has no column for it; write JSON Lines instead"
+                )
 
 
 def as_text(value: Any) -> str:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from corpusclean.formats.chunk import Key, Record, value_at
-from corpusclean.language.tags import best_matches, language_of
+from corpusclean.language.tags import language_of
+from corpusclean.text.json_lines import json_lines
 from corpusclean.text.turns import OTHER_TURNS, Turn, packed, turn
 
 TRANSLATION = "translation"
 """Hugging Face's key for an object with a text for each language."""
 
 MESSAGES = "messages"
+CHAT_EXTRAS = "chat_extras"
+"""The ledger's field for what a chat template renders besides the text, such as `tools`."""
 
 SPEAKERS = {
     "system": "system",
@@ -41,18 +43,8 @@ class Chat:
     speaker: str = "role"
     text: str = "content"
 
-    roles = ("system", OTHER_TURNS)
+    roles = ("system", OTHER_TURNS, CHAT_EXTRAS)
     lack = "no user's turn with an assistant's after it"
-
-    @classmethod
-    def of(cls, records: Sequence[Record]) -> Chat | None:
-        """The form that most of these records have: OpenAI's, ShareGPT's or TRL's."""
-        for holders in (MESSAGES,), ("conversations",), ("conversation",), ("prompt", "completion"):
-            held = [record for record in records if holders[0] in record]
-            for chat in (cls(holders), cls(holders, "from", "value")):
-                if 2 * sum(map(bool, map(chat.find, held))) >= len(records) > 0:
-                    return chat
-        return None
 
     def find(self, record: Record) -> Found | None:
         places = [
@@ -79,7 +71,17 @@ class Chat:
             for at in range(isinstance(system, str), len(places))
         ]
         system = system if isinstance(system, str) else ""
-        return Found(src, tgt, {"system": system, OTHER_TURNS: packed(others)})
+        extras = self._extras(record, [value_at(record, places[at]) for at in pair])
+        return Found(src, tgt, {"system": system, OTHER_TURNS: packed(others), CHAT_EXTRAS: extras})
+
+    def _extras(self, record: Record, turns: Sequence[Turn]) -> str:
+        extras = {
+            name: record[name] for name in ("tools", "chat_template_kwargs") if record.get(name)
+        }
+        spent = self.speaker, self.text
+        sides = [{k: v for k, v in t.items() if k not in spent and v is not None} for t in turns]
+        extras |= {"sides": sides} if any(sides) else {}
+        return json_lines([extras])[:-1].decode() if extras else ""
 
     def _usual_turn(self, record: Record, place: Key, speaker: str | None) -> Turn:
         rest = dict(value_at(record, place))
@@ -108,34 +110,9 @@ class Translations:
     roles = ("src_lang", "tgt_lang")
     lack = f"no two languages under {TRANSLATION}"
 
-    @classmethod
-    def of(
-        cls, records: Sequence[Record], given: Sequence[str | None]
-    ) -> tuple[Translations, set[str]] | None:
-        """With all the languages seen, if most of these records have just two.
-
-        One language may be `given`, for the side that it is to have.
-        """
-        held = (_languages(record.get(TRANSLATION)) for record in records)
-        pairs = [names for names in held if len(names) == 2]
-        counts = Counter(name for pair in pairs for name in pair)
-        in_languages = sum(count for name, count in counts.items() if language_of(name))
-        if in_languages <= len(records) or in_languages < 1.5 * len(pairs):
-            return None
-        if tag := given[0] or given[1]:
-            names = list(counts)
-            if len(found := best_matches(tag, names)) != 1:
-                return None
-            own = names[found[0]]
-            return cls((own, None) if given[0] else (None, own), wanted=(own,)), set(counts)
-        common = {name for name, count in counts.items() if 2 * count > len(pairs)}
-        first = max(pairs, key=lambda pair: len(common.intersection(pair)))
-        src, tgt = (name if name in common else None for name in first)
-        return cls((src, tgt)), set(counts)
-
     def find(self, record: Record) -> Found | None:
         texts = record.get(TRANSLATION)
-        names: list[Any] = [value_at(record, key) for key in self.named_by] or _languages(texts)
+        names: list[Any] = [value_at(record, key) for key in self.named_by] or languages_in(texts)
         if len(names) > 2 and all(name in names for name in self.usual):
             names = list(self.usual)
         elif len(names) < 2 < len(texts if isinstance(texts, dict) else ()):  # a side is null
@@ -150,19 +127,14 @@ class Translations:
         return Found((TRANSLATION, src), (TRANSLATION, tgt), {"src_lang": src, "tgt_lang": tgt})
 
 
-def has_languages(record: Record, tags: Sequence[str]) -> bool:
-    names = _languages(record.get(TRANSLATION))
-    return all(best_matches(tag, names) for tag in tags)
-
-
 def other_languages(record: Record, wanted: Sequence[str]) -> list[str]:
     """The languages of a row that is a good pair, but lacks one of the wanted."""
-    names = _languages(record.get(TRANSLATION))
+    names = languages_in(record.get(TRANSLATION))
     is_other = len(names) > 1 and not set(wanted) <= set(names)
     return names if is_other and sum(bool(language_of(name)) for name in names) > 1 else []
 
 
-def _languages(texts: Any) -> list[str]:
+def languages_in(texts: Any) -> list[str]:
     if not isinstance(texts, dict):
         return []
     return [name for name, text in texts.items() if text is not None or len(texts) == 2]

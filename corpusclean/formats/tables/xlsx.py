@@ -1,72 +1,112 @@
 """Excel's workbooks, which are read and not written. Needs the extra `xlsx`."""
 
 import io
-from collections.abc import Iterator, Sequence
-from contextlib import closing
-from itertools import islice
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime, time
 from typing import Any
+from zipfile import ZipFile
 
-from corpusclean.errors import import_extra
+from corpusclean.errors import InputError, import_extra
 from corpusclean.files import line_reader
 from corpusclean.files.line_reader import RawLines
 from corpusclean.files.streams import InputFile, reading, shown
-from corpusclean.formats.base import HEAD_ROWS, Languages, Reader
-from corpusclean.formats.chunk import Chunk, in_groups, join_lines
-from corpusclean.formats.input import Input
+from corpusclean.formats.base import Reader
+from corpusclean.formats.chunk import Chunk, join_lines
 from corpusclean.formats.tables.csv import CsvLayout
-from corpusclean.formats.tables.header import header_rank, read_table
 from corpusclean.formats.tables.quoting import PlainRows, plain_row
 
-calamine = import_extra("python_calamine", "xlsx")
+openpyxl = import_extra("openpyxl", "xlsx")
+
+MAX_UNPACKED_BYTES = 2 << 30
+"""Excel's million rows of long sentences take about a third of this."""
+_LAST_ROW = 1 << 20
+_MOST_BLANK_ROWS = 100  # a longer gap is not read as empty pairs
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_WORDS_HYPHENS = str.maketrans({"\x1f": "", "\x1e": "-"})  # its optional and its non-breaking one
+
+
+@dataclass(frozen=True, kw_only=True)
+class XlsxLayout(CsvLayout):
+    sheets: tuple[tuple[str, int], ...] = field(default=(), compare=False)
+    """Each one's name, and how many of its rows come before the pairs."""
 
 
 class XlsxReader(Reader):
-    def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
-        super().__init__(files, options, languages)
-        sheets = self._sheets(peeking=True)
-        # A cover or a sheet of notes may come first.
-        tables = [own for own in sheets if own.width > 1] or sheets
-        sheet = max(tables, key=lambda own: header_rank(self, _head(own)), default=None)
-        self._name = sheet and sheet.name
-        if unread := [repr(own.name) for own in sheets if own is not sheet]:
-            self.warnings.append(
-                f"only the sheet {self._name!r} of {shown(files[0])} was read, and not "
-                f"{', '.join(unread)}; save each of those as a file of its own"
-            )
-        self.layout = CsvLayout.of_table(read_table(self, _head(sheet)), separator=",")
-
-    def _sheets(self, peeking: bool = False) -> list[Any]:
-        """Those that hold anything. Excel's million rows bound how much that can be."""
-        path = self.files[0]
-        with closing(InputFile(path, peeking=peeking)) as source, reading(path):
-            book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(source.read(-1)))
-            return [own for own in map(book.get_sheet_by_name, book.sheet_names) if own.height]
+    layout: XlsxLayout
 
     def _chunks(self) -> Iterator[Chunk]:
-        sheet = next((own for own in self._sheets() if own.name == self._name), None)
-        lines = (plain_row(row, ",") for row in islice(_rows(sheet), self.header_lines, None))
-        sized = ((line, len(line)) for line in lines)
-        for rows in in_groups(sized, line_reader.BLOCK_LINES, line_reader.BLOCK_BYTES):
-            yield Chunk(
-                self.layout, PlainRows(RawLines(join_lines(rows), len(rows)), {}), len(rows)
+        layout, done = self.layout, 0
+        with opened(self.files[0], self.peeking) as book:
+            for name, header_lines in layout.sheets:
+                file = f"{self.spec.name}[{name}]" if layout.sheets[1:] else None
+                rows = rows_of(book[name], header_lines + 1, len(layout.table.keys))
+                for first, lines in _in_blocks(rows, header_lines):
+                    raw = PlainRows(RawLines(join_lines(lines), len(lines)), {})
+                    yield Chunk(
+                        layout, raw, len(lines), first - self.header_lines - done, file=file
+                    )
+                    done += len(lines)
+
+
+def _in_blocks(
+    rows: Iterator[tuple[int, list[str]]], last: int
+) -> Iterator[tuple[int, list[bytes]]]:
+    """Consecutive rows as lines, with the first one's number."""
+    lines: list[bytes] = []
+    size = 0
+    for number, cells in rows:
+        gap = number - last - 1
+        is_full = len(lines) >= line_reader.BLOCK_LINES or size >= line_reader.BLOCK_BYTES
+        if lines and (is_full or gap > _MOST_BLANK_ROWS):
+            yield last + 1 - len(lines), lines
+            lines, size = [], 0
+        lines += [*[b""] * (gap if gap <= _MOST_BLANK_ROWS else 1), plain_row(cells, ",")]
+        size, last = size + len(lines[-1]), number
+    if lines:
+        yield last + 1 - len(lines), lines
+
+
+@contextmanager
+def opened(path: str, peeking: bool) -> Iterator[Any]:
+    with closing(InputFile(path, peeking=peeking)) as source, reading(path):
+        file = io.BytesIO(source.read(-1))
+        if sum(member.file_size for member in ZipFile(file).infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{shown(path)} unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB, the limit; "
+                "save its sheet as CSV"
             )
+        warnings.filterwarnings("ignore", module="openpyxl")  # of styles that it would not save
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        with closing(book):
+            yield book
 
 
-def _head(sheet: Any) -> list[list[str]]:
-    return list(islice(_rows(sheet), HEAD_ROWS))
-
-
-def _rows(sheet: Any) -> Iterator[list[str]]:
-    """From the first row and column, so that their numbers are those that Excel shows."""
-    for row in sheet.iter_rows() if sheet else ():
-        yield [""] * (sheet.end[1] + 1 - len(row)) + list(map(_text, row))
+def rows_of(
+    sheet: Any, first: int = 1, width: int | None = None
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows that hold something, with the numbers that Excel shows."""
+    sheet.reset_dimensions()  # which some programs state wrongly
+    rows = sheet.iter_rows(first, _LAST_ROW, max_col=width, values_only=True)
+    for number, values in enumerate(rows, first):
+        if values.count(None) < len(values):
+            yield number, ["" if value is None else _text(value) for value in values]
 
 
 def _text(value: Any) -> str:
     if isinstance(value, str):
-        return value.replace("\r\n", "\n")
+        if "_x" in value:
+            value = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), value)
+            value = value.translate(_WORDS_HYPHENS).encode("utf-16", "surrogatepass")
+            value = value.decode("utf-16", "replace")  # two escapes may make one character
+        return str(value.replace("\r\n", "\n"))
     if isinstance(value, bool):
         return str(value).upper()
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
     return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 

@@ -95,14 +95,20 @@ class ArrowTable(Frame):
     def __init__(self, table: Any) -> None:
         self._table, self.labels, self.size = table, table.column_names, len(table)
 
+    def _whole(self) -> Any:
+        return arrow.with_index(self._table)
+
     def column(self, at: int) -> ArrowColumn:
         return ArrowColumn(self._table.column(at))
 
     def take(
         self, rows: Ints, edits: Mapping[int, Sequence[Edit]], added: Mapping[str, Lines | Array]
     ) -> Any:
-        schema = self._table.schema
-        columns = [self.column(at).take(rows, edits.get(at, ())) for at in range(len(schema))]
+        whole = self._whole()
+        schema = whole.schema
+        columns = [
+            ArrowColumn(c).take(rows, edits.get(at, ())) for at, c in enumerate(whole.columns)
+        ]
         fields = [own.with_type(cells.type) for own, cells in zip(schema, columns, strict=True)]
         table = pa.Table.from_arrays(columns, schema=pa.schema(fields, schema.metadata))
         for name, cells in added.items():
@@ -127,6 +133,9 @@ class HuggingFaceDataset(ArrowTable):
             table = _in_order(table, dataset._indices.column(0).to_numpy().astype(np.int64))
         super().__init__(table)
         self._dataset = dataset
+
+    def _whole(self) -> Any:
+        return self._table  # its features name all its columns
 
     def take(
         self, rows: Ints, edits: Mapping[int, Sequence[Edit]], added: Mapping[str, Lines | Array]

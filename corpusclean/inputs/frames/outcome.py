@@ -24,30 +24,49 @@ class Outcome(NamedTuple):
     separators: Ints  # the blank rows between documents
     changed: list[tuple[Ints, bytes]]  # for each side: some kept rows, and their new lines
     findings: list[Findings]
+    scores: Array | None  # of the kept rows
 
 
 def outcome_of(kept: Batch) -> Outcome:
-    ledger, changed = kept.ledger, []
+    ledger, rows, is_moved, changed = kept.ledger, kept.line_numbers - 1, kept.mark("is_moved"), []
     for new, old in zip(kept.sides, (ledger.src, ledger.tgt), strict=True):
         is_new = new.index != old.index[kept.rows]
-        changed.append((kept.positions[is_new], new.take(is_new).tobytes()))
+        is_new = is_new if is_moved is None else is_new | is_moved
+        changed.append((rows[is_new], new.take(is_new).tobytes()))
     findings = [
-        own._replace(rows=own.rows + ledger.start, details=None) for own in ledger.findings()
+        group._replace(rows=ledger.line_numbers(group.rows) - 1, details=None)
+        for group in ledger.findings()
     ]
-    separators = np.flatnonzero(ledger.passed_over()) + ledger.start
-    return Outcome(kept.positions, kept.mark("document"), separators, changed, findings)
+    separators = ledger.line_numbers(np.flatnonzero(ledger.passed_over())) - 1
+    scores = kept.published("score") if "score" in ledger.published else None
+    return Outcome(rows, kept.mark("document"), separators, changed, findings, scores)
+
+
+def kept_scores(outcomes: Sequence[Outcome]) -> Array | None:
+    """A number for each row of the kept table, or NaN where it has none. None if no row has."""
+    if all(outcome.scores is None for outcome in outcomes):
+        return None
+    pairs, rows = _kept_rows(outcomes)
+    scores = np.full(len(rows), np.nan)
+    found = (np.full(len(o.kept), np.nan) if o.scores is None else o.scores for o in outcomes)
+    scores[rows.searchsorted(pairs)] = np.concatenate(list(found))
+    return scores
+
+
+def _kept_rows(outcomes: Sequence[Outcome]) -> tuple[Ints, Ints]:
+    """The pairs' rows, and the same with the first of the blank rows between any two."""
+    pairs = _joined(outcome.kept for outcome in outcomes)
+    separators = _joined(outcome.separators for outcome in outcomes)
+    gaps, firsts = np.unique(pairs.searchsorted(separators), return_index=True)
+    inner = separators[firsts[(gaps > 0) & (gaps < len(pairs))]]
+    return pairs, np.union1d(pairs, inner) if len(inner) else pairs
 
 
 def kept_table(
     reader: FrameReader, outcomes: Sequence[Outcome], numbers_documents: bool, remarks: Remarks
 ) -> Any:
     """`numbers_documents` adds a column, for documents that the table's own rows don't show."""
-    pairs = rows = _joined(own.kept for own in outcomes)
-    # Of the blank rows between two kept pairs, the first stays.
-    separators = _joined(own.separators for own in outcomes)
-    gaps, firsts = np.unique(pairs.searchsorted(separators), return_index=True)
-    if len(inner := separators[firsts[(gaps > 0) & (gaps < len(pairs))]]):
-        rows = np.union1d(pairs, inner)
+    pairs, rows = _kept_rows(outcomes)
     added: dict[str, Lines | Array] = {}
     if numbers_documents:
         marks = [own.documents for own in outcomes if own.documents is not None]

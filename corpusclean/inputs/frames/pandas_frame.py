@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corpusclean.formats.base import HEAD_ROWS
 from corpusclean.formats.chunk import Key
+from corpusclean.formats.spec import SAMPLE_ROWS
 from corpusclean.formats.tables.shapes import TRANSLATION
 from corpusclean.inputs.frames.base import Column, Edit, Frame
 from corpusclean.text.lines import Array, Ints, Lines
@@ -23,8 +23,8 @@ class PandasColumn(Column):
     def keys(self) -> dict[Key, bool]:
         if self._cells.dtype.kind != "O":
             return {(): False}
-        head = self._cells.iloc[:HEAD_ROWS].dropna()
-        head = (head if len(head) else self._cells.dropna().iloc[:HEAD_ROWS]).tolist()
+        head = self._cells.iloc[:SAMPLE_ROWS].dropna()
+        head = (head if len(head) else self._cells.dropna().iloc[:SAMPLE_ROWS]).tolist()
         objects = [cell for cell in head if isinstance(cell, dict)]
         if 2 * len(objects) <= len(head):
             return {(): not head or any(isinstance(cell, str) for cell in head)}

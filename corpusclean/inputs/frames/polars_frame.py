@@ -32,7 +32,7 @@ class PolarsColumn(Column):
             return None
         texts = cells.cast(pl.String).fill_null("")
         if len(block := _block(texts)) != len(texts):
-            block = _block(texts.str.replace_all("\n", "\r", literal=True))
+            block = _block(texts.str.replace_all("\r?\n", "\r"))
         return Lines.of_block(block)
 
     def values(self, rows: Ints) -> list[Any]:

@@ -1,29 +1,25 @@
-"""A table in memory, as chunks. Its sides are found as they are in JSON Lines and Parquet."""
+"""A table in memory, as chunks."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from corpusclean.batch import Batch
-from corpusclean.errors import InputError, SettingsError
+from corpusclean.errors import InputError
 from corpusclean.files import line_reader
-from corpusclean.formats.base import HEAD_ROWS, Languages, Reader
+from corpusclean.formats.base import Reader
 from corpusclean.formats.chunk import Chunk, Key, Record, batch_of, value_at
 from corpusclean.formats.input import Input
-from corpusclean.formats.tables.columns import find_column, find_roles
-from corpusclean.formats.tables.nested import NestedLayout, read_layout
+from corpusclean.formats.spec import SAMPLE_ROWS, Languages
+from corpusclean.formats.tables.nested import NestedLayout
 from corpusclean.formats.tables.records import as_text
 from corpusclean.formats.tables.shapes import Found
 from corpusclean.inputs.frames.base import Frame
-from corpusclean.language.tags import language_of
+from corpusclean.inputs.look.frames import look_at_frame
 from corpusclean.ledger import Finding
 from corpusclean.text.lines import Ints, Lines, repeated
-
-_NAME = "the table"
-_ONLY_FOR_FILES = ("format", "encoding", "header", "side_files", "realign")
-_COLUMN_OPTIONS = ("score_col", "src_lang_col", "tgt_lang_col", "documents")
 
 
 class _Rows(NamedTuple):
@@ -50,50 +46,13 @@ class FrameReader(Reader):
     def __init__(
         self, frame: Frame, sides: tuple[Any, Any], options: Input, languages: Languages
     ) -> None:
-        """`sides` are the labels of the source's column and the target's, where they are given."""
-        src, tgt = (None if side is None else str(side) for side in sides)
-        super().__init__((_NAME,), _with_sides(options, src, tgt, frame), languages)
+        super().__init__(look_at_frame(frame, sides, options, languages, FrameLayout()))
         self.frame = frame
         self.names = list(map(str, frame.labels))
         self._columns = {name: frame.column(at) for at, name in enumerate(self.names)}
-        declared = {
-            (name, *key): is_text
-            for name, column in self._columns.items()
-            for key, is_text in column.keys().items()
-        }
-        self.layout = self._one_side(src, declared) if options.mono else self._two_sides(declared)
         for name in *self._holders, *(key[0] for key in self._role_keys.values()):
             if self.names.count(name) > 1:
-                raise InputError(f"{_NAME} has two columns that are named {name!r}")
-
-    def _two_sides(self, declared: dict[Key, bool]) -> FrameLayout:
-        keys = list(declared)
-        # Whatever its type: a column of nothing but missing values may be one of numbers.
-        for side in self.options.src_col, self.options.tgt_col:
-            if side is not None and (at := find_column(side, keys)) is not None:
-                declared[keys[at]] = True
-        head: list[Record] = [{} for _ in range(min(self.frame.size, HEAD_ROWS))]
-        for name in self._columns:
-            try:
-                values = self.records([name], np.arange(len(head)))
-            except InputError:  # such as bytes that are not UTF-8, which tell nothing
-                continue
-            for record, value in zip(head, values, strict=True):
-                record |= value
-        return read_layout(self, FrameLayout(), head, declared)
-
-    def _one_side(self, name: str | None, declared: dict[Key, bool]) -> FrameLayout:
-        keys = list(declared)
-        roles = {role: keys[at] for role, at in find_roles(self, keys).items()}
-        found = [key for key in keys if declared[key] and key not in roles.values()]
-        if name is not None:
-            found = [] if (at := find_column(name, keys)) is None else [keys[at]]
-        if len(found) != 1:
-            listed = ", ".join(repr(".".join(key)) for key in keys[:20])
-            raise InputError(f"src must name the column of text. The table has: {listed or 'none'}")
-        language = self.languages[0] or language_of(found[0][-1])
-        self.languages = language, language
-        return FrameLayout(found[0], found[0], roles=roles)
+                raise InputError(f"the table has two columns that are named {name!r}")
 
     @property
     def _holders(self) -> list[str]:
@@ -116,7 +75,7 @@ class FrameReader(Reader):
         return ((record, self.layout.find(record)) for record in self.records(names, rows))
 
     def _chunks(self) -> Iterator[Chunk]:
-        start, size = 0, min(HEAD_ROWS, line_reader.BLOCK_LINES)
+        start, size = 0, min(SAMPLE_ROWS, line_reader.BLOCK_LINES)
         while (stop := min(start + size, self.frame.size)) > start:
             rows = self._by_column(start, stop) or self._by_row(start, stop)
             yield Chunk(self.layout, rows, stop - start, share_read=stop / self.frame.size)
@@ -161,21 +120,3 @@ class FrameReader(Reader):
         for role in self.layout.own_fields:
             fields[role] = Lines.of_texts([own.get(role, "") for own in named])
         return _Rows(sides[: 2 - self.options.mono], fields, findings)
-
-
-def _with_sides(options: Input, src: str | None, tgt: str | None, frame: Frame) -> Input:
-    for name in _ONLY_FOR_FILES:
-        if getattr(options, name) != getattr(Input(), name):
-            raise SettingsError(f"Input.{name} is for files, and cannot go with a table")
-    # pandas may label its columns with numbers, which then are no positions.
-    given = {name: getattr(options, name) for name in _COLUMN_OPTIONS}
-    changes: dict[str, Any] = {name: str(c) for name, c in given.items() if c in frame.labels}
-    if options.mono and tgt is not None:
-        raise SettingsError("Input.mono takes one column, so give src without tgt")
-    if not options.mono and (src, tgt) != (None, None):
-        if src is None or tgt is None:
-            raise SettingsError(
-                "give both src and tgt, or neither; one-sided text needs Input.mono"
-            )
-        changes |= {"src_col": src, "tgt_col": tgt}
-    return replace(options, **changes)

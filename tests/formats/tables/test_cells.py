@@ -37,7 +37,7 @@ def test_quotes_in_tsv_are_text_unless_they_cannot_be(content, first):
         SAID + 'a "b"\tc\n',
         '"Oui."\t"Yes."\n',
         '"a, b"\t"c, d"\ne\tf\n',
-        f"{'a b ' * 99}\tc\n" * 3000 + SAID,
+        f"{'a b ' * 99}\tc\n" * 6000 + SAID,
     ],
     ids=range(4),
 )
@@ -121,7 +121,7 @@ def test_xlsx():
     corpus = opened("a.xlsx")
     assert pairs(corpus) == [('Il a dit\r"non"', "He said no"), ("douze", "12")]
     assert [chunk.first_line for chunk in corpus.chunks()] == [3]
-    assert (corpus.languages, "not 'Sheet'" in corpus.warnings[0]) == (("fr", "en"), True)
+    assert (corpus.languages, corpus.warnings) == (("fr", "en"), [])
     assert '"No": "1", "French": "Il a dit\\n' in written(corpus, "jsonl")
     with pytest.raises(InputError, match=r"cannot read b\.xlsx"):
         opened("b.xlsx", "not a workbook")
@@ -135,7 +135,9 @@ def test_the_sheet_is_chosen_by_its_header():
         sheet.append([language, "en"])
         sheet.append([text, "Yes."])
     book.save("a.xlsx")
-    assert pairs(opened("a.xlsx")) == [("Oui.", "Yes.")]
+    with pytest.raises(InputError, match=r"sheets 'fr', 'de'.*--sheet"):
+        opened("a.xlsx")
+    assert pairs(opened("a.xlsx", sheets=("fr",))) == [("Oui.", "Yes.")]
     assert pairs(opened("a.xlsx", languages=("de", "en"))) == [("Ja.", "Yes.")]
     assert pairs(opened("a.xlsx", src_col="en", tgt_col="de")) == [("Yes.", "Ja.")]
 

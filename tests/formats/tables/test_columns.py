@@ -49,7 +49,7 @@ def table(header, row):
 def test_the_text_is_found(header, row):
     corpus = opened("a.tsv", table(header, row))
     assert pairs(corpus) == PAIRS
-    assert bool(corpus.warnings) == ("another" in row)
+    assert not corpus.warnings
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,9 @@ def test_a_table_that_states_the_other_direction():
     cli(write("a.tsv", table("", "fra,eng,{fr},{en}")), *languages, "--out-format", "text")
     assert lines("a.clean.en") == [en for _, en in PAIRS]
     named = write("News.fr-en.tsv", table("", "{fr},{en}"))
-    assert "puts fr first" in cli(named, *languages).stderr
+    cli(named, *languages, "--out-format", "text")
+    assert lines("News.fr-en.clean.en") == [en for _, en in PAIRS]
+    assert "puts fr first" in cli(write("Terms.fr-en.tsv", "taxi\tcab\n"), *languages).stderr
     assert "warning" not in cli(named, "--src-lang", "fr", "--tgt-lang", "en").stderr
 
 

@@ -54,7 +54,7 @@ def test_doubt_stops_the_run(header, row):
 
 
 def test_a_source_may_repeat():
-    assert pairs(opened("a.tsv", table("", "Oui.|{en}|{fr}", 3)))[0] == ("Oui.", PAIRS[0][1])
+    assert pairs(opened("a.tsv", table("", "Oui.|{en}", 3)))[0] == ("Oui.", PAIRS[0][1])
     assert pairs(opened("a.tsv", table("fr|en|x", "oui|{en}|{fr}")))[0] == ("oui", PAIRS[0][1])
 
 

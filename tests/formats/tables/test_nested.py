@@ -16,6 +16,7 @@ from corpusclean.formats.tables.json_text import MAX_DEPTH, record_of
 from corpusclean.text.lines import Block, Lines
 from tests.formats.tables.reading import field, findings, jsonl, opened, pairs, shouted, written
 from tests.helpers import cli, shell, write
+from tests.inputs import sentences
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -92,7 +93,8 @@ def test_chats_keep_their_turns_and_fields(name):
     assert written(corpus, "chat", with_system) == jsonl(
         [chat("s\nnew", "u1", "a1", "u2", "a2", n=1), chat("s\nnew", "u", "a", n=2)]
     )
-    assert written(corpus, "csv") == "src,tgt,system,n\nu2,a2,s,1\nu,a,,2\n"
+    with pytest.raises(InputError, match="line 1 is a chat with more turns"):
+        written(corpus, "csv")
     if name == "a.parquet":
         assert pq.read_table(written(corpus, "parquet", shouted)).to_pylist() == expected
 
@@ -123,7 +125,8 @@ def test_a_recipe_keeps_the_turns_of_chats_in_any_form(second):
     said = cli("--config", "c.toml", "--out-format", "chat").stderr
     assert Path("clean.jsonl").read_text() == jsonl([chat(*texts), chat("u", "a")])
     assert "last exchange" not in said
-    assert "a: only each chat's last exchange is written" in cli("--config", "c.toml").stderr
+    result = cli("--config", "c.toml", "-o", "text")
+    assert (result.exit_code > 0, "--out-format chat" in result.stderr) == (True, True)
 
 
 def test_what_a_chat_may_not_hold_as_meant_is_a_warning():
@@ -142,14 +145,13 @@ def test_sorted_keys_do_not_turn_a_pair_round(keys):
     assert pairs(saved("a.jsonl", [row])) == [("Es regnet.", "It is raining.")]
 
 
-@pytest.mark.parametrize("indent", [None, 2])
-@pytest.mark.parametrize("orient", ["columns", "split", "index", "table"])
-def test_a_table_in_one_object_is_refused_with_the_cure(orient, indent):
-    frame = pd.DataFrame({"de": [f"Satz {n}" for n in range(60)], "en": ["A sentence"] * 60})
+@pytest.mark.parametrize(("indent", "size"), [(None, 3), (2, 60)])
+@pytest.mark.parametrize("orient", ["columns", "split", "index", "table", "records"])
+def test_a_table_in_one_object(orient, indent, size):
+    frame = pd.DataFrame(sentences.sides("de", "en", size), columns=["de", "en"])
     frame.to_json("a.json", orient=orient, indent=indent)
-    for options in [], ["--src-col", "de", "--tgt-col", "en"]:
-        result = cli("a.json", *options)
-        assert (result.exit_code, "orient='records'" in result.stderr) == (3, True)
+    assert pairs(opened("a.json")) == sentences.sides("de", "en", size)
+    assert pairs(opened("a.json", src_col="en", tgt_col="de")) == sentences.sides("en", "de", size)
 
 
 @pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet"])

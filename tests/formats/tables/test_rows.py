@@ -99,7 +99,6 @@ def test_unreadable_files_say_what_they_hold(name, content, options, message):
 
 def test_guesses_are_said_aloud():
     assert "--format tsv" in cli(write("a.tsv", 'a\t"b ""c"""\n')).stderr
-    assert "has 3 columns" in cli(write("a.tsv", "a\tb\tc\n")).stderr
     assert "taken for a header" in cli(write("a.tsv", "it\tes\na\tb\n")).stderr
     assert as_text("a.tsv", "--header", "no") == [("it", "es"), ("a", "b")]
 

@@ -3,21 +3,36 @@
 import re
 from collections.abc import Sequence
 
-from corpusclean.formats.tables.content import unpadded
-from corpusclean.language.tags import best_matches, is_well_known, language_of, same_language
+from corpusclean.inputs.look.content import unpadded
+from corpusclean.language.tags import (
+    best_matches,
+    is_well_known,
+    language_of,
+    rare_language_of,
+    same_language,
+    with_qualifier,
+)
 
 _SOURCE, _TARGET = "src|source|original", "tgt|trg|target|translation|translated"
 _TEXT = "text|sentence|segment|seg|line"
-_CUSTOMARY = [re.compile(rf"({side})([-_ ]?({_TEXT}))?") for side in (_SOURCE, _TARGET)]
+_CUSTOMARY = [
+    [re.compile(rf"({side})([-_ ]?({_TEXT}))?") for side in sides]
+    for sides in ((_SOURCE, _TARGET), (_SOURCE, "ref|reference"), ("inputs?", "outputs?|targets"))
+]
+_MACHINE = re.compile(
+    r"(mt|nmt|smt|hyp|hypothesis|pred|prediction|sys|system|machine|google|deepl)"
+    rf"([-_ ]?({_TEXT}|translation|output|out|\d+))?"
+)
 _ANSWER = re.compile(
     rf"({_TARGET}|output|completion|response|answer|reference|ref)s?([-_ ]?({_TEXT}))?"
 )
 _HEADING_WORD = re.compile(
     rf"({_SOURCE}|{_TARGET}|{_TEXT}|sent|txt|phrase|word|string|content|input|output|reference"
-    r"|lang|language|version|clean|cleaned|raw|texte|texto|traduction|traducción|übersetzung)s?"
+    r"|in|lang|language|version|clean|cleaned|raw|texte|texto|traduction|traducción|übersetzung)s?"
 )
 _WORD = re.compile(r"[^\W\d_]+")
-_NAME = re.compile(r"[\w#%/:.()\[\]@+ -]{0,60}")
+_NAME = re.compile(r"[\w#%/:.()（）\[\]@+ -]{0,60}")
+_QUALIFIED = re.compile(r"([^(（\[]+?) ?[(（\[]([^()（）\[\]]+)[)）\]]")
 _LONGEST = 60
 
 _ALSO_NUMBERS = ("id", "no", "nr", "sr", "sl", "sn", "ts")
@@ -29,13 +44,24 @@ def plain(name: str) -> str:
 
 
 def language_named(name: str) -> str | None:
-    """The language that is this whole name, or all of it but words such as `text`."""
+    """The language that is this whole name, but for words such as `text` or a remark: `(UK)`."""
     name = unpadded(name)
     if (whole := language_of(name)) or len(name) > _LONGEST:
         return whole
+    if parts := _QUALIFIED.fullmatch(name):
+        if outer := language_named(parts[1]):
+            return with_qualifier(outer, parts[2].strip())
+        if is_heading(parts[1]):
+            return language_named(parts[2])
     words = _words(name)
     rest = [word for word in words if not _HEADING_WORD.fullmatch(word)]
     return language_of("-".join(rest)) if 0 < len(rest) < len(words) else None
+
+
+def any_language_named(name: str) -> str | None:
+    """Also a rare one. Some have the names of other columns, which are left out."""
+    is_word = plain(name) in ("label", "meta", "mono", "even", "male")
+    return language_named(name) or (None if is_word else rare_language_of(plain(name)))
 
 
 def is_surely_language(name: str) -> bool:
@@ -53,7 +79,7 @@ def looks_like_heading(cell: str) -> bool:
     name = plain(cell)
     is_abbreviated = name.endswith(".") and len(name) <= 8 and plain(name[:-1]).endswith("no")
     return (
-        bool(_NAME.fullmatch(name))
+        bool(_NAME.fullmatch(name) or (len(name) <= _LONGEST and language_of(name)))
         and name.count(" ") < 4
         and (is_abbreviated or not name.endswith("."))
     )
@@ -70,11 +96,20 @@ def is_answer(name: str) -> bool:
     return bool(_ANSWER.fullmatch(plain(name)))
 
 
+def is_reference(name: str) -> bool:
+    return bool(_CUSTOMARY[1][1].fullmatch(plain(name)))
+
+
+def is_machines(name: str) -> bool:
+    """Whether a column holds a system's output by its name."""
+    return bool(_MACHINE.fullmatch(plain(name)))
+
+
 def in_language(tag: str, names: Sequence[str]) -> list[int]:
     """Which names stand for a language: whole ones, or else those that have it among words."""
     if found := best_matches(tag, [plain(name) for name in names]):
         return found
-    named = [language_named(name) for name in names]
+    named = [any_language_named(name) for name in names]
     return best_matches(tag, [own or "" for own in named]) or [
         at
         for at, name in enumerate(names)
@@ -98,15 +133,14 @@ def in_any_language(names: Sequence[str]) -> list[int]:
 
 def sides_by_name(names: Sequence[str], languages: Sequence[str | None]) -> tuple[int, int] | None:
     """The source and the target, if the names leave no doubt: by language, or by custom."""
-
-    def by_language() -> list[list[int]]:
-        return [in_language(tag, names) if tag else in_any_language(names) for tag in languages]
-
-    def by_custom() -> list[list[int]]:
-        return [[at for at, n in enumerate(names) if c.fullmatch(plain(n))] for c in _CUSTOMARY]
-
-    for way in (by_language, by_custom) if any(languages) else (by_custom, by_language):
-        sources, targets = way()
+    by_language = [in_language(tag, names) if tag else in_any_language(names) for tag in languages]
+    by_custom = [
+        [[at for at, name in enumerate(names) if side.fullmatch(plain(name))] for side in sides]
+        for sides in _CUSTOMARY
+    ]
+    # A column that is named for a language asked for is that side, whatever the custom.
+    is_claimed = any(tag and found for tag, found in zip(languages, by_language, strict=True))
+    for sources, targets in [by_language] if is_claimed else [*by_custom, by_language]:
         # A third name on either list is doubt enough, however wide the table.
         pairs = [(src, tgt) for src in sources[:3] for tgt in targets[:3] if src != tgt]
         if len({frozenset(pair) for pair in pairs}) == 1:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from corpusclean.formats.tables.content import holds_single_words
+from corpusclean.inputs.look.content import holds_single_words
 
 _SHORT = re.compile(r"(?=.{1,60}$)\S++(?: \S++){0,3}(?<![.!?…。！？؟।\"”»])")
 _PLACE = re.compile(r".*\d:\d[-\d,.:]*[a-z]?")  # a verse, or a subtitle's times

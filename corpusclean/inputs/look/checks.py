@@ -1,0 +1,165 @@
+"""Holds the sides that were chosen against their text: at the start, and all the way down."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from corpusclean.batch import Batch
+from corpusclean.formats.base import Reader
+from corpusclean.formats.chunk import OTHER_PAIR
+from corpusclean.formats.spec import InputSpec, Languages
+from corpusclean.inputs.look.lengths import are_unrelated
+from corpusclean.inputs.look.stops import AS_NAMED, NotParallel, SwappedSides, WrongLanguages
+from corpusclean.language.sides import Side, is_sentence, language_for, language_in, misplaced
+from corpusclean.language.tags import english_name
+
+# A few lines may be the bad ones of a good corpus. A guess has less in its favour than a name has.
+_FEWEST_FOR_GUESS, _FEWEST_FOR_NAME = 3, 10
+_FEWEST_UNRELATED = 200  # rows, for sides that are named
+
+# Further down, every 16th pair is probed, and ever fewer from row 4,096 on, down to every 2,048th.
+_PROBES_PER_DOUBLING, _SHORTEST_STEP, _LONGEST_STEP = 128, 16, 2048
+_PROBES_IN_STRETCH = 16  # so many in a row are no noise, even where half of a crawl is wrong
+
+
+def checked(spec: InputSpec, src: Sequence[str], tgt: Sequence[str]) -> InputSpec:
+    """The spec, unless the text of its first rows refutes it."""
+    if not spec.checks_sides:
+        return spec
+    # A copy is in no language of its own, and is for a filter to reject.
+    pairs = [pair for pair in zip(src, tgt, strict=False) if pair[0] != pair[1] and all(pair)]
+    is_guess = spec.basis("columns") == "content"
+    if pairs and any(spec.checked_languages):
+        _check_languages(spec, pairs, _where(spec), is_guess)
+    if (is_guess or len(pairs) >= _FEWEST_UNRELATED) and not spec.options.realign:
+        _check_parallel(spec, src, tgt, is_guess)
+    return spec
+
+
+def _where(spec: InputSpec) -> str:
+    return " and ".join(spec.names)
+
+
+def _check_languages(
+    spec: InputSpec, pairs: Sequence[tuple[str, str]], where: str, is_guess: bool
+) -> None:
+    tags = spec.checked_languages
+    languages = [language_for(tag) for tag in tags]
+    sides = [Side.of(lines) for lines in zip(*pairs, strict=True)]
+    fewest = _FEWEST_FOR_GUESS if is_guess else _FEWEST_FOR_NAME
+    src, tgt = (
+        side.language_other_than(language) if len(side.sentences) >= fewest else None
+        for side, language in zip(sides, languages, strict=True)
+    )
+    crossed, passages = misplaced(sides, languages), min(side.passages.total() for side in sides)
+    is_third = any(
+        found and not (other and found in other.lookalikes)
+        for found, other in zip((src, tgt), languages[::-1], strict=True)
+    )
+    if (crossed == 2 and passages >= 3) or (crossed and passages >= 8 and not is_third):
+        found: Languages = sides[0].language() or tags[1], sides[1].language() or tags[0]
+        raise SwappedSides(
+            f"{where}: the sides are swapped: {_described(found, tags)}. {_cure(spec)}; {AS_NAMED}",
+            tags,
+            found,
+        )
+    if src or tgt:
+        raise WrongLanguages(
+            f"{where}: {_described((src, tgt), tags)}. Name the languages that it holds with "
+            f"--src-lang and --tgt-lang{_other_columns(spec)}; {AS_NAMED}",
+            tags,
+            (src or sides[0].language(), tgt or sides[1].language()),
+        )
+
+
+def _described(found: Languages, expected: Languages) -> str:
+    return ", and ".join(
+        f"the {side} is in {english_name(code)} ({code})" + f", not {tag}" * bool(tag)
+        for side, code, tag in zip(("source", "target"), found, expected, strict=True)
+        if code
+    )
+
+
+def _cure(spec: InputSpec) -> str:
+    if spec.basis("columns"):
+        return "Choose the columns with --src-col and --tgt-col"
+    if len(spec.files) == 2:
+        return "Give the source's file first, under a name that says its language"
+    return "Mend the languages that the file states"
+
+
+def _other_columns(spec: InputSpec) -> str:
+    return ", or choose other columns with --src-col and --tgt-col" * bool(spec.basis("columns"))
+
+
+def _check_parallel(
+    spec: InputSpec, src: Sequence[str], tgt: Sequence[str], is_guess: bool
+) -> None:
+    if not are_unrelated(src, tgt):
+        return
+    # Lengths say nothing of terms, ids or code. Two named sides in one language may be a text and
+    # its summary, or a question and its answer.
+    sides = Side.of(src), Side.of(tgt)
+    found = sides[0].language(), sides[1].language()
+    if any(found) if is_guess else all(found) and found[0] != found[1]:
+        advice = "Choose the columns with --src-col and --tgt-col; " * is_guess
+        raise NotParallel(
+            f"{_where(spec)}: the sides do not translate each other, as their lengths are "
+            f"unrelated in the first {len(src):,} rows; {_described(found, (None, None))}. "
+            f"{advice}{AS_NAMED}"
+        )
+
+
+class Probe(NamedTuple):
+    line: int
+    file: str | None
+    pair: tuple[str, str]
+
+
+def probes_of(kept: Batch) -> list[Probe]:
+    """A few kept pairs as they were read. Their positions alone choose them, not the batch's."""
+    ledger, rows = kept.ledger, []
+    position, stop = ledger.start, ledger.start + len(ledger)
+    while position < stop:
+        step = (1 << position.bit_length() >> 1) // _PROBES_PER_DOUBLING
+        step = min(max(step, _SHORTEST_STEP), _LONGEST_STEP)
+        rows += [position - ledger.start] * (position % step == 0)
+        position += step - position % step
+    at = np.array(rows, np.int64)
+    at = at[ledger.kept()[at]]
+    for excused in ledger.marks.get(OTHER_PAIR), ledger.fixed.get("swap"):
+        at = at if excused is None else at[~excused[at]]
+    src, tgt = ([text[:500] for text in side.take(at).texts] for side in (ledger.src, ledger.tgt))
+    lines = ledger.line_numbers(at).tolist()
+    return [
+        Probe(line, ledger.file, pair)
+        for line, pair in zip(lines, zip(src, tgt, strict=True), strict=True)
+    ]
+
+
+class SideWatch:
+    """Given a corpus's probes in order, it stops at a long stretch in other languages."""
+
+    def __init__(self, readers: Sequence[Reader]) -> None:
+        self._spec = spec = readers[0].spec
+        agree = all(reader.spec.checked_languages == spec.checked_languages for reader in readers)
+        tags = spec.checked_languages if agree and spec.checks_sides else (None, None)
+        self._languages = [language_for(tag) for tag in tags]
+        self._misfits: list[list[Probe]] = [[], []]  # for each side, since its last good line
+
+    def add(self, probes: Sequence[Probe]) -> None:
+        for probe in probes:
+            for text, language, misfits in zip(
+                probe.pair, self._languages, self._misfits, strict=True
+            ):
+                if not language or probe.pair[0] == probe.pair[1] or not is_sentence(text):
+                    continue
+                misfits.append(probe)
+                if language_in(text) in language.lookalikes:
+                    misfits.clear()
+                elif len(misfits) == _PROBES_IN_STRETCH:
+                    first = misfits[0]
+                    where = f"{first.file or _where(self._spec)}, from about line {first.line} on"
+                    _check_languages(self._spec, [m.pair for m in misfits], where, is_guess=False)
+                    misfits.clear()

@@ -1,0 +1,142 @@
+"""A table in text: what separates its cells, and whether they are quoted."""
+
+import re
+from codecs import BOM_UTF8
+from dataclasses import replace
+
+import numpy as np
+
+from corpusclean.errors import InputError
+from corpusclean.files.line_reader import RawLines
+from corpusclean.formats.spec import SAMPLE_BYTES, Basis, InputSpec
+from corpusclean.formats.tables import fast_align
+from corpusclean.formats.tables.cells import Cells
+from corpusclean.formats.tables.csv import CsvLayout, with_lf
+from corpusclean.formats.tables.quoting import Dialect, plain_rows, split_plain
+from corpusclean.formats.tables.tsv import QUOTING_UNCLEAR, Quotes, TsvLayout, with_tabs
+from corpusclean.inputs.look.content import holds_single_words, is_data
+from corpusclean.inputs.look.header import with_table
+from corpusclean.inputs.look.headings import sides_by_name
+from corpusclean.inputs.look.sample import head, opening
+
+_DELIMITERS = "\t;,|"  # the likelier to occur in text, the later
+_DELIMITER_LINE = re.compile(rb"(?:\xef\xbb\xbf)?sep=([\t!#-/:-@|~^])\r?\n")
+
+
+def resolve(spec: InputSpec) -> InputSpec:
+    stated = spec.options.delimiter or ""
+    stated = {"\\t": "\t", "tab": "\t"}.get(stated, stated)
+    can_be_quoted = len(stated.encode()) <= 1
+    if spec.format == "csv" and can_be_quoted:
+        return _as_csv(spec, stated)
+    data = head(spec).with_lf_ends()[0].data.removeprefix(BOM_UTF8)
+    if not stated and (
+        spec.format == "fast_align" or (not spec.options.format and _has_bars(data))
+    ):
+        before_text = data.count(b"|||") - data.count(b" |||\n")
+        is_spaced = 2 * data.count(fast_align.SEPARATOR.encode()) >= before_text
+        separator = fast_align.SEPARATOR if is_spaced else "|||"
+        rows = fast_align.split_at(data, separator).texts()
+        spec = replace(spec, format="fast_align").because("dialect", "content", repr(separator))
+        return with_table(spec, rows, fast_align.FastAlignLayout, separator=separator)
+    separator, may_be_quoted = stated or "\t", False
+    if can_be_quoted and not spec.options.format:
+        start = opening(spec, SAMPLE_BYTES)
+        start = start + b"\n" if len(start) < SAMPLE_BYTES - 3 else start[: start.rfind(b"\n") + 1]
+        start = with_tabs(start, separator)
+        quotes = Quotes.of(start)
+        if b"\t" in start and _is_quoted(spec, quotes, start):
+            note = f"{spec.name} has quoted cells; if the quotes are text, pass --format tsv"
+            return _as_csv(spec.because("dialect", "content", note, is_note=True), separator)
+        if quotes.escaping:
+            spec = spec.warning(
+                f"{spec.name} has a few quoted fields among other quotation marks, and all were "
+                "taken for text; if a spreadsheet saved it, pass --format csv"
+            )
+        may_be_quoted = not (quotes.escaping or quotes.loose)
+    rows = Cells.at_tabs(with_tabs(data, separator)).texts()
+    basis: Basis = "option" if stated else "content"
+    spec = replace(spec, format="tsv").because("dialect", basis, f"{separator!r}, without quoting")
+    return with_table(spec, rows, TsvLayout, separator=separator, may_be_quoted=may_be_quoted)
+
+
+def _has_bars(data: bytes) -> bool:
+    lines = [line for line in data.split(b"\n") if line.strip()]
+    return 2 * sum(b"|||" in line and b"\t" not in line for line in lines) > len(lines)
+
+
+def _is_quoted(spec: InputSpec, quotes: Quotes, start: bytes) -> bool:
+    unclear = InputError(f"{spec.name} has {QUOTING_UNCLEAR}")
+    if quotes.escaping:
+        if 0 < quotes.loose <= quotes.escaping:
+            raise unclear
+        return not quotes.loose
+    if quotes.loose or not quotes.wrapped:
+        return False
+    bare = quotes.rest.decode(errors="replace").split("\n")[:-1]
+    if all(is_data(cell) for row in bare for cell in row.split("\t") if cell.strip()):
+        names = start.partition(b"\n")[0].rstrip().decode(errors="replace").split("\t")
+        if sides_by_name(names, (None, None)):  # nobody quotes a header but a program
+            return True
+        raise unclear
+    # Excel quotes every cell that has a comma, and no other.
+    if quotes.wrapped[1:] and b"," not in quotes.rest and all(b"," in c for c in quotes.wrapped):
+        raise unclear
+    return False
+
+
+def _as_csv(spec: InputSpec, delimiter: str) -> InputSpec:
+    layout, rows, is_declared = csv_rows(spec, delimiter)
+    basis: Basis = (
+        "option" if spec.options.delimiter else "declaration" if is_declared else "content"
+    )
+    spec = replace(spec, format="csv").because("dialect", basis, f"{layout['separator']!r}, quoted")
+    spec = with_table(spec, rows, CsvLayout, **layout)
+    first, *others = [row for row in rows if len(row) > 1] or [[]]
+    # Spreadsheets have a header more often than not, and this may be one in words unknown to us.
+    is_unlike = holds_single_words(first) and not holds_single_words([row[0] for row in others])
+    if is_unlike and not spec.header_lines and spec.options.header == "auto":
+        spec = spec.warning(
+            f"the first row of {spec.name} was taken for a pair; for a header, pass --header yes"
+        )
+    return replace(spec, header_lines=spec.header_lines or int(is_declared))
+
+
+def csv_rows(spec: InputSpec, delimiter: str) -> tuple[dict[str, object], list[list[str]], bool]:
+    """The dialect as a `CsvLayout` has it, the first rows, and whether a `sep=` line is there."""
+    # CR alone ends the rows where Excel for Mac has saved them.
+    ends = re.findall(rb"\r+\n?|\n", b"".join(opening(spec).split(b'"')[::2]))
+    ends_with_cr = 2 * sum(end.endswith(b"\r") for end in ends) > len(ends)
+    lines = head(spec, with_lf if ends_with_cr else None)
+    declared = _DELIMITER_LINE.match(lines.data)
+    dialect = _dialect(lines, delimiter or (declared[1].decode() if declared else _DELIMITERS))
+    rows = _cells(lines, dialect)
+    if declared:
+        rows[0] = []
+    found = {"separator": dialect.delimiter, "is_padded": dialect.is_padded}
+    return found | {"ends_with_cr": ends_with_cr}, rows, bool(declared)
+
+
+def _cells(lines: RawLines, dialect: Dialect) -> list[list[str]]:
+    """The first rows, with none of the cells of those that cannot be parsed."""
+    plain, problems = plain_rows(lines, dialect)
+    rows = split_plain(plain.data, dialect.delimiter).texts()
+    return [[] if at in problems or at in plain.true_sizes else r for at, r in enumerate(rows)]
+
+
+def _dialect(lines: RawLines, delimiters: str) -> Dialect:
+    """The one that splits most of the first rows into the same number of fields."""
+    evenness = {}
+    for delimiter in (mark for mark in delimiters if mark.encode() in lines.data):
+        rows = [row for row in _cells(lines, Dialect(delimiter)) if len(row) > 1]
+        padded = sum(all(cell[:1] in " " for cell in row[1:]) and any(row[1:]) for row in rows)
+        is_spaced = lines.data.count(f'" {delimiter} "'.encode()) * 2 > len(lines)
+        if (2 * padded > len(rows) or is_spaced) and delimiter != "\t":
+            dialect = Dialect(delimiter, is_padded=True)
+            evenness[dialect] = _evenness(_cells(lines, dialect))
+        evenness[Dialect(delimiter)] = _evenness(rows)
+    return max(evenness, key=evenness.__getitem__, default=Dialect(delimiters[0]))
+
+
+def _evenness(rows: list[list[str]]) -> int:
+    return int(np.bincount([len(row) for row in rows if len(row) > 1], minlength=1).max())

@@ -1,0 +1,86 @@
+"""A table in memory. Its sides are found as they are in JSON Lines and Parquet."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from corpusclean.errors import InputError, SettingsError
+from corpusclean.formats.chunk import Key, Record
+from corpusclean.formats.input import Input
+from corpusclean.formats.spec import SAMPLE_ROWS, InputSpec, Languages
+from corpusclean.formats.tables.nested import NestedLayout
+from corpusclean.inputs.frames.base import Frame
+from corpusclean.inputs.look.columns import Column, find_column, find_roles
+from corpusclean.inputs.look.keys import lists_of_pairs, with_records
+from corpusclean.language.tags import language_of
+
+_ONLY_FOR_FILES = ("format", "encoding", "header", "delimiter", "sheets", "side_files", "realign")
+_COLUMN_OPTIONS = ("score_col", "src_lang_col", "tgt_lang_col", "documents")
+
+
+def look_at_frame(
+    frame: Frame, sides: tuple[Any, Any], options: Input, languages: Languages, blank: NestedLayout
+) -> InputSpec:
+    """`sides` are the labels of the source's column and the target's, where they are given."""
+    src, tgt = (None if side is None else str(side) for side in sides)
+    spec = InputSpec("parquet", ("the table",), _with_sides(options, src, tgt, frame), languages)
+    columns = {str(label): frame.column(at) for at, label in enumerate(frame.labels)}
+    declared = {
+        (name, *key): is_text
+        for name, column in columns.items()
+        for key, is_text in column.keys().items()
+    }
+    if options.mono:
+        return _with_one_side(spec, src, declared, blank)
+    keys = list(declared)
+    # Whatever its type: a column of nothing but missing values may be one of numbers.
+    for side in spec.options.src_col, spec.options.tgt_col:
+        if side is not None and (at := find_column(side, keys)) is not None:
+            declared[keys[at]] = True
+    records: list[Record] = [{} for _ in range(min(frame.size, SAMPLE_ROWS))]
+    for name, column in columns.items():
+        with suppress(InputError):  # such as bytes that are not UTF-8, which tell nothing
+            for record, value in zip(records, column.values(np.arange(len(records))), strict=True):
+                record[name] = value
+    if lists := lists_of_pairs(spec, records):
+        raise InputError(
+            f"the table has a list of pairs in each cell of {lists[0]!r}; give it a row for each "
+            f"pair first, as with explode({lists[0]!r})"
+        )
+    return with_records(spec, blank, records, declared)
+
+
+def _with_one_side(
+    spec: InputSpec, name: str | None, declared: dict[Key, bool], blank: NestedLayout
+) -> InputSpec:
+    keys = list(declared)
+    roles = {r: keys[at] for r, at in find_roles(spec, [Column(key, ()) for key in keys]).items()}
+    found = [key for key in keys if declared[key] and key not in roles.values()]
+    if name is not None:
+        found = [] if (at := find_column(name, keys)) is None else [keys[at]]
+    if len(found) != 1:
+        listed = ", ".join(repr(".".join(key)) for key in keys[:20])
+        raise InputError(f"src must name the column of text. The table has: {listed or 'none'}")
+    language = spec.languages[0] or language_of(found[0][-1])
+    layout = replace(blank, src=found[0], tgt=found[0], roles=roles)
+    return replace(spec, languages=(language, language), layout=layout)
+
+
+def _with_sides(options: Input, src: str | None, tgt: str | None, frame: Frame) -> Input:
+    for name in _ONLY_FOR_FILES:
+        if getattr(options, name) != getattr(Input(), name):
+            raise SettingsError(f"Input.{name} is for files, and cannot go with a table")
+    # pandas may label its columns with numbers, which then are no positions.
+    given = {name: getattr(options, name) for name in _COLUMN_OPTIONS}
+    changes: dict[str, Any] = {name: str(c) for name, c in given.items() if c in frame.labels}
+    if options.mono and tgt is not None:
+        raise SettingsError("Input.mono takes one column, so give src without tgt")
+    if not options.mono and (src, tgt) != (None, None):
+        if src is None or tgt is None:
+            raise SettingsError(
+                "give both src and tgt, or neither; one-sided text needs Input.mono"
+            )
+        changes |= {"src_col": src, "tgt_col": tgt}
+    return replace(options, **changes)

@@ -1,0 +1,115 @@
+"""What language a whole side is in. Only clear evidence counts, since a run stops on it.
+
+CLD2 is asked first, as it loads in a few milliseconds. The slow model only confirms a suspicion.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from corpusclean.errors import SettingsError
+from corpusclean.language.identification import Language, guess
+from corpusclean.language.tags import language_of
+
+_MOST_JUDGED = 48  # lines of a side
+_SENTENCE_BYTES = 24
+_JUDGED_CHARACTERS = 160
+_CLEAR = 0.8  # of the sentences
+_NOT_PROSE = re.compile(r"[{}<>=_\\|]|\w\(|://|@@|▁")
+# Romanised text and rare scripts get any small language's name, but hardly one of these.
+_UNMISTAKABLE = frozenset(["en", "de", "fr", "es", "it", "pt", "nl", "ru", "zh", "ja", "ko"])
+
+
+def language_for(tag: str | None) -> Language | None:
+    """None for a user's own word for a language, such as `old` or `lang1`."""
+    try:
+        return Language.parse(language_of(tag) or "") if tag else None
+    except SettingsError:
+        return None
+
+
+def is_sentence(text: str) -> bool:
+    """Whether a line is prose and long enough to identify; not a term, an id or code."""
+    text = text[:_JUDGED_CHARACTERS]
+    return (
+        len(text.encode(errors="replace")) >= _SENTENCE_BYTES
+        and (text.count(" ") > 2 or max(text) > "\u0dff")  # the scripts without spaces come later
+        and not _NOT_PROSE.search(text)
+    )
+
+
+def language_in(text: str) -> str:
+    return guess(text[:_JUDGED_CHARACTERS].encode(errors="replace").decode())
+
+
+class Side(NamedTuple):
+    """Some lines of one side, and what CLD2 makes of them."""
+
+    sentences: list[str]
+    passages: Counter[str]  # by language. Short lines are joined, so a word list has some too
+
+    @classmethod
+    def of(cls, lines: Sequence[str]) -> "Side":
+        lines = list(dict.fromkeys(lines))
+        if len(lines) > 3:  # such as a prompt, which is in a language of its own
+            ends = zip(min(lines).split(" "), max(lines).split(" "), strict=False)
+            cut = sum(len(word) + 1 for word, _ in takewhile(lambda w: w[0] == w[1], ends))
+            lines = [line[cut:] for line in lines] if cut else lines
+        passages, started = [], ""
+        for line in lines[:: len(lines) // (4 * _MOST_JUDGED) + 1]:
+            if len(started := f"{started} {line[:_JUDGED_CHARACTERS]}") >= _SENTENCE_BYTES:
+                passages.append(started)
+                started = ""
+        passages = passages[:: len(passages) // _MOST_JUDGED + 1] or [started]
+        sentences = list(filter(is_sentence, lines[:: len(lines) // _MOST_JUDGED + 1]))
+        return cls(sentences, Counter(map(language_in, passages)))
+
+    def share(self, language: Language | None) -> float:
+        found = sum(self.passages[code] for code in language.lookalikes) if language else 0
+        return found / self.passages.total()
+
+    def is_in(self, language: Language | None) -> bool:
+        return self.share(language) >= 0.6
+
+    def language(self) -> str | None:
+        """The one that nearly all its sentences are in."""
+        for code, _ in self.passages.most_common(1) if len(self.sentences) > 2 else ():
+            if code not in ("un", "xx") and self.share(Language(code)) >= _CLEAR:
+                return code
+        return None
+
+    def language_other_than(self, expected: Language | None) -> str | None:
+        """Its language, if both identifiers are sure that it is not the expected one."""
+        found = self.language()
+        if not (expected and found) or found in expected.lookalikes:
+            return None
+        if not (expected.is_known_to_cld2() and expected.is_identifiable()):
+            return None
+        scripts = set(Language(found).scripts)
+        # It may be the right language, in a script that the identifiers don't know it in.
+        may_be_transcribed = expected.code not in _UNMISTAKABLE or "Latn" in scripts
+        if (
+            may_be_transcribed
+            and scripts.isdisjoint(expected.scripts)
+            and found not in _UNMISTAKABLE
+        ):
+            return None
+        alike = Language(found).lookalikes
+        doubts = filter(None, map(expected.suspect, self.sentences))
+        sure = sum(doubt.language in alike and doubt.odds < 0.01 for doubt in doubts)
+        return found if sure >= _CLEAR * len(self.sentences) else None
+
+
+def language_of_side(lines: Sequence[str]) -> str | None:
+    """The code of the language that some lines are in, where that is clear."""
+    return Side.of(lines).language()
+
+
+def misplaced(sides: Sequence[Side], languages: Sequence[Language | None]) -> int:
+    """How many of the two languages are on the other side, and hardly at all on their own."""
+    return sum(
+        other.is_in(language) and side.share(language) <= 0.15
+        for side, other, language in zip(sides, sides[::-1], languages, strict=True)
+    )
