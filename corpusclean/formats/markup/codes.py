@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from corpusclean.formats.markup.xml_units import attributes
+
 Definitions = Mapping[tuple[str, str], Mapping[str, str]]
 """For an attribute and its value, such as `("id", "7")`, more attributes of the codes that have
 it. `native` is what the code was in the original document."""
@@ -41,10 +43,10 @@ class Code(NamedTuple):
 
 
 def code_of(element: Any, tag: str, definitions: Definitions) -> Code:
-    marks = {name.rpartition("}")[2]: value for name, value in element.items()}
+    marks = attributes(element)
     if tag == "cp" and re.fullmatch("0*(10|[0-9A-Fa-f]?)[0-9A-Fa-f]{1,4}", marks.get("hex", "")):
         return Code(chr(int(marks["hex"], 16)))
-    for item in element.items():
+    for item in list(marks.items()):
         marks = {**definitions.get(item, {}), **marks}
     native = marks.get("native") or (tag not in AROUND_TEXT and element.text) or ""
     if value := _MEMOQ_VALUE.match(native):

@@ -36,7 +36,7 @@ _TABLE = (
 
 
 def is_draft(marks: Mapping[str, str]) -> bool:
-    """By a segment's attributes, flags or columns, named in lower case and without a prefix."""
+    """By a segment's attributes, flags or columns, named without a prefix."""
     for name, drafts, finished in _TABLE:
         if value := marks.get(name, "").strip().lower():
             if re.fullmatch(drafts, value):

@@ -40,6 +40,7 @@ from corpusclean.formats.markup.xml_units import (
     XML_LANG,
     Unit,
     Units,
+    attributes,
     is_well_formed,
     restored,
     writable,
@@ -79,7 +80,7 @@ def _segments_by_language(unit: Any) -> dict[str, Any]:
 def _fields(unit: Any) -> dict[str, str]:
     """A unit's attributes, and its own properties and those of its variants."""
     properties = {prop.get("type", ""): prop.text or "" for prop in unit.iter("{*}prop")}
-    return {name: restored(text) or "" for name, text in (properties | dict(unit.attrib)).items()}
+    return {name: restored(text) or "" for name, text in (properties | attributes(unit)).items()}
 
 
 @lru_cache(maxsize=1024)

@@ -52,6 +52,7 @@ def _segments_of(unit: Unit, path: str, of_header: _Definitions) -> Iterator[Seg
         return
     definitions = ChainMap(dict(_definitions_in(element)), of_header)
     is_phrase = "memsource" in (unit.inherited("xmlns:m") or "") or ".mxliff" in path.lower()
+    of_source, of_target = _language_of(element, "source"), _language_of(element, "target")
     for *sides, marks in (_pairs_of_2 if unit.name == "unit" else _pairs_of_1)(element):
         src, tgt = (text_of(_with_phrase_codes(s) if is_phrase else s, definitions) for s in sides)
         finding = FUZZY if is_draft(marks) else None
@@ -59,10 +60,7 @@ def _segments_of(unit: Unit, path: str, of_header: _Definitions) -> Iterator[Seg
             finding = _NOT_TO_TRANSLATE
         elif marks.get("equiv-trans") == "no":
             finding = _NOT_EQUIVALENT
-        languages = (
-            src_lang or _language_of(element, "source"),
-            (_language_of(element, "target") if tgt.text else None) or tgt_lang,
-        )
+        languages = src_lang or of_source, (tgt.text and of_target) or tgt_lang
         yield Segment.of(src, tgt, finding, languages=languages, fields=fields)
 
 

@@ -24,6 +24,7 @@ from corpusclean.ledger import Finding
 MAX_UNIT_BYTES = 4 << 20
 MAX_DEPTH = 256
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_MOST_ATTRIBUTES = 200  # that are read of an element, as lxml searches them all for each
 _LONGEST_TAG = 1 << 16
 _LONGEST_NAMESPACES = 1 << 13  # their declarations are copied into the units
 
@@ -107,9 +108,13 @@ def is_well_formed(elements: bytes) -> bool:
 
 
 def attributes(*elements: Any) -> dict[str, str]:
-    """Those of all the elements that are not None, in lower case and without their prefixes."""
-    items = (item for element in elements if element is not None for item in element.items())
-    return {name.rpartition("}")[2].lower(): value for name, value in items}
+    """Those of all the elements that are not None, without their prefixes."""
+    return {
+        name.rpartition("}")[2]: element.get(name)
+        for element in elements
+        if element is not None
+        for name in element.keys()[:_MOST_ATTRIBUTES]
+    }
 
 
 def restored(text: str) -> str | None:
