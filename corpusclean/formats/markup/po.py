@@ -2,19 +2,16 @@
 
 import gettext
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import KEPT_OF_BIG_LINE, MAX_LINE_BYTES
-from corpusclean.files.streams import shown
-from corpusclean.formats.base import Languages
-from corpusclean.formats.input import Input
 from corpusclean.formats.markup.decoding import encoding_of, numbered_lines
 from corpusclean.formats.markup.drafts import FUZZY
 from corpusclean.formats.markup.segments import Segment, SegmentReader, too_big
-from corpusclean.language.tags import same_language
+from corpusclean.formats.spec import Languages
 
 _TOKEN = re.compile(
     rb"""\s*(?:(?P<comment>\#.*)|"(?P<string>[^"\\]*+(?:\\.[^"\\]*+)*+)"
@@ -43,33 +40,10 @@ class _Entry:
 
 
 class PoReader(SegmentReader):
-    def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
-        self._encoding = encoding_of(files[0], options.encodings[0], _CHARSET)
-        super().__init__(files, options, languages)
-
-    def _completed(self, stated: Languages) -> Languages:
-        src, tgt = super()._completed(stated)
-        if stated[1] and not (src and tgt):
-            self.notes.append(f"each msgid in {shown(self.files[0])} is taken to be English")
-            return src or "en", tgt or "en"
-        if not any(stated) and src and tgt and same_language(tgt, "en"):
-            self.warnings.append(
-                f"{shown(self.files[0])} has no Language in its header, so each msgid is taken to "
-                f"be {src}; if they are English, add that header, or swap --src-lang and --tgt-lang"
-            )
-        return src, tgt
-
-    def _is_reversed(self, stated: Languages) -> bool | None:
-        """A target's language that is not the header's does not make the msgid the target."""
-        src, tgt = self.languages
-        is_reversed = super()._is_reversed(stated)
-        is_unfounded = tgt and not (src or stated[0] or same_language(tgt, "en"))
-        return None if is_reversed and is_unfounded else is_reversed
-
-    def segments(self, peeking: bool = False) -> Generator[Segment]:
+    def segments(self) -> Generator[Segment]:
         languages: Languages = (None, None)
         singular, plural = 0, 1
-        for entry in self._entries(peeking):
+        for entry in self._entries():
             if not entry.text("msgid") and b"msgctxt" not in entry.strings:
                 header = entry.text("msgstr")
                 languages = (
@@ -89,9 +63,9 @@ class PoReader(SegmentReader):
                     finding = FUZZY
                 yield Segment(src, tgt, languages, finding)
 
-    def _entries(self, peeking: bool) -> Iterator[_Entry]:
+    def _entries(self) -> Iterator[_Entry]:
         entry, keyword, size, number = _Entry(), b"", 0, 0
-        for number, kind, text, true_size in self._tokens(peeking):
+        for number, kind, text, true_size in self._tokens():
             lacks_string = keyword and keyword not in entry.strings
             if kind == "other" or (not keyword if kind == "string" else lacks_string):
                 raise self._broken(number, "expected a comment, or a keyword and a quoted string")
@@ -122,10 +96,10 @@ class PoReader(SegmentReader):
         elif entry.strings.keys() - {b"domain"}:
             raise self._broken(number, "the last entry has no msgstr")
 
-    def _tokens(self, peeking: bool) -> Iterator[tuple[int, str, bytes, int]]:
+    def _tokens(self) -> Iterator[tuple[int, str, bytes, int]]:
         """As for msgfmt, a line may hold any number of them, and go on after a backslash."""
-        begun = b""
-        for number, line, true_size in numbered_lines(self.files[0], self._encoding, peeking):
+        begun, encoding = b"", encoding_of(self.files[0], self.options.encodings[0], _CHARSET)
+        for number, line, true_size in numbered_lines(self.files[0], encoding, self.peeking):
             if number == 1 and b"\rmsg" in line:
                 raise self._broken(
                     1, "its lines end with CR alone; convert it with: tr '\\r' '\\n'"
@@ -143,9 +117,7 @@ class PoReader(SegmentReader):
             yield number, "other", begun, 0
 
     def _broken(self, line: int, cause: str) -> InputError:
-        return InputError(
-            f"{shown(self.files[0])}, line {line}: the PO is broken or cut off: {cause}"
-        )
+        return InputError(f"{self.spec.name}, line {line}: the PO is broken or cut off: {cause}")
 
 
 def _unescaped(found: re.Match[bytes]) -> bytes:

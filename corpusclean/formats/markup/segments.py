@@ -1,8 +1,7 @@
 """What XLIFF, PO and WMT's files have in common: segments whose languages the file states."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -11,13 +10,12 @@ import numpy as np
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
 from corpusclean.files import line_reader
-from corpusclean.files.streams import shown
-from corpusclean.formats.base import ROLE_OPTIONS, Languages, Reader, keys_for
-from corpusclean.formats.chunk import Chunk, Key, Layout, batch_of, in_groups
-from corpusclean.formats.input import Input
+from corpusclean.formats.base import Reader
+from corpusclean.formats.chunk import Chunk, Layout, batch_of, in_groups
 from corpusclean.formats.markup.drafts import FUZZY
 from corpusclean.formats.markup.inline import Text
 from corpusclean.formats.markup.xml_units import UNKNOWN_ENTITY
+from corpusclean.formats.spec import SAMPLE_ROWS, InputSpec, Languages
 from corpusclean.language.tags import best_matches
 from corpusclean.ledger import Finding, Ledger
 from corpusclean.text.lines import Lines
@@ -59,6 +57,8 @@ def too_big(size: int) -> Finding | None:
 @dataclass(frozen=True)
 class SegmentLayout(Layout):
     keeps_drafts: bool = field(default=False, kw_only=True)
+    takes_one_pair: bool = field(default=False, kw_only=True)
+    """Whether the user chose both languages, so that segments in others are no doubt."""
 
     def parse(self, rows: Any) -> Batch:
         segments: list[Segment] = rows
@@ -83,100 +83,59 @@ class SegmentLayout(Layout):
             )
 
 
-def roles_in(reader: Reader, held: Sequence[str]) -> dict[str, Key]:
-    """The fields that the options name for a purpose, which must be among those held."""
-    for role, name in reader.role_columns.items():
-        if name not in held:
-            raise InputError(
-                f"{ROLE_OPTIONS[role]}: {shown(reader.files[0])} has no field {name!r}. "
-                f"It has: {', '.join(map(repr, held[:30])) or 'none'}"
-            )
-    return {role: (str(name),) for role, name in reader.role_columns.items()}
+def is_reversed(wanted: Languages, stated: Languages) -> bool | None:
+    """None if a segment's languages are not the wanted ones, either way round."""
+    fits = {}
+    for reverse, tags in ((False, stated), (True, stated[::-1])):
+        known = [(a, b) for a, b in zip(wanted, tags, strict=True) if a and b]
+        if all(best_matches(a, [b]) for a, b in known):
+            fits[reverse] = sum(1 + (a.lower() == b.lower()) for a, b in known)
+    return max(fits, key=fits.__getitem__, default=None)
 
 
-def note_direction(reader: Reader, given: Languages) -> None:
-    if all(reader.languages) and not any(given):
-        reader.notes.append("the source is {!r} and the target {!r}".format(*reader.languages))
+def other_pairs(spec: InputSpec, problem: str, found: list[Languages]) -> InputError:
+    pairs = ", ".join(f"{src or '?'} to {tgt or '?'}" for src, tgt in found[:30])
+    return InputError(f"{spec.name}: {problem}. It has: {pairs}")
 
 
 class SegmentReader(Reader):
-    """Gives the segments of one language pair, in the direction that the user asks for."""
+    """Gives the segments of one language pair, in the direction that the spec has."""
 
+    layout: SegmentLayout
     share_read: float | None = None
 
-    def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
-        super().__init__(files, options, languages)
-        self._chosen = all(languages)
-        first = self._first_that_fits()
-        self.languages = self._completed(first.languages)
-        roles = roles_in(self, list(first.fields))
-        keys, keeps_drafts = keys_for(self.languages), "fuzzy" in options.without
-        self.layout = SegmentLayout(*keys, roles=roles, keeps_drafts=keeps_drafts)
-        note_direction(self, languages)
-
-    def segments(self, peeking: bool = False) -> Generator[Segment]:
+    def segments(self) -> Generator[Segment]:
         """All the file's segments, as it has them."""
         raise NotImplementedError
 
     @classmethod
     def every_segment(cls, path: str) -> Iterator[tuple[int, Segment]]:
-        return enumerate(cls([path], Input(), (None, None)).segments(), 1)
-
-    def _completed(self, stated: Languages) -> Languages:
-        src, tgt = stated[::-1] if self._is_reversed(stated) else stated
-        return self.languages[0] or src, self.languages[1] or tgt
-
-    def _is_reversed(self, stated: Languages) -> bool | None:
-        """None if these are other languages than the corpus's, either way round."""
-        fits = {}
-        for reverse, tags in ((False, stated), (True, stated[::-1])):
-            known = [(a, b) for a, b in zip(self.languages, tags, strict=True) if a and b]
-            if all(best_matches(wanted, [tag]) for wanted, tag in known):
-                fits[reverse] = sum(1 + (wanted.lower() == tag.lower()) for wanted, tag in known)
-        return max(fits, key=fits.__getitem__, default=None)
-
-    def _first_that_fits(self) -> Segment:
-        held: dict[Languages, Segment] = {}
-        with closing(self.segments(peeking=True)) as segments:
-            for segment in segments:
-                if segment.languages not in held:
-                    held[segment.languages] = segment
-                    if segment.languages[1] and self._is_reversed(segment.languages) is not None:
-                        return segment
-                if not any(segment.languages):
-                    return segment
-        for languages, segment in held.items():
-            if self._is_reversed(languages) is not None:
-                return segment
-        if not held:
-            raise InputError(f"{shown(self.files[0])} holds no segments")
-        wanted = " and ".join(filter(None, self.languages))
-        raise self._refusal(f"no segment is in {wanted}", list(held))
-
-    def _refusal(self, problem: str, held: list[Languages]) -> InputError:
-        pairs = ", ".join(f"{src or '?'} to {tgt or '?'}" for src, tgt in held[:30])
-        return InputError(f"{shown(self.files[0])}: {problem}. It has: {pairs}")
+        return enumerate(cls(InputSpec("text", (path,))).segments(), 1)
 
     def _chunks(self) -> Iterator[Chunk]:
         sized = (
             (segment, len(segment.src) + len(segment.tgt))
             for segment in self._in_wanted_direction()
         )
-        for rows in in_groups(sized, line_reader.BLOCK_LINES, line_reader.BLOCK_BYTES):
+        most_rows = SAMPLE_ROWS if self.peeking else line_reader.BLOCK_LINES
+        for rows in in_groups(sized, most_rows, line_reader.BLOCK_BYTES):
             yield Chunk(self.layout, rows, len(rows), share_read=self.share_read)
 
     def _in_wanted_direction(self) -> Iterator[Segment]:
-        languages, is_reversed = None, None
+        languages, reverse = None, None
         for segment in self.segments():
             if segment.languages != languages:
-                languages, is_reversed = segment.languages, self._is_reversed(segment.languages)
-            if is_reversed is None:
-                if not self._chosen:
+                languages, reverse = (
+                    segment.languages,
+                    is_reversed(self.languages, segment.languages),
+                )
+            if reverse is None:
+                if not self.layout.takes_one_pair:
                     problem = "choose two languages with --src-lang and --tgt-lang"
-                    raise self._refusal(problem, [self.languages, segment.languages])
+                    raise other_pairs(self.spec, problem, [self.languages, segment.languages])
                 detail = {"languages": list(segment.languages)}
                 yield segment._replace(finding=Finding("wrong_language", detail=detail))
-            elif is_reversed:
+            elif reverse:
                 finding = (
                     FUZZY._replace(side="src") if segment.finding is FUZZY else segment.finding
                 )

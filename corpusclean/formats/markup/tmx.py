@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import lru_cache
 from html import escape
 from typing import Any, NamedTuple, Self
@@ -14,8 +14,7 @@ from lxml import etree
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.files import line_reader
-from corpusclean.files.streams import shown
-from corpusclean.formats.base import HEAD_ROWS, Languages, Reader, RowWriter, keys_for
+from corpusclean.formats.base import Reader, RowWriter
 from corpusclean.formats.chunk import (
     Chunk,
     batch_of,
@@ -24,16 +23,9 @@ from corpusclean.formats.chunk import (
     join_lines,
     malformed,
 )
-from corpusclean.formats.input import Input
 from corpusclean.formats.markup.drafts import FUZZY, is_draft
 from corpusclean.formats.markup.inline import set_text, text_of
-from corpusclean.formats.markup.segments import (
-    INLINE_CODES,
-    Segment,
-    SegmentLayout,
-    note_direction,
-    roles_in,
-)
+from corpusclean.formats.markup.segments import INLINE_CODES, Segment, SegmentLayout
 from corpusclean.formats.markup.xml_units import (
     MAX_UNIT_BYTES,
     UNKNOWN_ENTITY,
@@ -45,6 +37,7 @@ from corpusclean.formats.markup.xml_units import (
     restored,
     writable,
 )
+from corpusclean.formats.spec import SAMPLE_BYTES, SAMPLE_ROWS, InputSpec
 from corpusclean.formats.tables.records import column_names, flat_rows
 from corpusclean.language.tags import best_matches, standard_tag
 from corpusclean.text.lines import CR, LF, Block, Lines
@@ -54,10 +47,10 @@ CODES_DROPPED = "tmx_codes_dropped"
 """The report's name for the change to a segment whose inline codes have no place in its fix."""
 
 _LANGUAGE_ATTRIBUTE = re.compile(rb"""[\s:]lang\s*=\s*["']([^"'<]{0,80})""")
-_INDENTATION = re.compile(rb">\s+(?=<(?:/?tuv?|seg|prop|note|/header)[\s>/])")
+_INDENTATION = re.compile(rb">[ \t]*+[\r\n]\s*+(?=<(?:/?tuv?|seg|prop|note|/header)[\s>/])")
 _NOT_COPIED = re.compile(rb"<[!?]|\slang\s*=")
 _ANY_LANGUAGE = "*all*"
-_NO_SEG = malformed("a <tuv> has no <seg> around its text")
+_NO_SEG = "a <tuv> has no <seg> around its text"
 
 # In well-formed XML, a unit of this shape says just what it seems to, and needs no parser. Any
 # other gives a match too, without languages. Each ends with NUL, which XML cannot hold.
@@ -105,6 +98,7 @@ class _Rows(NamedTuple):
 @dataclass(frozen=True)
 class TmxLayout(SegmentLayout):
     languages: tuple[str, str] = ("", "")
+    header: Unit | None = field(default=None, compare=False)
 
     def parse(self, rows: _Units) -> Batch:
         xml = [unit for run in rows.runs for unit in run.cut()]
@@ -152,7 +146,7 @@ class TmxLayout(SegmentLayout):
         element = unit.parse(path)
         src, tgt = map(text_of, self.sides(element))
         if not (src.text and tgt.text) and _lacks_seg(element):
-            return Segment(src.text or "", tgt.text or "", finding=_NO_SEG)
+            return Segment(src.text or "", tgt.text or "", finding=malformed(_NO_SEG))
         fields = _fields(element) if self.roles or b"ConfirmationLevel" in unit.data else {}
         is_fuzzy = is_draft({"conf": fields.get("x-ConfirmationLevel", "")})
         return Segment.of(src, tgt, FUZZY if is_fuzzy else None, fields=fields)
@@ -176,93 +170,65 @@ def _unescaped(texts: list[bytes]) -> Lines:
     return Lines.of_block(Block(data.replace(b"\0", b"\n")))
 
 
+class Head(NamedTuple):
+    """What a memory declares, in its header and its first units."""
+
+    header: Unit | None
+    tags: list[tuple[str, ...]]  # of each unit
+    sources: list[str]  # the header's `srclang`, and then the units' commonest
+    fields: list[str]
+
+
+def head_of(spec: InputSpec) -> Head:
+    path, header, tags, size = spec.files[0], None, [], 0
+    sources, fields = Counter[str](), dict[str, str]()
+    bare = None  # a unit with text, but no <seg>
+    for unit in Units(path, "tu|header", spec.options.encodings[0], peeking=True):
+        if unit.name == "header":
+            header = None if unit.too_big else unit
+            continue
+        size += len(unit.data)
+        element = etree.Element("tu") if unit.too_big else unit.parse(path)
+        tags.append(tuple(_segments_by_language(element)))
+        sources[element.get("srclang", _ANY_LANGUAGE)] += 1
+        fields |= _fields(element)
+        bare = bare or (unit if _lacks_seg(element) else None)
+        if len(tags) >= SAMPLE_ROWS or size >= SAMPLE_BYTES:
+            break
+    if not tags:
+        raise InputError(f"{spec.name} holds no translation units (<tu>)")
+    if bare and not any(tags):
+        raise InputError(f"{spec.name}, line {bare.line}: {_NO_SEG}")
+    if unit.too_big and not any(tags) and not all(spec.languages):
+        limit = f"{MAX_UNIT_BYTES >> 20} MiB"
+        raise InputError(f"{spec.name}: its first units are all over the limit of {limit}")
+    declared = [header.parse(path).get("srclang", "")] if header else []
+    return Head(header, tags, declared + [tag for tag, _ in sources.most_common(2)], list(fields))
+
+
+def refusal(spec: InputSpec, problem: str, tags: Counter[str]) -> InputError:
+    listed = ", ".join(f"{tag or 'no language'} ({n} units)" for tag, n in tags.most_common(30))
+    return InputError(f"{spec.name}: {problem}. It has: {listed or 'no text'}")
+
+
 class TmxReader(Reader):
     layout: TmxLayout
-    header: Unit | None = None
-
-    def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
-        super().__init__(files, options, languages)
-        self._path = path = files[0]
-        head, sources = [], Counter[str]()
-        fields: dict[str, str] = {}
-        units = next(in_groups(self._units(peeking=True), HEAD_ROWS, 2 * MAX_UNIT_BYTES), None)
-        if not units:
-            raise InputError(f"{shown(path)} holds no translation units (<tu>)")
-        for unit in units:
-            if not unit.too_big:
-                element = unit.parse(path)
-                head.append(list(_segments_by_language(element)))
-                sources[element.get("srclang", _ANY_LANGUAGE)] += 1
-                fields |= _fields(element)
-        if head and not any(head) and _lacks_seg(element):
-            raise InputError(
-                f"{shown(path)}, line {unit.line}: a <tuv> has no <seg> around its text"
-            )
-        if not head and not all(languages):
-            limit = f"{MAX_UNIT_BYTES >> 20} MiB"
-            raise InputError(f"{shown(path)}: its first units are all over the limit of {limit}")
-        declared = [self.header.parse(path).get("srclang", "")] if self.header else []
-        declared += [tag for tag, _ in sources.most_common(2)]
-        self.languages = wanted = self._choose_languages(head, declared)
-        roles = roles_in(self, list(fields))
-        self.layout = TmxLayout(
-            *keys_for(wanted),
-            roles=roles,
-            languages=wanted,
-            keeps_drafts="fuzzy" in options.without,
-        )
-        note_direction(self, languages)
-
-    def _units(self, peeking: bool) -> Iterator[tuple[Unit, int]]:
-        encoding, in_runs = self.options.encodings[0], b"" if peeking else b"tu"
-        units = Units(self._path, "tu|header", encoding, peeking, in_runs)
-        for unit in units:
-            self._share_read = units.share_read
-            if unit.name == "tu":
-                yield unit, len(unit.data)
-            elif not unit.too_big:
-                self.header = unit
-
-    def _choose_languages(self, head: list[list[str]], declared: list[str]) -> tuple[str, str]:
-        held = Counter(tag for unit in head for tag in unit)
-        tags = list(held)
-        src, tgt = self.languages
-        if not src and not tgt:
-            named = [at[0] for tag in declared if len(at := best_matches(tag, tags)) == 1]
-            src = tags[named[0]] if named else tags[0] if len(tags) == 2 else None
-        given = src or tgt
-        if given and not (src and tgt):
-            matches = best_matches(given, tags)
-            others = [tag for at, tag in enumerate(tags) if at not in matches]
-            if len(others) == 1:
-                src, tgt = src or others[0], tgt or others[0]
-        if not (src and tgt):
-            raise self._refusal("choose two languages with --src-lang and --tgt-lang", held)
-        for unit in set(map(tuple, head)):
-            sources, targets = best_matches(src, unit), best_matches(tgt, unit)
-            if len(sources) > 1 or len(targets) > 1 or (sources == targets != [] and unit[1:]):
-                raise self._refusal(f"{src} and {tgt} are ambiguous, so give whole tags", held)
-        return src, tgt
-
-    def _refusal(self, problem: str, held: Counter[str]) -> InputError:
-        listed = ", ".join(f"{tag or 'no language'} ({n} units)" for tag, n in held.most_common(30))
-        return InputError(f"{shown(self._path)}: {problem}. It has: {listed or 'no text'}")
 
     def _chunks(self) -> Iterator[Chunk]:
-        held: Counter[str] = Counter()
-        unseen = list(self.layout.languages)
-        for units in in_groups(
-            self._units(peeking=False), line_reader.BLOCK_LINES, line_reader.BLOCK_BYTES // 2
-        ):
+        seen: Counter[str] = Counter()
+        unseen, path = list(self.layout.languages), self.files[0]
+        units = Units(path, "tu|header", self.options.encodings[0], self.peeking, in_runs=b"tu")
+        sized = ((run, len(run.data)) for run in units if run.name == "tu")
+        for runs in in_groups(sized, line_reader.BLOCK_LINES, line_reader.BLOCK_BYTES // 2):
             if unseen:
-                found = _LANGUAGE_ATTRIBUTE.findall(b"".join(unit.data for unit in units))
+                found = _LANGUAGE_ATTRIBUTE.findall(b"".join(run.data for run in runs))
                 tags = Counter(tag.decode(errors="replace").strip().lower() for tag in found)
                 unseen = [tag for tag in unseen if not best_matches(tag, list(tags))]
-                held = Counter(dict((held + tags).most_common(100)))
-            rows, size = _Units(self._path, units), sum(unit.elements for unit in units)
-            yield Chunk(self.layout, rows, size, share_read=self._share_read)
+                seen = Counter(dict((seen + tags).most_common(100)))
+            size = sum(run.elements for run in runs)
+            yield Chunk(self.layout, _Units(path, runs), size, share_read=units.share_read)
         if unseen:
-            raise self._refusal(f"no unit has the language {unseen[0]}", held)
+            raise refusal(self.spec, f"no unit has the language {unseen[0]}", seen)
 
 
 def every_segment(path: str) -> Iterator[tuple[int, Segment]]:
@@ -288,7 +254,6 @@ class TmxWriter(RowWriter):
     """Writes a unit on each line. A table's other fields become the unit's properties."""
 
     languages: tuple[str, str] | None  # None if each row has its own
-    header_as_read: Unit | None = None
 
     @classmethod
     def for_reader(cls, reader: Reader) -> Self:
@@ -297,14 +262,14 @@ class TmxWriter(RowWriter):
             return cls(reader.layout, None)
         if not (src and tgt):
             raise SettingsError("writing TMX needs --src-lang and --tgt-lang")
-        return cls(reader.layout, (src, tgt), getattr(reader, "header", None))
+        return cls(reader.layout, (src, tgt))
 
     @property
     def can_rename_documents(self) -> bool:
         return False
 
     def header(self) -> bytes:
-        as_read = self.header_as_read
+        as_read = self.layout.header if isinstance(self.layout, TmxLayout) else None
         header = as_read.parse("") if as_read else etree.Element("header")
         source = standard_tag(self.languages[0]) if self.languages else _ANY_LANGUAGE
         declared = header.get("srclang", "")
@@ -354,11 +319,13 @@ def _kept_units(layout: TmxLayout, kept: Batch) -> bytes:
     kept.ledger.fixed.pop(INLINE_CODES, None)  # here they stay
     rows, is_changed = kept.rows.tolist(), changed_rows(kept)
     must_parse = is_changed | np.isin(kept.rows, to_rewrite)
-    units = [xml[row].lstrip() for row in rows]
-    for at, unit in enumerate(units):
-        if LF in unit or CR in unit:
-            units[at] = unit = _INDENTATION.sub(b">", unit)
-            must_parse[at] |= LF in unit or CR in unit
+    units = [
+        b"" if parsed else xml[row].lstrip()
+        for row, parsed in zip(rows, must_parse.tolist(), strict=True)
+    ]
+    if LF in (joined := b"\0".join(units)) or CR in joined:
+        units = _INDENTATION.sub(b">", joined).split(b"\0")
+        must_parse |= [LF in unit or CR in unit for unit in units]
     places = np.flatnonzero(must_parse)
     for at, texts in zip(places.tolist(), kept.take(places), strict=True):
         element = Unit("tu", xml[rows[at]], 0, 0, ()).parse("")

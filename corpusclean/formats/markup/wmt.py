@@ -2,20 +2,19 @@
 
 import html
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import MAX_LINE_BYTES
 from corpusclean.files.streams import shown
-from corpusclean.formats.base import Languages
 from corpusclean.formats.catalog import has_seg_lines
-from corpusclean.formats.input import Input
 from corpusclean.formats.markup.decoding import encoding_of, numbered_lines
 from corpusclean.formats.markup.inline import text_of
 from corpusclean.formats.markup.segments import Segment, SegmentReader, too_big
 from corpusclean.formats.markup.xml_units import MAX_UNIT_BYTES, UNKNOWN_ENTITY, Units
+from corpusclean.formats.spec import InputSpec
 
 _MOST_REFERENCES = 500
 _SEG_TAG = re.compile(r"(?i)(<seg(?:\s[^<>]*)?/?>|</seg\s*>)")
@@ -27,9 +26,9 @@ _ENTITY = re.compile(r"&(?:\w{2,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
 class XmlReader(SegmentReader):
     """Pairs each source segment with the first reference in each language."""
 
-    def segments(self, peeking: bool = False) -> Generator[Segment]:
+    def segments(self) -> Generator[Segment]:
         path = self.files[0]
-        units = Units(path, "doc", self.options.encodings[0], peeking)
+        units = Units(path, "doc", self.options.encodings[0], self.peeking)
         for unit in units:
             self.share_read = units.share_read
             document = None if unit.too_big else unit.parse(path)
@@ -119,10 +118,8 @@ def _segs_in(path: str, encoding: str = "utf-8", peeking: bool = False) -> Itera
 class SgmlReader(SegmentReader):
     """Two files, of which one may be plain text, as a system's output is."""
 
-    format = "text"
-
-    def segments(self, peeking: bool = False) -> Generator[Segment]:
-        sides = [self._side(number, peeking) for number in (0, 1)]
+    def segments(self) -> Generator[Segment]:
+        sides = [self._side(number) for number in (0, 1)]
         for count, (src, tgt) in enumerate(zip_longest(*sides)):
             if not (src and tgt):
                 more = count + 1 + sum(1 for side in sides for _ in side)
@@ -145,11 +142,11 @@ class SgmlReader(SegmentReader):
             fields = {"docid": src.document or tgt.document}
             yield Segment(src.text, tgt.text, finding=finding, fields=fields)
 
-    def _side(self, number: int, peeking: bool) -> Iterator[Seg]:
+    def _side(self, number: int) -> Iterator[Seg]:
         path, encoding = self.files[number], self.options.encodings[number]
         if has_seg_lines(path):
-            return _segs_in(path, encoding, peeking)
-        lines = numbered_lines(path, encoding, peeking)
+            return _segs_in(path, encoding, self.peeking)
+        lines = numbered_lines(path, encoding, self.peeking)
         return (Seg(raw.decode(errors="surrogateescape"), n, size=size) for n, raw, size in lines)
 
 
@@ -159,12 +156,12 @@ def every_segment(path: str) -> Iterator[tuple[int, Segment]]:
     return ((seg.line, Segment(seg.text, "", finding=too_big(seg.size))) for seg in _segs_in(path))
 
 
-def open_reader(files: Sequence[str], options: Input, languages: Languages) -> SegmentReader:
-    if len(files) == 2:
-        return SgmlReader(files, options, languages)
-    if has_seg_lines(files[0]):
+def open_reader(spec: InputSpec, peeking: bool = False) -> SegmentReader:
+    if len(spec.files) == 2:
+        return SgmlReader(spec, peeking)
+    if has_seg_lines(spec.files[0]):
         raise InputError(
-            f"{shown(files[0])} holds the segments of one side: "
+            f"{spec.name} holds the segments of one side: "
             "give the other side's file too, and no --format"
         )
-    return XmlReader(files, options, languages)
+    return XmlReader(spec, peeking)

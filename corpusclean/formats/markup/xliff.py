@@ -28,9 +28,9 @@ _Pair = tuple[Any, Any, _Marks]
 
 
 class XliffReader(SegmentReader):
-    def segments(self, peeking: bool = False) -> Generator[Segment]:
+    def segments(self) -> Generator[Segment]:
         path = self.files[0]
-        units = Units(path, "trans-unit|unit|tag", self.options.encodings[0], peeking)
+        units = Units(path, "trans-unit|unit|tag", self.options.encodings[0], self.peeking)
         of_header: _Definitions = {}
         for unit in units:
             self.share_read = units.share_read
