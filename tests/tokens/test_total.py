@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from jinja2 import Environment
 from sentencepiece import SentencePieceProcessor
 
 from corpusclean import InputError, Length, Model, SettingsError
@@ -156,6 +157,74 @@ def test_a_chat_counts_with_all_its_turns(folder, has_template):
         )
     cli("a.jsonl", *options, "--max-total-len", length - 1)
     assert [(r["reason"], r["value"]) for r in read_rejections()] == [("too_long_total", length)]
+
+
+TOOLS = [{"type": "function", "function": {"name": "look_up", "description": words(20)}}]
+FULL_TEMPLATE = """{{ tools | tojson if tools }}{{ note }}{% for m in messages %}
+<|start|>{{ m.role }} {{ m.reasoning_content }} {{ m.content + eos_token }}{% endfor %}"""
+
+
+def chat_rows():
+    for number, (src, tgt) in enumerate(PAIRS[:12]):
+        answer = {"role": "assistant", "content": tgt, "reasoning_content": words(number % 3)}
+        turns = [{"role": "user", "content": src}, answer]
+        yield {
+            "messages": [{"role": "system", "content": "Be brief."}] * (number % 2) + turns,
+            "tools": json.dumps(TOOLS[: number % 4]),
+            "chat_template_kwargs": {"note": words(number % 5)},
+        }
+
+
+def counted_totals(rows, model, limit):
+    """The count of each row that is over the limit, by its line."""
+    write("a.jsonl", "".join(f"{json.dumps(row)}\n" for row in rows))
+    cli("a.jsonl", "--trainer", "hf", "--tokenizer", model.tokenizer, "--max-total-len", limit)
+    return {found["line"]: found["value"] for found in read_rejections()}
+
+
+def test_tools_and_reasoning_count(folder):
+    rows = list(chat_rows())[:4]
+    environment = Environment(trim_blocks=True)
+    environment.filters["tojson"] = json.dumps
+    template = environment.from_string(FULL_TEMPLATE)
+    texts = (
+        template.render(
+            row | row["chat_template_kwargs"], tools=json.loads(row["tools"]), eos_token="<|end|>"
+        )
+        for row in rows
+    )
+    lengths = dict(enumerate((len(byte_tokenizer().encode(text)) for text in texts), 1))
+    limit = lengths.pop(1)
+    assert counted_totals(rows, chat_model(folder, FULL_TEMPLATE), limit) == lengths
+
+
+def test_without_a_template_trl_joins_the_sides_and_adds_an_end_token(tmp_path):
+    tokenizer = byte_tokenizer()
+    lengths = [len(tokenizer.encode(f"{src}{tgt}<|end|>")) for src, tgt in PAIRS]
+    assert_counted(lengths, PAIRS, model=chat_model(tmp_path, None, trainer="hf"))
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("template", [FULL_TEMPLATE, None])
+def test_equals_what_trl_trains_on(folder, template):
+    from datasets import Dataset
+    from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
+    from trl import SFTConfig, SFTTrainer
+
+    rows = list(chat_rows()) if template else [{"prompt": s, "completion": t} for s, t in PAIRS]
+    theirs = PreTrainedTokenizerFast(
+        tokenizer_object=byte_tokenizer(), eos_token="<|end|>", chat_template=template
+    )
+    trainer = SFTTrainer(
+        GPT2LMHeadModel(GPT2Config(vocab_size=400, n_embd=4, n_layer=1, n_head=1)),
+        SFTConfig("trained", use_cpu=True, bf16=False, max_length=None, report_to="none"),
+        train_dataset=Dataset.from_list(rows),
+        processing_class=theirs,
+    )
+    lengths = dict(enumerate(map(len, trainer.train_dataset["input_ids"]), 1))
+    limit = sorted(lengths.values())[2]
+    expected = {line: length for line, length in lengths.items() if length > limit}
+    assert counted_totals(rows, chat_model(folder, template), limit) == expected
 
 
 @pytest.mark.heavy
