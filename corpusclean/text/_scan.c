@@ -304,7 +304,8 @@ static PyObject *call(PyObject *(*function)(Call *), const char *kinds, PyObject
 #define FUNCTIONS(WITH)                                                                           \
     WITH(count_lines, "r") WITH(size_of_lines, "rn") WITH(line_ends, "r")                         \
     WITH(survey, "rrwwwwwww") WITH(mend_spaces, "rr") WITH(drop_final_crs, "rrn")                 \
-    WITH(gather, "lrn") WITH(fold, "rr") WITH(hash_spans, "rrrw") WITH(sift_words, "rrwww")
+    WITH(gather, "lrn") WITH(fold, "rr") WITH(hash_spans, "rrrw") WITH(admit, "rrwwwwn")          \
+    WITH(sift_words, "rrwww")
 #define WRAPPER(name, kinds)                                                                      \
     static PyObject *call_##name(PyObject *Py_UNUSED(module), PyObject *arguments) {              \
         return call(name, kinds, arguments);                                                      \

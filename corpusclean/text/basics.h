@@ -50,6 +50,7 @@ static inline uint64_t top_bits(Vector lanes) {
 #include <intrin.h>
 #define byte_swap _byteswap_uint64
 #define high_product __umulh
+#define prefetch(at) _mm_prefetch((const char *)(at), _MM_HINT_T0)
 static inline int trailing_zeros(uint64_t bits) {
     unsigned long count;
     _BitScanForward64(&count, bits);
@@ -58,6 +59,7 @@ static inline int trailing_zeros(uint64_t bits) {
 #else
 #define byte_swap __builtin_bswap64
 #define high_product(a, b) ((uint64_t)((unsigned __int128)(a) * (b) >> 64))
+#define prefetch __builtin_prefetch
 #define trailing_zeros __builtin_ctzll
 #endif
 

@@ -1,4 +1,4 @@
-/* The loops of _scan.c that compare texts: folding, hashing, and the search for held-out text. */
+/* The loops of _scan.c that compare texts: folding, hashing, and searching. */
 
 /* ---- Folding, as in folding.py ---- */
 
@@ -129,6 +129,41 @@ static PyObject *hash_spans(Call *call) {
     Py_RETURN_NONE;
 }
 
+/* ---- The keys that dedup has seen, as in seen_keys.py ---- */
+
+/* A cluster's share of the keys may all start alike, so their bits are mixed first. */
+#define first_slot(key, size) high_product((key) * 0x9E3779B97F4A7C15u, size)
+
+/* Gives each key its entry, a new one if need be, and returns the next free one. The bits of a slot
+ * that its entry does not need hold more of the key, which saves most looks at the entries. */
+static PyObject *admit(Call *call) {
+    const Py_buffer *given = call->buffers;
+    const uint64_t *high = given[0].buf, *rest = given[1].buf, size = given[3].len / 4;
+    uint64_t *highs = given[4].buf, *rests = given[5].buf;
+    uint32_t *slots = given[3].buf, entry_bits = 1;
+    int64_t *entries = given[2].buf;
+    Size count = given[2].len / 8, next = call->number;
+    if (Py_MIN(given[0].len, given[1].len) / 8 < count || next < 1 ||
+        next + count > Py_MIN(Py_MIN(given[4].len, given[5].len) / 8, (Size)size))
+        return misfit();
+    while (entry_bits < size && entry_bits < UINT32_MAX) entry_bits = 2 * entry_bits + 1;
+    for (Size i = 0; i < count; i++) {
+        if (i + 16 < count) prefetch(slots + first_slot(high[i + 16], size));
+        uint64_t at = first_slot(high[i], size);
+        uint32_t tag = (uint32_t)high[i] & ~entry_bits, entry;
+        for (; slots[at]; at = at + 1 < size ? at + 1 : 0)
+            if ((entry = slots[at] ^ tag) < next && highs[entry] == high[i] &&
+                !((rests[entry] ^ rest[i]) >> 40))
+                break;
+        if (!slots[at]) {
+            highs[next] = high[i], rests[next] = rest[i];
+            slots[at] = tag | (uint32_t)next++;
+        }
+        entries[i] = slots[at] ^ tag;
+    }
+    return PyLong_FromSsize_t(next);
+}
+
 /* ---- Held-out text, as in leaks/letters.py ---- */
 
 enum { LOOKED_AHEAD = 32 };
@@ -162,8 +197,8 @@ static PyObject *sift_words(Call *call) {
         for (uint64_t marks = marks_at(text + done, limit); marks; marks &= marks - 1) {
             const Byte *mark = text + done + trailing_zeros(marks);
             if (row == lines) return misfit();
-            if (mark - word > WIDTH || limit - word < WIDTH) memcpy(letters + size, word, mark - word);
-            else memcpy(letters + size, word, WIDTH);
+            if (mark - word <= WIDTH && limit - word >= WIDTH) memcpy(letters + size, word, WIDTH);
+            else memcpy(letters + size, word, mark - word);
             is_edge[size] = true, *end = size, end += mark > word, size += mark - word;
             word = mark + 1;
             if (*mark == '\n') letters[size] = '\n', is_edge[size] = true, ends[row++] = size++;

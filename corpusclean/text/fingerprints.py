@@ -30,8 +30,11 @@ def hashes(data: bytes | memoryview, starts: Ints, sizes: Ints) -> Array:
 
 
 def exact_fingerprints(lines: Lines) -> Array:
-    sizes = lines.sizes + 1
-    return hashes(lines.tobytes(), np.cumsum(sizes) - sizes, sizes)
+    return lines.measure_once(_of_each_line)
+
+
+def _of_each_line(block: Block) -> Array:
+    return hashes(block.data, block.starts[:-1], np.diff(block.starts))
 
 
 def loose_fingerprints(lines: Lines) -> Array:

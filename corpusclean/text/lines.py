@@ -239,6 +239,12 @@ class Lines:
             return np.array(values[0])
         return (np.concatenate(values) if len(values) > 1 else values[0]).take(self.index, 0)
 
+    def measure_once(self, scan: Callable[[Block], Array]) -> Array:
+        """Likewise for a costly scan: its result is not kept, and a small selection is copied."""
+        if 2 * len(self) < sum(map(len, self._blocks)):
+            return scan(self.toblock())
+        return np.concatenate([scan(block) for block in self._blocks]).take(self.index, 0)
+
     def computed(self, compute: Callable[[list[str]], Iterable[T]]) -> list[T]:
         """`compute(texts)`, run only on lines that an equal `compute` has not seen yet."""
         known: dict[int, T] = self._blocks[-1].memo.setdefault(compute, {})

@@ -83,7 +83,7 @@ class Dedup(Selector):
     def decide(self, tables: Iterable[Array]) -> Iterator[Array]:
         if self.keep == "first":
             admission = _Admission(self.max)
-            yield from (table(own["position"], first=admission.firsts(own)) for own in tables)
+            yield from (table(rows["position"], first=admission.firsts(rows)) for rows in tables)
             return
         # The best are simply those that come first in another order.
         tables = list(tables)
@@ -122,7 +122,7 @@ class _Admission:
     def firsts(self, rows: Array) -> Ints:
         """For a pair that is turned away, the position of the first that was let in."""
         positions = rows["position"]
-        entries = self._seen.entries(np.ascontiguousarray(rows["key"]), rows["check"], positions)
+        entries = self._seen.entries(rows["key"], rows["check"], positions)
         firsts = self._seen.first_positions(entries)
         is_kept = firsts == positions if self._most == 1 else self._earlier(entries) < self._most
         return np.where(is_kept, _KEPT, firsts)

@@ -92,6 +92,9 @@ def test_the_sentences_of_a_paragraph_count_but_not_its_fragments(
     ("name", "content"),
     [
         ("t.de.sgm", '<doc>\n<seg id="1">eins &amp; zwei</seg>\n<seg>drei</seg>'),
+        ("t.txt", '{"de": "eins zwei"}\n{"de": "drei"}\n'),
+        ("t.json", '{\n "de": ["eins zwei",\n "drei"]\n}'),
+        ("t.csv", 'eins zwei\n"drei"\n'),
         ("t.po", '#, fuzzy\nmsgid "eins, zwei"\nmsgstr "drei"\n'),
         ("t.jsonl", '{"de": "Ein Titel ohne einen Punkt\\nvier", "en": "drei", "n": "eins zwei"}'),
         ("t.jsonl", '{"src_text": "eins zwei"}\n\n{"refs": {"A": ["drei"]}}'),

@@ -2,10 +2,13 @@ import numpy as np
 import pytest
 
 from corpusclean.stages.selectors.seen_keys import SeenKeys
+from corpusclean.text import compiled
 
 
+@pytest.mark.parametrize("scan", [compiled.scan, None], ids=["compiled", "NumPy"])
 @pytest.mark.parametrize("small", [1 << 19, 100])
-def test_the_table_agrees_with_a_dict_through_growth_and_collisions(monkeypatch, small):
+def test_the_table_agrees_with_a_dict_through_growth_and_collisions(monkeypatch, small, scan):
+    monkeypatch.setattr(compiled, "scan", scan)
     monkeypatch.setattr("corpusclean.stages.selectors.seen_keys._SMALL", small)
     rng = np.random.default_rng(0)
     pool = rng.integers(0, 2**64, (20_000, 2), np.uint64)
