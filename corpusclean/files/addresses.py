@@ -1,7 +1,8 @@
 """Addresses such as `s3://bucket/train.de`, as they may be shown. `remote` fetches them."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,17 @@ ADDRESS_FILE = "address"
 
 shows_progress = ContextVar("shows_progress", default=True)
 """Whether a download has a bar, if standard error is a terminal."""
+downloads_of_run: ContextVar[dict[str, str]] = ContextVar("downloads_of_run")
+
+
+@contextmanager
+def fetching_once() -> Iterator[None]:
+    """Around a run, so that all who ask for an address meanwhile get the same version of it."""
+    token = downloads_of_run.set(downloads_of_run.get({}))
+    try:
+        yield
+    finally:
+        downloads_of_run.reset(token)
 
 
 def is_address(path: str) -> bool:

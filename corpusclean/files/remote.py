@@ -19,7 +19,13 @@ from typing import Any, TypeVar
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 from corpusclean.errors import CorpusCleanError, InputError, SettingsError, import_extra
-from corpusclean.files.addresses import ADDRESS_FILE, LOGIN, shows_progress, without_secrets
+from corpusclean.files.addresses import (
+    ADDRESS_FILE,
+    LOGIN,
+    downloads_of_run,
+    shows_progress,
+    without_secrets,
+)
 from corpusclean.files.archives import ARCHIVE_ENDING, file_name
 from corpusclean.files.streams import writing
 
@@ -45,7 +51,11 @@ def fetched(address: str) -> list[tuple[str, str]]:
     name, member = store.name, ""
     if inside := re.search(rf"://.*?/.*?{ARCHIVE_ENDING}/", name, re.IGNORECASE):
         name, member = name[: inside.end() - 1], name[inside.end() :]
-    return [(_download(store, match), member) for match in store.matches(name)]
+    known, matches = downloads_of_run.get({}), store.matches(name)
+    for match in matches:
+        if match + store.query not in known:
+            known[match + store.query] = _download(store, match)
+    return [(known[match + store.query], member) for match in matches]
 
 
 class _Store:

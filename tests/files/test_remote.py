@@ -17,7 +17,7 @@ from urllib.parse import unquote
 import pytest
 
 from corpusclean import InputError, SettingsError
-from corpusclean.files.addresses import without_secrets
+from corpusclean.files.addresses import fetching_once, without_secrets
 from corpusclean.files.streams import shown
 from corpusclean.inputs.paths import expanded
 from tests.helpers import shell, write
@@ -124,9 +124,11 @@ def test_a_file_is_fetched_once_for_each_version(web, cache):
     assert (contents(f"{web.url}/a.de"), kept(cache)) == ([TEXT.upper()], ["a.de"])
 
 
-def test_with_no_version_a_file_is_fetched_again(web):
+def test_with_no_version_a_file_is_fetched_again_for_each_run(web):
     web.has_versions = False
-    assert expanded(f"{web.url}/a.de") == expanded(f"{web.url}/a.de")
+    with fetching_once():
+        assert expanded(f"{web.url}/a.de") == expanded(f"{web.url}/a.de")
+    assert len(downloads(web)) == 1
     web.files["a.de"] = TEXT.upper()
     assert contents(f"{web.url}/a.de") == [TEXT.upper()]
 

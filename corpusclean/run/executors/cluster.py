@@ -1,119 +1,35 @@
 """Tasks on Dask distributed. Needs the extra `cluster`, and a disk that all can see."""
 
+import ctypes
 import hashlib
 import io
-import json
-import logging
 import os
 import pickle
 import socket
 import sys
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from corpusclean.errors import CorpusCleanError, SettingsError, WorkerError, import_extra
 from corpusclean.files.streams import reading, writing
 from corpusclean.run.executors import user_code
 from corpusclean.run.executors.base import Call, Executor
+from corpusclean.run.executors.scheduler import LOG, PATIENCE_SECONDS
+from corpusclean.run.executors.scheduler import connect as connect
 from corpusclean.version import __version__
 
-distributed = import_extra("distributed", "cluster")
-dask = import_extra("dask", "cluster")
 cloudpickle = import_extra("cloudpickle", "cluster")  # unlike pickle, it can take a lambda
 psutil = import_extra("psutil", "cluster")
 
 T = TypeVar("T")
 
-_LOG = logging.getLogger("corpusclean")
-_CONNECT_SECONDS, _START_SECONDS = 5, 120
-_PATIENCE_SECONDS = 3
-_LOOPBACK = "127.0.0.1"
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _TASKS_AHEAD = 2048
 _SAME_INSTALLATION = f"install corpusclean {__version__} with its extra 'cluster' there"
-
-
-@contextmanager
-def connect(cluster: Any, jobs: int) -> Iterator[Any]:
-    """A client for `cluster`. What is started here is shut down here; a user's client is not."""
-    with ExitStack() as stack:
-        if isinstance(cluster, str):
-            # Dask logs a traceback for a lost scheduler, beside the error that we report.
-            (log := logging.getLogger("distributed.client")).addFilter(_is_no_error)
-            stack.callback(log.removeFilter, _is_no_error)
-            address = cluster
-            if cluster == "local":
-                address = stack.enter_context(_local_cluster(jobs)).scheduler_address
-            cluster = stack.enter_context(_client(address))
-        try:
-            yield cluster
-        except distributed.KilledWorker as error:
-            raise WorkerError(
-                "workers died again and again on one task, perhaps for lack of memory; "
-                "run the same command again to resume"
-            ) from error
-        except (CancelledError, distributed.client.ClosedClientError, OSError) as error:
-            cause = getattr(error, "reason", None) or str(error).partition("\n")[0]
-            raise WorkerError(
-                f"lost the Dask scheduler ({cause}); once it runs, "
-                "run the same command again to resume"
-            ) from error
-
-
-def _is_no_error(record: logging.LogRecord) -> bool:
-    return record.levelno < logging.ERROR
-
-
-def _client(address: str) -> Any:
-    try:
-        if address.endswith(".json"):
-            address = _address_in(address)
-        # Dask would notice too, but leave a half-made client that hangs when it is collected.
-        if address.startswith("tls:") and not _has_tls_settings():
-            raise ValueError("TLS is not set up")
-        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
-        cure = "; set Dask's distributed.comm.tls settings" if address.startswith("tls:") else ""
-        raise WorkerError(f"cannot reach a Dask scheduler at {address}: {error}{cure}") from error
-
-
-def _address_in(scheduler_file: str) -> str:
-    """A batch script starts the scheduler and the client together, so the file may come late."""
-    for second in range(_START_SECONDS):
-        with suppress(FileNotFoundError, ValueError, KeyError):
-            return str(json.loads(Path(scheduler_file).read_bytes())["address"])
-        if second == _PATIENCE_SECONDS:
-            _LOG.warning("waiting for a Dask scheduler to write %s", scheduler_file)
-        time.sleep(1)
-    raise OSError(f"no scheduler wrote that file in {_START_SECONDS} seconds")
-
-
-def _has_tls_settings() -> bool:
-    context = distributed.Security().get_connection_args("client")["ssl_context"]
-    return bool(context or dask.config.get("distributed.client.security-loader", None))
-
-
-def _local_cluster(jobs: int) -> Any:
-    return distributed.LocalCluster(
-        n_workers=jobs,
-        threads_per_worker=1,
-        processes=True,
-        protocol="tcp",
-        host=_LOOPBACK,
-        # Without an address of their own, these listen on every interface.
-        dashboard_address=f"{_LOOPBACK}:0",
-        worker_dashboard_address=f"{_LOOPBACK}:0",
-        scheduler_kwargs={"dashboard": False},
-        # Ctrl-C reaches the whole process group, and it is for the client to act on.
-        preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
-        silence_logs=logging.CRITICAL,
-    )
 
 
 class Folder(Protocol):
@@ -177,9 +93,9 @@ class Cluster(Executor):
         try:
             while True:
                 with suppress(TimeoutError):
-                    return _unpacked(future.result(timeout=_PATIENCE_SECONDS))
+                    return _unpacked(future.result(timeout=PATIENCE_SECONDS))
                 if not (has_workers := bool(self._client.nthreads())) and had_workers:
-                    _LOG.warning(
+                    LOG.warning(
                         "waiting for a worker to join the Dask scheduler at %s",
                         self._client.scheduler.address,
                     )
@@ -282,11 +198,19 @@ class _Worker:
             if run.client != _this_process():  # as with a client whose workers are threads
                 self.libraries.check_unchanged()
                 run.code.forget_older()
+                _keep_freed_memory()
             self._run = stored, run
         return self._run[1].code
 
 
 _WORKER = _Worker()
+
+
+def _keep_freed_memory() -> None:
+    """Dask has glibc hand each freed block back to the kernel, only to fault the next one in."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 16 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 128 << 20)
 
 
 def _this_process() -> tuple[str, int]:

@@ -32,7 +32,8 @@ from corpusclean import (
     WorkerError,
     preset,
 )
-from corpusclean.run.executors.cluster import Cluster, connect
+from corpusclean.run.executors.cluster import Cluster
+from corpusclean.run.executors.scheduler import connect
 from tests.helpers import (
     COMMAND,
     cli,
@@ -375,8 +376,8 @@ def test_no_worker_joins_and_then_the_scheduler_dies(lone_scheduler, ending):
 
 @pytest.mark.parametrize("state", ["connecting", "closed"])
 def test_the_scheduler_dies_between_two_tasks(lone_scheduler, monkeypatch, state):
-    monkeypatch.setattr("corpusclean.run.executors.cluster._CONNECT_SECONDS", 1)
-    monkeypatch.setattr("corpusclean.run.executors.cluster._PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("corpusclean.run.executors.scheduler._CONNECT_SECONDS", 1)
+    monkeypatch.setattr("corpusclean.run.executors.cluster.PATIENCE_SECONDS", 0.2)
 
     def run():
         with connect("s.json", 1) as client:
