@@ -14,12 +14,10 @@ from corpusclean.files.streams import shown
 from corpusclean.formats.chunk import Chunk, Layout
 from corpusclean.formats.input import Format
 from corpusclean.formats.spec import ROLE_OPTIONS as ROLE_OPTIONS
-from corpusclean.formats.spec import SAMPLE_ROWS, InputSpec
+from corpusclean.formats.spec import InputSpec
 from corpusclean.formats.spec import Languages as Languages
 from corpusclean.formats.spec import keys_for as keys_for
 from corpusclean.text.lines import Block, Ints, Lines
-
-HEAD_ROWS = SAMPLE_ROWS
 
 
 class Span(NamedTuple):

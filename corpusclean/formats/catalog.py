@@ -90,11 +90,6 @@ def module_of(kind: Format) -> ModuleType:
 
 
 def open_reader(spec: InputSpec, peeking: bool = False) -> Reader:
-    if FORMATS[spec.format].module.startswith("markup"):
-        given = spec.sample_records[0]["given"]
-        old: Reader = module_of(spec.format).open_reader(spec.files, spec.options, given)
-        old.spec = spec
-        return old
     reader: Reader = module_of(spec.format).open_reader(spec, peeking)
     return reader
 

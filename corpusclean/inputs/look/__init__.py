@@ -8,7 +8,7 @@ from dataclasses import replace
 from importlib import import_module
 
 from corpusclean.errors import InputError, SettingsError
-from corpusclean.files.streams import first_bytes, is_stream, shown
+from corpusclean.files.streams import first_bytes, shown
 from corpusclean.formats.catalog import (
     FORMATS,
     extension,
@@ -50,8 +50,6 @@ def look(files: tuple[str, ...], options: Input, languages: Languages) -> InputS
 
 def _checked_markup(spec: InputSpec) -> InputSpec:
     spec = replace(spec, checked_languages=spec.languages)
-    if any(map(is_stream, spec.files)):
-        return spec
     if spec.checks_sides and (chunk := open_reader(spec, peeking=True).first_chunk()):
         pairs = chunk.parse().survivors()
         checked(spec, pairs.src.texts[:SAMPLE_ROWS], pairs.tgt.texts[:SAMPLE_ROWS])
