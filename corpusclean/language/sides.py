@@ -20,6 +20,9 @@ _CLEAR = 0.8  # of the sentences
 _NOT_PROSE = re.compile(r"[{}<>=_\\|]|\w\(|://|@@|▁")
 # Romanised text and rare scripts get any small language's name, but hardly one of these.
 _UNMISTAKABLE = frozenset(["en", "de", "fr", "es", "it", "pt", "nl", "ru", "zh", "ja", "ko"])
+_IN_SEVERAL_SCRIPTS = frozenset(
+    "az bs ha hr jv kk ks ku ky mn ms pa ro sa sd so su sw tg tk tr tt ug uz wo yo".split()  # noqa: SIM905
+)
 
 
 def language_for(tag: str | None) -> Language | None:
@@ -89,7 +92,7 @@ class Side(NamedTuple):
             return None
         scripts = set(Language(found).scripts)
         # It may be the right language, in a script that the identifiers don't know it in.
-        may_be_transcribed = expected.code not in _UNMISTAKABLE or "Latn" in scripts
+        may_be_transcribed = "Latn" in scripts or expected.code in _IN_SEVERAL_SCRIPTS
         if (
             may_be_transcribed
             and scripts.isdisjoint(expected.scripts)

@@ -1,6 +1,6 @@
 """JSON whose rows are not its lines: an array, one object, or records that hold lists of pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -14,6 +14,7 @@ from corpusclean.text.json_lines import json_lines
 
 MAX_OBJECT_BYTES = 256 << 20
 """An object that holds many pairs is parsed whole, which takes several times this in memory."""
+_LONGEST_INHERITED, _MOST_INHERITED = 1000, 100
 
 Orient = Literal["list", "columns", "split", "index", "mapping"]
 """How a record holds pairs, mostly in the words of pandas: in a list under some keys; in a list or
@@ -52,8 +53,6 @@ class Form(NamedTuple):
 
     def rows(self, record: Record, number: int) -> Iterator[Any] | None:
         """None if the record does not hold its pairs as the first ones did."""
-        outer = {name: v for name, v in record.items() if not isinstance(v, list | dict)}
-        outer = with_parent(outer, {DOCUMENT: number}) if self.container != "objects" else outer
         if self.orient == "list":
             if not isinstance(record.get(self.lists[0]), list | dict):
                 return None
@@ -66,6 +65,8 @@ class Form(NamedTuple):
             columns = {name: members(v) for name, v in record.items() if isinstance(v, list | dict)}
             if len({len(v) for v in record.values() if isinstance(v, list)}) > 1 or not columns:
                 return None
+            outer = _inherited(record, columns)
+            outer = outer if self.container == "objects" else with_parent(outer, {DOCUMENT: number})
             ids = {key: None for column in columns.values() for key in column}
             return (with_parent(outer, {n: c.get(key) for n, c in columns.items()}) for key in ids)
         if self.orient == "index":
@@ -76,27 +77,32 @@ class Form(NamedTuple):
 
     def _in_lists(self, record: Record, number: int) -> Iterator[Record]:
         """Each pair with the fields of all that is around it, and its own parent's number."""
-        parents, is_whole_file = [record], self.container == "objects"
+        parents = [record]
         for name in self.lists[:-1]:
-            parents = [row for parent in parents for row in _children(parent, name, is_whole_file)]
-            is_whole_file = False
+            parents = [row for parent in parents for row in _children(parent, name)]
         for at, parent in enumerate(parents, 1):
             label = f"{number}.{at}" if self.lists[1:] else number
             is_only = self.container == "objects" and number == len(parents) == 1
             numbered = parent if is_only else with_parent(parent, {DOCUMENT: label})
-            yield from _children(numbered, self.lists[-1], is_whole_file)
+            yield from _children(numbered, self.lists[-1])
 
 
-def _children(parent: Record, name: str, is_whole_file: bool) -> Iterator[Record]:
-    """What else a whole file's object has, such as a schema, is no field of each row."""
-    held = parent.get(name)
-    outer = {
-        key: value
-        for key, value in parent.items()
-        if key != name and not (is_whole_file and isinstance(value, list | dict))
-    }
+def _children(parent: Record, name: str) -> Iterator[Record]:
+    held, outer = parent.get(name), _inherited(parent, [name])
     for child in held if isinstance(held, list) else [held]:
         yield with_parent(outer, members(child))
+
+
+def _inherited(parent: Record, spent: Container[str]) -> Record:
+    """What each of its pairs gets a copy of: no list, and no long text such as a whole article."""
+    fields = [
+        (name, value)
+        for name, value in parent.items()
+        if name not in spent
+        and not isinstance(value, list | dict)
+        and len(name) + len(str(value)) <= _LONGEST_INHERITED
+    ]
+    return dict(fields[-_MOST_INHERITED:])
 
 
 def _too_big(name: str) -> InputError:

@@ -14,6 +14,8 @@ from corpusclean.inputs.look.lengths import Likeness
 from corpusclean.inputs.look.stops import AmbiguousColumns
 from corpusclean.language.sides import language_in
 
+_WIDEST, _WIDEST_GAP = 512, 50  # columns
+
 
 def resolve(spec: InputSpec) -> InputSpec:
     asked = spec.options.sheets
@@ -44,12 +46,13 @@ def _as_table(spec: InputSpec, head: Head) -> InputSpec:
 
 
 def _head(sheet: Any) -> list[list[str]]:
-    """From the first row and column. A lone cell far to the right does not widen the table."""
-    rows = dict(takewhile(lambda row: row[0] <= SAMPLE_ROWS, rows_of(sheet)))
+    """From the first row and column. What stands apart on the right is not in the table."""
+    rows = dict(takewhile(lambda row: row[0] <= SAMPLE_ROWS, rows_of(sheet, width=_WIDEST)))
     filled = Counter(at for row in rows.values() for at, cell in enumerate(row) if cell)
-    width = max(
-        (at + 1 for at, count in filled.items() if count > 1), default=min(filled, default=0)
-    )
+    width = min(filled, default=0)
+    for at in sorted(filled):
+        if filled[at] > 1 and at - width <= _WIDEST_GAP:
+            width = at + 1
     while width in filled:
         width += 1
     numbers = range(1, max(rows, default=0) + 1)
