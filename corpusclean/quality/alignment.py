@@ -50,11 +50,12 @@ class _Candidates:
 
 
 def align(
-    src: Words, tgt: Words, src_lines: Ints, tgt_lines: Ints
+    src: Words, tgt: Words, src_lines: Ints, tgt_lines: Ints, needs_two_pairs: bool = False
 ) -> tuple[Array, Array, list[Array]]:
     """The keys and levels of the links, and each word's strongest without its own pair's counts.
 
     `src_lines` and `tgt_lines` say for each word how many lines have its stem on its side.
+    With `needs_two_pairs`, a link's level leaves out the one pair that claims it most.
     """
     src_place, tgt_place = src.place, tgt.place
     src_keys, tgt_keys = half_keys(src, tgt)
@@ -90,6 +91,8 @@ def align(
     held_out = [np.zeros(len(words.line), np.uint8) for words in (src, tgt)]
     for part in parts:
         link, count, strength = affinity(part)
+        if needs_two_pairs and len(count):
+            strength *= 1 - np.maximum.reduceat(part.claim, np.flatnonzero(part.opens_link)) / count
         level = _level(strength)
         example = np.flatnonzero(part.opens_link)[level > 0]
         keys.append(src_keys[part.left[example]] ^ tgt_keys[part.right[example]])

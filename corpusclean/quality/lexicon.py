@@ -49,13 +49,18 @@ class Lexicon:
     held_out: Array
 
     @classmethod
-    def learn(cls, src: Words, tgt: Words) -> Self:
-        """Learn from pairs in strictly ascending order of fingerprint."""
+    def learn(cls, src: Words, tgt: Words, needs_two_pairs: bool = False) -> Self:
+        """Learn from pairs in strictly ascending order of fingerprint.
+
+        With `needs_two_pairs`, no pair vouches for itself in `strongest_links`.
+        """
         stems = np.sort(np.concatenate([src.stem, tgt.stem, ~np.zeros(1, np.uint64)]))
         stems = stems[opens_run(stems)]
         ids = [find(stems, words.stem) for words in (src, tgt)]
         lines = [np.bincount(side, minlength=len(stems)) for side in ids]
-        keys, levels, held_out = align(src, tgt, lines[0][ids[0]], lines[1][ids[1]])
+        keys, levels, held_out = align(
+            src, tgt, lines[0][ids[0]], lines[1][ids[1]], needs_two_pairs
+        )
         counts = np.zeros((2, 3, len(stems)), np.int32)
         for side, copied in enumerate(src.shared_with(tgt)):
             for column, values in enumerate((None, copied, held_out[side] * ~copied)):
