@@ -5,6 +5,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 enum { MARK = 6, UPPER = 8, SYLLABLE = 9, IDEOGRAPH = 11 }; /* characters.Kind */
 enum { WINDOW = 64, TRIGRAM_BITS = 17, OVERLAP_BITS = 10, WORD_BINS = 32, MOST_ARGUMENTS = 8 };
@@ -61,8 +62,8 @@ static int64_t *new_set(const int64_t *sizes, int64_t lines, uint64_t *mask) {
 static int64_t characters(Py_buffer *in) {
     const uint8_t *at = in[0].buf, *end = at + in[0].len;
     const uint32_t *table = in[1].buf;
-    uint32_t *restrict codes = in[2].buf, *restrict folded = in[4].buf;
-    uint8_t *restrict kinds = in[3].buf;
+    uint32_t *__restrict codes = in[2].buf, *__restrict folded = in[4].buf;
+    uint8_t *__restrict kinds = in[3].buf;
     static const uint32_t lowest[] = {0, 0x80, 0x800, 0x10000};
     int64_t count = 0;
     for (; at < end; count++) {
