@@ -15,7 +15,7 @@ from measuring import argument_parser
 import corpusclean as cc
 from corpusclean.formats.markup.tmx import every_segment
 
-QUOTES = ("«»", "»«", "“”", "„“", "”„", "„”", "‘’", "‚‘", "‹›", "›‹", "「」", ("«\xa0", "\xa0»"))
+QUOTES = ("«»", "»«", "“”", "„“", "””", "„”", "‘’", "‚‘", "‹›", "›‹", "「」", ("«\xa0", "\xa0»"))
 FIXERS = ("mojibake", "entities", "nfc", "punctuation", "subword_marks", "detokenize")
 
 
