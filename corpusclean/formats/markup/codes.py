@@ -58,6 +58,8 @@ def code_of(element: Any, tag: str, definitions: Definitions) -> Code:
         return Code(is_break=True)
     if tag not in SINGLE:
         return Code(name="" if tag in ("ept", "ex", "ec") else "pair")
+    if re.match(r"(?i)<(\w+:)?non?-?break\w*-?hyphen", native):
+        return Code("-")
     if _ENTITY.fullmatch(native):
         return Code(html.unescape(native))
     if not len(element) and _TEXT.fullmatch(native):

@@ -142,12 +142,3 @@ def _plural_forms(header: str) -> tuple[int, int]:
 
 
 open_reader, every_segment = PoReader, PoReader.every_segment
-
-
-_open_reader = open_reader
-
-
-def open_reader(*arguments: object, **named: object) -> object:  # type: ignore  # noqa: F811
-    from corpusclean.formats.markup.resolving import also_from_files
-
-    return also_from_files("po", _open_reader)(*arguments, **named)

@@ -348,12 +348,3 @@ def _kept_units(layout: TmxLayout, kept: Batch) -> bytes:
 
 
 open_reader, open_writer = TmxReader, TmxWriter.for_reader
-
-
-_open_reader = open_reader
-
-
-def open_reader(*arguments: object, **named: object) -> object:  # type: ignore  # noqa: F811
-    from corpusclean.formats.markup.resolving import also_from_files
-
-    return also_from_files("tmx", _open_reader)(*arguments, **named)

@@ -165,12 +165,3 @@ def open_reader(spec: InputSpec, peeking: bool = False) -> SegmentReader:
             "give the other side's file too, and no --format"
         )
     return XmlReader(spec, peeking)
-
-
-_open_reader = open_reader
-
-
-def open_reader(*arguments: object, **named: object) -> object:  # type: ignore  # noqa: F811
-    from corpusclean.formats.markup.resolving import also_from_files
-
-    return also_from_files("wmt", _open_reader)(*arguments, **named)

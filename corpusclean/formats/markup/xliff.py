@@ -134,12 +134,3 @@ def _with_phrase_codes(side: Any) -> Any:
 
 
 open_reader, every_segment = XliffReader, XliffReader.every_segment
-
-
-_open_reader = open_reader
-
-
-def open_reader(*arguments: object, **named: object) -> object:  # type: ignore  # noqa: F811
-    from corpusclean.formats.markup.resolving import also_from_files
-
-    return also_from_files("xliff", _open_reader)(*arguments, **named)

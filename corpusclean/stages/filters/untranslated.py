@@ -29,7 +29,9 @@ class Untranslated(Filter):
 
     needs_two_sides = True
     limits: ClassVar = {"untranslated": "max_copied"}
-    advice: ClassVar = {"untranslated": "the sides may be the same text, or one may repeat the other"}
+    advice: ClassVar = {
+        "untranslated": "the sides may be the same text, or one may repeat the other"
+    }
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
         # Equal words have equal sizes and initials, which rules out most pairs in bulk.

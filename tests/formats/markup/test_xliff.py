@@ -94,6 +94,7 @@ def xliff_2(source, data=""):
         ('have <ph equiv="INTERPOLATION" disp="{{ n }}"/>.', "have {{ n }}.", False),
         ('<ph dataRef="n" disp="[Name]"/> or <ph>%1$s</ph>', "{0} or %1$s", False),
         ('<ph>&lt;mq:rxt displaytext="x" val="{a}" /></ph><ph>&amp;amp;</ph>b', "{a}&b", False),
+        ("e<ph>&lt;w:noBreakHyphen/></ph>mail", "e-mail", False),
         ('a<cp hex="00E9"/> {1}', "aé {1}", False),
     ],
 )
