@@ -42,14 +42,6 @@ class Bitmap:
         at += groups.take(at >> 3)
         return at
 
-    def position_of(self, number: int) -> int:
-        """Where the bit is that has `number` set bits before it."""
-        word = int(self._running_counts.searchsorted(number, "right"))
-        bits = int(self._words[word])
-        for _ in range(int(self._running_counts[word]) - 1 - number):
-            bits ^= 1 << bits.bit_length() - 1
-        return word * 64 + bits.bit_length() - 1
-
     def doubled(self) -> Bitmap:
         """The set bits that follow a set bit."""
         before = self._words << np.uint64(1)

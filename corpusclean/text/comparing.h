@@ -29,30 +29,51 @@ static Size escape_size(const Byte *at, const Byte *end) {
     return 0;
 }
 
+/* Copies ASCII letters and spaces, in lower case. It reads and writes up to a vector too far. */
+static inline Byte *copy_small(Byte *out, const Byte *at, const Byte *stop) {
+    Size done = 0;
+    do {
+        Vector bytes;
+        memcpy(&bytes, at + done, WIDTH);
+        bytes = OR(bytes, EVERY(32));
+        memcpy(out + done, &bytes, WIDTH);
+    } while ((done += WIDTH) < stop - at);
+    return out + (stop - at);
+}
+
+/* Folds up to 64 bytes of ASCII, of which only those between the words need looking up. */
+static inline const Byte *fold_ascii(const Byte *start, const Fold *folds, Byte **out) {
+    uint64_t stops = 0, plain = 0;
+    Byte kept = folds[' '].text[0] == ' ' ? ' ' : 'a';
+    for (int i = 0; i < 64; i += WIDTH) {
+        Vector bytes = load(start + i, start + 64);
+        stops |= top_bits(OR(bytes, IS(bytes, '&'))) << i;
+        plain |= top_bits(OR(BETWEEN(OR(bytes, EVERY(32)), 'a', 'z'), IS(bytes, kept))) << i;
+    }
+    const Byte *at = start, *stop = start + (stops ? trailing_zeros(stops) : 64);
+    for (uint64_t others = ~plain & ~stops & (stops - 1); others; others &= others - 1) {
+        const Byte *other = start + trailing_zeros(others);
+        Byte *next = copy_small(*out, at, other);
+        *next = folds[*other].text[0];
+        *out = next + folds[*other].size, at = other + 1;
+    }
+    *out = copy_small(*out, at, stop);
+    return stop;
+}
+
 /* Each line folded; or emptied, if that cannot be done a character at a time. */
 static PyObject *fold(Call *call) {
     Py_buffer data = call->buffers[0], table = call->buffers[1];
     const Fold *folds = table.buf;
     Size known = table.len / sizeof(Fold), skipped;
     if (known < 128) return misfit();
-    Byte ascii[128], sizes[128];
-    for (int code = 0; code < 128; code++)
-        ascii[code] = folds[code].text[0], sizes[code] = folds[code].size;
     Byte *first = room(call, MOST_GROWTH * data.len + sizeof(Fold)), *out = first;
     if (!first) return NULL;
     const Byte *at = data.buf, *end = at + data.len;
     const Fold *const any_ascii = &folds['a'], *last = any_ascii;
     while (at < end) {
-        if (end - at >= WIDTH && (at[0] | at[1]) < 0x80 && at[0] != '&') {
-            /* A run of ASCII, with no branch on which of it counts. */
-            Vector bytes = load(at, end);
-            Size size = clear_lanes(OR(bytes, IS(bytes, '&')));
-            Byte run[WIDTH];
-            bytes = AND(bytes, first_lanes(size));
-            memcpy(run, &bytes, WIDTH);
-            for (int i = 0; i < WIDTH; i++) *out = ascii[run[i]], out += sizes[run[i]];
-            at += size;
-            last = any_ascii;
+        if (end - at >= 64 + WIDTH && (at[0] | at[1] | at[2]) < 0x80 && at[0] != '&') {
+            at = fold_ascii(at, folds, &out), last = any_ascii;
             continue;
         }
         const Byte *character = at;

@@ -31,8 +31,8 @@ def code_points(text: str) -> Array:
 
 
 class Folding:
-    """`becomes` gives up to `most` characters for one. It must drop NUL and `&`, and leave at
-    most one ASCII character of another.
+    """`becomes` gives up to `most` characters for one. It must drop NUL and `&`, keep ASCII
+    letters, and leave at most one byte of any other ASCII character.
 
     The tables are filled in as characters are met, since a corpus uses few of them.
     """

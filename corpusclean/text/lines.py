@@ -39,11 +39,11 @@ class Survey(NamedTuple):
 class Block:
     """A buffer of LF-terminated lines, which remembers what has been measured on it."""
 
-    def __init__(self, data: bytes, ends: Ints | None = None) -> None:
+    def __init__(self, data: bytes, ends: Ints | None = None, count: int | None = None) -> None:
         self.data = data
         self.bytes = np.frombuffer(data, np.uint8)
         self.memo: dict[object, Any] = {}
-        self._ends = ends
+        self._ends, self._count = ends, count if ends is None else len(ends)
 
     @classmethod
     def of_texts(cls, texts: Sequence[str]) -> Block:
@@ -78,7 +78,7 @@ class Block:
     def survey(self) -> Survey | None:
         if not compiled.scan:
             return None
-        count = count_lines(self.data) if self._ends is None else len(self._ends)
+        count = count_lines(self.data) if self._count is None else self._count
         types = np.int64, np.int64, np.float64, np.int8, np.bool_, np.bool_, np.bool_
         columns: list[Array] = [np.empty(count, dtype) for dtype in types]
         compiled.scan.survey(self.data, kinds(PYTHON_SPACES), *columns)
@@ -148,7 +148,7 @@ def size_of_lines(data: bytes | bytearray | memoryview, count: int) -> int:
     """How many bytes the first `count` lines take. There must be that many."""
     if compiled.scan:
         return int(compiled.scan.size_of_lines(data, count))
-    return Bitmap.of(np.frombuffer(data, np.uint8) == LF).position_of(count - 1) + 1 if count else 0
+    return int(line_ends(np.frombuffer(data, np.uint8))[count - 1]) + 1 if count else 0
 
 
 def line_ends(array: Array) -> Ints:

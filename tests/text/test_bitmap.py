@@ -12,6 +12,5 @@ def test_agrees_with_plain_arrays(size, density):
 
     assert bitmap.count() == len(positions)
     assert bitmap.positions().tolist() == positions
-    assert [bitmap.position_of(number) for number in range(len(positions))] == positions
     assert bitmap.counts_before(np.arange(size + 1)).tolist() == [0, *np.cumsum(marked)]
     assert bitmap.doubled().positions().tolist() == [at for at in positions if at - 1 in positions]
