@@ -18,7 +18,7 @@ from corpusclean.formats.tables.records import members
 from corpusclean.inputs.corpus import open_pipes
 from corpusclean.inputs.every_record import every_record
 from corpusclean.inputs.look.sample import holds_json
-from corpusclean.inputs.paths import grouped
+from corpusclean.inputs.paths import grouped, language_in_name
 from corpusclean.leaks.index import Numbered, is_standing
 from corpusclean.text.lines import Block, Ints, Lines
 from corpusclean.text.scans import AnyOf, invalid_lines
@@ -36,7 +36,7 @@ def texts_in(path: str) -> Iterator[Numbered]:
     _held_open = open_pipes([path])
     for file in grouped([[path]], (None, None), mono=False)[0]:
         kind = format_of(file) or markup_in(file)
-        if not kind and holds_json(InputSpec("jsonl", (file,))):
+        if not (kind or language_in_name(file)) and holds_json(InputSpec("jsonl", (file,))):
             kind = "jsonl"
         if not kind or kind == "tsv":
             yield from _of_lines(file)

@@ -33,7 +33,11 @@ def with_text_alone(turns: list[Turn]) -> list[Turn]:
 
 
 def texts_of_packed(others: str) -> list[str]:
-    return [turn["content"] for turn in with_text_alone(list(filter(None, json.loads(others))))]
+    """A turn's content may also be a list of parts, or null."""
+    contents = [turn["content"] for turn in json.loads(others) if turn]
+    parts = [part for item in contents for part in (item if isinstance(item, list) else [item])]
+    texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
+    return [text for text in texts if isinstance(text, str)]
 
 
 def text_of_packed(others: str) -> str:

@@ -151,6 +151,14 @@ def test_every_turn_counts_but_an_example_that_all_chats_have():
     assert matches["both"].tolist() == [NO_MATCH, NO_MATCH, 7, 8]
 
 
+def test_every_text_of_a_turn_in_parts_counts():
+    parts = [{"type": "text", "text": "Look"}, {"type": "image"}, {"type": "text", "text": BRIDGE}]
+    assert dict(index_of([BRIDGE]).matches(chats([None], [parts])))["both"].tolist() == [
+        NO_MATCH,
+        0,
+    ]
+
+
 @pytest.mark.parametrize("language", ["en", "ar", "am", "hi", "ja", "km", "th", "zh"])
 def test_real_sentences_are_found_inside_lines_and_others_are_not(shared_data, language):
     with gzip.open(shared_data / "ntrex" / f"ntrex.{language}.gz", "rt") as file:

@@ -93,6 +93,7 @@ def test_the_sentences_of_a_paragraph_count_but_not_its_fragments(
     [
         ("t.de.sgm", '<doc>\n<seg id="1">eins &amp; zwei</seg>\n<seg>drei</seg>'),
         ("t.txt", '{"de": "eins zwei"}\n{"de": "drei"}\n'),
+        ("t.de", '{"src": "eins "zwei""}\n{"src": "drei"}\n'),
         ("t.json", '{\n "de": ["eins zwei",\n "drei"]\n}'),
         ("t.csv", 'eins zwei\n"drei"\n'),
         ("t.po", '#, fuzzy\nmsgid "eins, zwei"\nmsgstr "drei"\n'),
