@@ -33,14 +33,15 @@ def language_for(tag: str | None) -> Language | None:
         return None
 
 
-def is_sentence(text: str) -> bool:
-    """Whether a line is prose and long enough to identify; not a term, an id or code."""
+def is_long(text: str) -> bool:
+    """Whether a line is long enough to identify."""
+    return len(text[:_JUDGED_CHARACTERS].encode(errors="replace")) >= _SENTENCE_BYTES
+
+
+def _is_prose(text: str) -> bool:
+    """As opposed to a term, an id or code. The scripts without spaces come after Sinhala's."""
     text = text[:_JUDGED_CHARACTERS]
-    return (
-        len(text.encode(errors="replace")) >= _SENTENCE_BYTES
-        and (text.count(" ") > 2 or max(text) > "\u0dff")  # the scripts without spaces come later
-        and not _NOT_PROSE.search(text)
-    )
+    return (text.count(" ") > 2 or max(text) > "\u0dff") and not _NOT_PROSE.search(text)
 
 
 def language_in(text: str) -> str:
@@ -66,7 +67,10 @@ class Side(NamedTuple):
                 passages.append(started)
                 started = ""
         passages = passages[:: len(passages) // _MOST_JUDGED + 1] or [started]
-        sentences = list(filter(is_sentence, lines[:: len(lines) // _MOST_JUDGED + 1]))
+        long = list(filter(is_long, lines[:: len(lines) // _MOST_JUDGED + 1]))
+        sentences = list(filter(_is_prose, long))
+        if 3 * len(sentences) < 2 * len(long):  # code has comments
+            sentences = []
         return cls(sentences, Counter(map(language_in, passages)))
 
     def share(self, language: Language | None) -> float:

@@ -289,3 +289,49 @@ def test_two_good_files_load_no_slow_library():
 def test_another_encoding_is_advised_only_where_it_would_help(german, advice):
     corpus = Corpus(write("a.de", german), write("a.en", "a\nb\nc\n"), Input(), (None, None))
     assert corpus.encoding_advice.rpartition(": ")[2] == advice
+
+
+@pytest.mark.parametrize(
+    ("texts", "languages"),
+    [
+        (
+            [(f"{n} 17 {n * n} 4 " * (1 + n % 7), f"9 {n} 12 " * (1 + n % 5)) for n in range(300)],
+            EN_DE,
+        ),
+        ([(f"term{n}", f"Wort{n * 7}" * (1 + n % 4)) for n in range(300)], EN_DE),
+        (
+            list(zip(*[Path(__file__).read_text().split("\n")[k:] for k in (0, 5)], strict=False)),
+            ("pl", "cs"),
+        ),
+        ([(row["en"], row["de"]) for row in rows(300)], ("en", "gsw")),
+        ([(row["en"], row["fr"]) for row in rows(300)], ("old", "new")),
+        ([(row["en"], row["en"].replace("the", "di")) for row in rows(300)], ("en", "pcm")),
+        ([(row["en"], row["en"]) for row in rows(300)], EN_DE),
+        (
+            [
+                (
+                    "It is raining hard today, so I will stay at home.",
+                    "aaj bahut baarish ho rahi hai isliye main ghar par rahunga",
+                ),
+                (
+                    "Where did you put the keys last night?",
+                    "tumne kal raat chaabiyan kahan rakhi thi",
+                ),
+                ("My sister works in a hospital.", "meri behen ek aspataal mein kaam karti hai"),
+            ],
+            ("en", "hi"),
+        ),
+    ],
+    ids=["ids", "words", "code", "dialect", "no language", "creole", "copies", "romanised"],
+)
+def test_what_no_identifier_knows_goes_on_working(texts, languages):
+    files = [write(f"a.{side}", "".join(f"{p[side]}\n" for p in texts)) for side in (0, 1)]
+    assert len(pairs(Corpus(*files, Input(), languages))) == len(texts)
+
+
+def test_no_real_corpus_is_stopped(shared_data):
+    for path in (shared_data / "labelled").glob("v3/*"):
+        assert Corpus(path, None, Input(), ("en", path.name[3:5])).layout.table.sides == (0, 1)
+    english = shared_data / "ntrex" / "ntrex.en.gz"
+    for path in english.parent.glob("*.gz"):
+        assert Corpus(english, path, Input(), (None, None)).languages == ("en", path.name[6:8])

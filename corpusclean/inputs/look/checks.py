@@ -11,16 +11,18 @@ from corpusclean.formats.chunk import OTHER_PAIR
 from corpusclean.formats.spec import InputSpec, Languages
 from corpusclean.inputs.look.lengths import are_unrelated
 from corpusclean.inputs.look.stops import AS_NAMED, NotParallel, SwappedSides, WrongLanguages
-from corpusclean.language.sides import Side, is_sentence, language_for, language_in, misplaced
+from corpusclean.language.identification import Language
+from corpusclean.language.sides import Side, is_long, language_for, language_in, misplaced
 from corpusclean.language.tags import english_name
 
 # A few lines may be the bad ones of a good corpus. A guess has less in its favour than a name has.
 _FEWEST_FOR_GUESS, _FEWEST_FOR_NAME = 3, 10
 _FEWEST_UNRELATED = 200  # rows, for sides that are named
 
-# Further down, every 16th pair is probed, and ever fewer from row 4,096 on, down to every 2,048th.
-_PROBES_PER_DOUBLING, _SHORTEST_STEP, _LONGEST_STEP = 128, 16, 2048
+# Further down, every 8th pair is probed, and ever fewer from row 2,048 on, down to every 2,048th.
+_PROBES_PER_DOUBLING, _SHORTEST_STEP, _LONGEST_STEP = 128, 8, 2048
 _PROBES_IN_STRETCH = 16  # so many in a row are no noise, even where half of a crawl is wrong
+_PROBES_PER_GLANCE = 8  # while all is well, only one of so many is identified
 
 
 def checked(spec: InputSpec, src: Sequence[str], tgt: Sequence[str]) -> InputSpec:
@@ -126,7 +128,9 @@ def probes_of(kept: Batch) -> list[Probe]:
         step = min(max(step, _SHORTEST_STEP), _LONGEST_STEP)
         rows += [position - ledger.start] * (position % step == 0)
         position += step - position % step
-    at = np.array(rows, np.int64)
+    if not rows:
+        return []
+    at = np.array(rows)
     at = at[ledger.kept()[at]]
     for excused in ledger.marks.get(OTHER_PAIR), ledger.fixed.get("swap"):
         at = at if excused is None else at[~excused[at]]
@@ -147,19 +151,26 @@ class SideWatch:
         tags = spec.checked_languages if agree and spec.checks_sides else (None, None)
         self._languages = [language_for(tag) for tag in tags]
         self._misfits: list[list[Probe]] = [[], []]  # for each side, since its last good line
+        self._waited = 0
 
     def add(self, probes: Sequence[Probe]) -> None:
         for probe in probes:
-            for text, language, misfits in zip(
-                probe.pair, self._languages, self._misfits, strict=True
-            ):
-                if not language or probe.pair[0] == probe.pair[1] or not is_sentence(text):
-                    continue
-                misfits.append(probe)
-                if language_in(text) in language.lookalikes:
-                    misfits.clear()
-                elif len(misfits) == _PROBES_IN_STRETCH:
-                    first = misfits[0]
-                    where = f"{first.file or _where(self._spec)}, from about line {first.line} on"
-                    _check_languages(self._spec, [m.pair for m in misfits], where, is_guess=False)
-                    misfits.clear()
+            self._waited += 1
+            is_due = self._waited >= _PROBES_PER_GLANCE or any(self._misfits)
+            if is_due and probe.pair[0] != probe.pair[1]:
+                for side in zip(probe.pair, self._languages, self._misfits, strict=True):
+                    self._judge(probe, *side)
+
+    def _judge(
+        self, probe: Probe, text: str, language: Language | None, misfits: list[Probe]
+    ) -> None:
+        if not (language and is_long(text)):
+            return
+        self._waited = 0
+        misfits.append(probe)
+        if language_in(text) in language.lookalikes:
+            misfits.clear()
+        elif len(misfits) == _PROBES_IN_STRETCH:
+            where = f"{probe.file or _where(self._spec)}, around line {misfits[0].line}"
+            _check_languages(self._spec, [misfit.pair for misfit in misfits], where, is_guess=False)
+            misfits.clear()

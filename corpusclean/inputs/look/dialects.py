@@ -41,7 +41,7 @@ def resolve(spec: InputSpec) -> InputSpec:
         return with_table(spec, rows, fast_align.FastAlignLayout, separator=separator)
     separator, may_be_quoted = stated or "\t", False
     if can_be_quoted and not spec.options.format:
-        start = opening(spec, SAMPLE_BYTES)
+        start = opening(spec)
         start = start + b"\n" if len(start) < SAMPLE_BYTES - 3 else start[: start.rfind(b"\n") + 1]
         start = with_tabs(start, separator)
         quotes = Quotes.of(start)
@@ -105,8 +105,10 @@ def _as_csv(spec: InputSpec, delimiter: str) -> InputSpec:
 def csv_rows(spec: InputSpec, delimiter: str) -> tuple[dict[str, object], list[list[str]], bool]:
     """The dialect as a `CsvLayout` has it, the first rows, and whether a `sep=` line is there."""
     # CR alone ends the rows where Excel for Mac has saved them.
-    ends = re.findall(rb"\r+\n?|\n", b"".join(opening(spec).split(b'"')[::2]))
-    ends_with_cr = 2 * sum(end.endswith(b"\r") for end in ends) > len(ends)
+    bare = (
+        b"".join(opening(spec).split(b'"')[::2]).replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n")
+    )
+    ends_with_cr = bare.count(b"\r") > bare.count(b"\n")
     lines = head(spec, with_lf if ends_with_cr else None)
     declared = _DELIMITER_LINE.match(lines.data)
     dialect = _dialect(lines, delimiter or (declared[1].decode() if declared else _DELIMITERS))

@@ -11,7 +11,6 @@ from corpusclean.files.streams import first_bytes
 from corpusclean.formats.spec import SAMPLE_BYTES, SAMPLE_ROWS, InputSpec
 from corpusclean.formats.tables.converted import Conversion, converted_lines
 
-_OPENING_BYTES = 1 << 16
 _JSON_OPENING = re.compile(rb'\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.){0,200}"\s*:\s*["\[{\dtfn-]')
 
 
@@ -26,9 +25,11 @@ def head_texts(path: str, encoding: str) -> list[str]:
     return [line.strip() for line in data.decode("utf-8-sig", "replace").split("\n")[:-1]]
 
 
-def opening(spec: InputSpec, size: int = _OPENING_BYTES) -> bytes:
+def opening(spec: InputSpec) -> bytes:
     """The first bytes, where it is not yet known what ends a row."""
-    return first_bytes(spec.files[0], size, spec.options.encodings[0]).removeprefix(BOM_UTF8)
+    return first_bytes(spec.files[0], SAMPLE_BYTES, spec.options.encodings[0]).removeprefix(
+        BOM_UTF8
+    )
 
 
 def holds_json(spec: InputSpec) -> bool:
@@ -61,10 +62,11 @@ def with_encoding_checked(spec: InputSpec) -> InputSpec:
 
 def _lines_beyond_ascii(path: str) -> tuple[int, int]:
     """How many are valid UTF-8, and how many are not."""
-    data = first_bytes(path, _OPENING_BYTES)
-    if data.isascii() or 0 in data[:200]:  # UTF-16 has a message of its own
+    with closing(LineReader(path, diagnose=False, peeking=True)) as reader:
+        raw = reader.peek(SAMPLE_ROWS, SAMPLE_BYTES)
+    if 0 in raw.data[:200]:  # UTF-16 has a message of its own
         return 0, 0
-    lines = data.split(b"\n")[: -1 if len(data) == _OPENING_BYTES else None]
+    lines = [line for at, line in enumerate(raw.data.split(b"\n")) if at not in raw.true_sizes]
     texts = [line.decode(errors="replace") for line in lines if not line.isascii()]
     invalid = sum("\ufffd" in text for text in texts)
     return len(texts) - invalid, invalid
