@@ -155,12 +155,12 @@ def _name_for_outputs(path: str, spec: InputSpec) -> str:
     # What comes of `test.de.sgm` is plain text, and `test.de` tells its side.
     if extension(path).lower() in (".sgm", ".sgml", ".xml") and language_in_name(path):
         return stem + compression
-    # JSON in any form, and under any name, is written as lines.
-    is_misnamed = spec.basis("format") == "content" and format_of(path)
-    if spec.format in ("jsonl", "chat") and (
-        is_misnamed or (spec.basis("dialect") and format_of(path))
-    ):
-        return f"{stem}.jsonl{compression}"
+    # An output's extension says what it holds, though the input's did not.
+    kind, named = "jsonl" if spec.format == "chat" else spec.format, format_of(path)
+    is_misnamed = named != kind and spec.basis("format") != "option"
+    is_converted = kind == "jsonl" and spec.basis("dialect")
+    if named and kind in ("jsonl", "parquet", "tsv") and (is_misnamed or is_converted):
+        return f"{stem}.{kind}{compression}"
     return path
 
 

@@ -190,6 +190,12 @@ def test_sides_that_are_unrelated_stop_but_a_slip_does_not():
             "a.tsv", "".join(f"{one}\t{other}\n" for one, other in zip(en[:60], de, strict=False))
         )
     assert two_files(list(zip(de, en, strict=True)), **UNCHECKED)
+    assert "a.de has 1000, b.en has 999" in cli("a.de", write("b.en", "\n".join(en[1:]))).stderr
+
+
+def test_a_column_of_keys_is_not_indonesian():
+    text = "id\tsource\ttarget\nopen\tBuka berkas\tOpen a file\nquit\tKeluar saja\tJust leave\n"
+    assert opened("a.tsv", text, ("id", "en")).layout.src == ("source",)
 
 
 @pytest.mark.parametrize(

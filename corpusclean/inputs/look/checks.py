@@ -105,11 +105,11 @@ def _check_parallel(
     sides = Side.of(src), Side.of(tgt)
     found = sides[0].language(), sides[1].language()
     if any(found) if is_guess else all(found) and found[0] != found[1]:
-        advice = "Choose the columns with --src-col and --tgt-col; " * is_guess
+        advice = "choose the columns with --src-col and --tgt-col" if is_guess else "try --realign"
         raise NotParallel(
             f"{_where(spec)}: the sides do not translate each other, as their lengths are "
             f"unrelated in the first {len(src):,} rows; {_described(found, (None, None))}. "
-            f"{advice}{AS_NAMED}"
+            f"If it does hold translations, {advice}; {AS_NAMED}"
         )
 
 

@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from corpusclean.errors import InputError, SettingsError
-from corpusclean.formats.chunk import DRAFT, Key
+from corpusclean.formats.chunk import Key
 from corpusclean.formats.spec import ROLE_OPTIONS, Basis, InputSpec, Languages
 from corpusclean.inputs.look import headings
 from corpusclean.inputs.look.content import holds_data, holds_languages, is_spare, is_sparse
@@ -66,9 +66,9 @@ def find_column(column: int | str, keys: Sequence[Key]) -> int | None:
     return int(column) - 1 if str(column).isdecimal() and 1 <= int(column) <= len(keys) else None
 
 
-def find_roles(spec: InputSpec, columns: Sequence[Column]) -> dict[str, int]:
-    """Where the columns are that hold the score, the document, the languages and drafts' marks."""
-    roles, keys = {}, [column.key for column in columns]
+def find_roles(spec: InputSpec, keys: Sequence[Key]) -> dict[str, int]:
+    """Where the columns are that hold the score, the document and the languages."""
+    roles = {}
     for role, name in spec.role_columns.items():
         if (at := find_column(name, keys)) is None:
             raise InputError(
@@ -76,10 +76,13 @@ def find_roles(spec: InputSpec, columns: Sequence[Column]) -> dict[str, int]:
                 f"{ROLE_OPTIONS[role]} names. {_listed(keys)}"
             )
         roles[role] = at
-    at = None if "fuzzy" in spec.options.without else find_column("fuzzy", keys)
-    if at is not None and set(map(plain, columns[at].cells)) <= _BOOLEANS:
-        roles[DRAFT] = at
     return roles
+
+
+def marks_drafts(spec: InputSpec, column: Column) -> bool:
+    """A column of this name may also hold how well a memory matched."""
+    is_named = plain(column.name) == "fuzzy" and "fuzzy" not in spec.options.without
+    return is_named and set(map(plain, column.cells)) <= _BOOLEANS
 
 
 def choose_sides(spec: InputSpec, columns: Sequence[Column], taken: Collection[int]) -> Choice:
@@ -98,6 +101,8 @@ def choose_sides(spec: InputSpec, columns: Sequence[Column], taken: Collection[i
     labels = label_columns({at: columns[at].cells for at in worded})
     labels = {at for at in labels if not _is_language(columns[at])}
     text = [at for at in worded if at not in labels]
+    if len(others := [at for at in text if not _holds_keys(columns[at])]) > 1:
+        text = others
     trusted = sorted({*text, *(at for at in free if len(text) < 2 and _is_language(columns[at]))})
     if chosen := by_name(keys, text, spec.languages) or by_name(keys, trusted, spec.languages):
         _check_no_rival(spec, columns, chosen, text)
@@ -143,6 +148,11 @@ def _is_language(column: Column) -> bool:
     return headings.is_surely_language(column.name)
 
 
+def _holds_keys(column: Column) -> bool:
+    """Such as `menu_open` under `id`, which then is not Indonesian."""
+    return plain(column.name) in ("id", "key") and not any(" " in cell for cell in column.cells)
+
+
 def _check_no_rival(
     spec: InputSpec, columns: Sequence[Column], chosen: tuple[int, int], text: list[int]
 ) -> None:
@@ -150,7 +160,8 @@ def _check_no_rival(
     src, tgt = (columns[at] for at in chosen)
     for at in text if plain(tgt.name).startswith("translat") else ():
         likeness = Likeness.of(src.cells, columns[at].cells)
-        if headings.is_reference(columns[at].name) and _is_plausible(likeness):
+        is_rival = likeness.are_alike_in_size and not likeness.is_below(0.6)
+        if headings.is_reference(columns[at].name) and is_rival:
             problem = f"{tgt.name!r} and {columns[at].name!r} have an equal claim to be the target"
             raise _ambiguous(spec, [column.key for column in columns], problem)
 
@@ -165,10 +176,6 @@ def _likely_sides(columns: Sequence[Column], text: list[int]) -> list[int]:
         if len(others := [at for at in text if at not in unlikely]) > 1:
             text = others
     return text
-
-
-def _is_plausible(likeness: Likeness) -> bool:
-    return likeness.are_alike_in_size and not likeness.is_below(0.6)
 
 
 def _by_content(
@@ -188,12 +195,10 @@ def _by_content(
         pairs = sorted({(min(pair), max(pair)) for pair in found if pair[0] != pair[1]})
     if len(pairs) > 1 and len({at for pair in pairs for at in pair}) <= _MOST_COMPARED:
         found_by = {pair: Likeness.of(*(columns[at].cells for at in pair)) for pair in pairs}
-        pairs = [pair for pair in pairs if _is_plausible(found_by[pair])]
+        pairs = [pair for pair in pairs if found_by[pair].are_alike_in_size]
         best = max((found_by[pair].correlation or 0 for pair in pairs), default=0)
-        # Three translations differ in how well they match, but not by this much.
-        pairs = [
-            p for p in pairs if not (best > 0.7 and found_by[p].is_below(min(best, 0.8) - 0.1))
-        ]
+        # Translations differ in how well they match, but not by this much.
+        pairs = [pair for pair in pairs if not found_by[pair].is_below(min(best - 0.2, 0.65))]
     if len(pairs) != 1:
         keys = [column.key for column in columns]
         held = ((at, language_of_side(columns[at].cells)) for at in text[:_MOST_COMPARED])
@@ -221,11 +226,12 @@ def _oriented(
     if any(spec.languages) and spec.checks_sides:
         sides = [Side.of(columns[at].cells) for at in pair]
         languages = list(map(language_for, spec.languages))
-        if misplaced(sides, languages) + (min(side.passages.total() for side in sides) > 2) > 1:
+        needed = 1 if min(side.passages.total() for side in sides) > 2 else 2
+        if misplaced(sides, languages) >= needed:
             return Choice(tgt, src, "content")
         words = re.split(r"[-_.]", os.path.basename(spec.name))
         is_backwards = any(_are_opposite(both, spec.languages) for both in pairwise(words))
-        if is_backwards and not columns[src].key and not misplaced(sides, languages[::-1]):
+        if is_backwards and not columns[src].key and misplaced(sides, languages[::-1]) < needed:
             problem = (
                 f"its name puts {spec.languages[1]} first, and its text does not show the order"
             )

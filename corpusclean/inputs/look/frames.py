@@ -12,7 +12,7 @@ from corpusclean.formats.input import Input
 from corpusclean.formats.spec import SAMPLE_ROWS, InputSpec, Languages
 from corpusclean.formats.tables.nested import NestedLayout
 from corpusclean.inputs.frames.base import Frame
-from corpusclean.inputs.look.columns import Column, find_column, find_roles
+from corpusclean.inputs.look.columns import find_column, find_roles
 from corpusclean.inputs.look.keys import lists_of_pairs, with_records
 from corpusclean.language.tags import language_of
 
@@ -56,7 +56,7 @@ def _with_one_side(
     spec: InputSpec, name: str | None, declared: dict[Key, bool], blank: NestedLayout
 ) -> InputSpec:
     keys = list(declared)
-    roles = {r: keys[at] for r, at in find_roles(spec, [Column(key, ()) for key in keys]).items()}
+    roles = {role: keys[at] for role, at in find_roles(spec, keys).items()}
     found = [key for key in keys if declared[key] and key not in roles.values()]
     if name is not None:
         found = [] if (at := find_column(name, keys)) is None else [keys[at]]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from corpusclean.errors import InputError
-from corpusclean.formats.chunk import Key
+from corpusclean.formats.chunk import DRAFT, Key
 from corpusclean.formats.spec import SAMPLE_ROWS, InputSpec, keys_for
 from corpusclean.formats.tables.cells import CellsLayout, Table
 from corpusclean.inputs.look import headings
@@ -18,6 +18,7 @@ from corpusclean.inputs.look.columns import (
     choose_sides,
     find_column,
     find_roles,
+    marks_drafts,
     missing_columns,
     with_sides,
 )
@@ -54,7 +55,9 @@ def with_table(spec: InputSpec, head: Head, layout: type[CellsLayout], **dialect
         first = next(row for row in head if _filled(row) and len(row) == width)
         raise missing_columns(spec, [(cell,) for cell in first])
     columns = list(map(Column, keys, _columns(head[header_lines:SAMPLE_ROWS], len(keys))))
-    roles = find_roles(spec, columns)
+    roles = find_roles(spec, keys)
+    for at in (at for at, column in enumerate(columns) if marks_drafts(spec, column)):
+        roles[DRAFT] = at
     src, tgt, _ = choice = choose_sides(spec, columns, roles.values())
     note = f"the source is column {src + 1} and the target column {tgt + 1}"
     if header:

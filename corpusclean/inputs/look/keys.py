@@ -5,19 +5,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from corpusclean.formats.chunk import Key, Record, value_at
+from corpusclean.formats.chunk import DRAFT, Key, Record, value_at
 from corpusclean.formats.spec import SAMPLE_ROWS, InputSpec, keys_for
 from corpusclean.formats.tables.nested import NestedLayout
 from corpusclean.formats.tables.records import as_text, members
 from corpusclean.formats.tables.shapes import CHAT_EXTRAS, TRANSLATION, Chat, Shape, Translations
 from corpusclean.inputs.look.checks import checked
 from corpusclean.inputs.look.columns import (
+    MAX_COLUMNS,
     Column,
     by_name,
     check_width,
     choose_sides,
     find_column,
     find_roles,
+    marks_drafts,
     with_sides,
 )
 from corpusclean.inputs.look.content import holds_data, is_spare
@@ -42,9 +44,11 @@ def with_records(
     is_text = _text_keys(spec, records, declared)
     keys = list(is_text)
     check_width(spec, len({key[0] for key in keys}))
-    fuzzy = [as_text(record.get("fuzzy")) for record in records]
-    roles = {r: keys[at] for r, at in find_roles(spec, [Column(k, fuzzy) for k in keys]).items()}
-    columns = _columns(records, [key for key in keys if is_text[key]])
+    roles = {role: keys[at] for role, at in find_roles(spec, keys).items()}
+    for key in (key for key in keys if key[-1].lower() == "fuzzy"):
+        if marks_drafts(spec, Column(key, [as_text(value_at(record, key)) for record in records])):
+            roles[DRAFT] = key
+    columns = _columns(records, [key for key in keys if is_text[key]][:MAX_COLUMNS])
     in_translation = [c for c in columns if c.key[0] == TRANSLATION and len(c.key) > 1]
     shape, varies = shape_of(spec, records, [column.name for column in columns], roles)
     blank = replace(blank, has_names=True, roles=roles)

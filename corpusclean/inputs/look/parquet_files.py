@@ -49,10 +49,10 @@ def _head(spec: InputSpec, pairs_under: str | None) -> Any:
 
 
 def _records(rows: Any) -> list[Record]:
-    """The fields that may hold a side. Bytes that are not UTF-8 tell nothing."""
+    """The fields that may hold a side, or mark a draft. Bytes that are not UTF-8 tell nothing."""
     records: list[Record] = [{} for _ in range(len(rows))]
     for field in rows.schema:
-        if arrow.is_text(field.type) or pa.types.is_nested(field.type):
+        if arrow.is_text(field.type) or pa.types.is_nested(field.type) or field.name == "fuzzy":
             with suppress(InputError):
                 values = arrow.records_of(rows.select([field.name]))
                 for record, value in zip(records, values, strict=True):

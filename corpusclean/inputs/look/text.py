@@ -3,17 +3,19 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 
 from corpusclean.errors import InputError, SettingsError
-from corpusclean.files.streams import first_bytes
+from corpusclean.files.line_reader import LineReader
+from corpusclean.files.streams import first_bytes, is_stream
 from corpusclean.formats.catalog import format_of
 from corpusclean.formats.spec import ROLE_OPTIONS, InputSpec, keys_for
 from corpusclean.formats.text import MonoLayout, TalksLayout, TextLayout
 from corpusclean.inputs.look.checks import checked
 from corpusclean.inputs.look.content import holds_data
 from corpusclean.inputs.look.sample import head_texts
-from corpusclean.inputs.look.stops import AS_NAMED, IdsInText, SwappedSides
+from corpusclean.inputs.look.stops import AS_NAMED, IdsInText, NotParallel, SwappedSides
 from corpusclean.inputs.paths import language_in_name
 from corpusclean.language.sides import Side, language_for
 from corpusclean.language.tags import is_well_known, same_language
@@ -69,7 +71,12 @@ def resolve(spec: InputSpec) -> InputSpec:
         src, tgt = tuple(options.src_col.split(".")), tuple(options.tgt_col.split("."))
     has_talks = all(any(line.startswith("<talkid>") for line in side) for side in sides)
     spec = replace(spec, layout=(TalksLayout if has_talks else TextLayout)(src, tgt))
-    spec = checked(spec.holding_sides(), *sides)
+    spec = spec.holding_sides()
+    try:
+        checked(spec, *sides)
+    except NotParallel:
+        if not _differ_in_lines(spec, sides):  # or else the run names that cause, with the counts
+            raise
     if spec.checks_sides and _are_named_backwards(spec):
         languages = spec.languages
         if not any(map(Side.is_in, map(Side.of, sides), map(language_for, languages))):
@@ -80,6 +87,16 @@ def resolve(spec: InputSpec) -> InputSpec:
                 (languages[1], languages[0]),
             )
     return spec
+
+
+def _differ_in_lines(spec: InputSpec, sides: list[list[str]]) -> bool:
+    if any(map(is_stream, spec.files)):  # which can be counted only by the run
+        return abs(sides[0].count("") - sides[1].count("")) > len(sides[0]) // 4
+    counts = set()
+    for path, encoding in zip(spec.files, spec.options.encodings, strict=True):
+        with closing(LineReader(path, encoding)) as lines:
+            counts.add(lines.count_rest()[0])
+    return len(counts) > 1
 
 
 def _without_columns(spec: InputSpec, sides: list[list[str]]) -> InputSpec:
