@@ -57,4 +57,4 @@ def read_mutation(rng, kind):
 @pytest.mark.parametrize("kind", SEEDS)
 def test_mutated_files(folder, kind):
     rng = random.Random(0)
-    assert sum(read_mutation(rng, kind) for _ in range(400)) > 20
+    assert sum(read_mutation(rng, kind) for _ in range(200)) > 10

@@ -54,6 +54,7 @@ def test_endless_layers_of_mojibake_do_not_stall_the_repair():
         "1250 Å²",
         "A IRMÃ—e ela",
         "NÁŠ°",
+        "»ĐÃ ĐI«",
     ],
 )
 def test_sound_text_is_not_taken_for_mojibake(text):
@@ -61,7 +62,7 @@ def test_sound_text_is_not_taken_for_mojibake(text):
 
 
 def test_no_last_letter_is_merged_with_its_quotation_mark():
-    words = "IRMÃ AMANHÃ LÃ MAÇÃ OMORÎ VIÐ HÂLÂ CAFÉ PÅ esteenä propagandă Gruß ДОМОВ ГОСТ"
+    words = "IRMÃ AMANHÃ LÃ MAÇÃ OMORÎ VIÐ HÂLÂ CAFÉ PÅ esteenä propagandă Gruß ДОМОВ ГОСТ 0.5×"
     quotes = ["«{}»", "»{}«", "“{}”", "„{}“", "‚{}‘", "‹{}›", "« {} »", "«\xa0{}\xa0»", "«“{}”»"]
     texts = [f"Ela disse {quote.format(word)}." for word in words.split() for quote in quotes]
     stream = cc.Pipeline([cc.Mojibake()]).stream((text, "x") for text in texts)
