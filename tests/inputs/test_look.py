@@ -48,6 +48,9 @@ def two_files(texts, languages=(None, None), **options):
         ("a.tsv", "German (Deutsch)→English (en)", "{de}→{en}"),
         ("a.tsv", "Target [de-DE]→Source (English)", "{de}→{en}"),
         ("a.tsv", "Text in German→Text in English", "{de}→{en}"),
+        ("a.tsv", "German - Austria→**English**", "{de}→{en}"),
+        ("a.tsv", "0→1", "{de}→{en}"),
+        ("a.tsv", "en_speaker→en_sentence→de_speaker→de_sentence", "{topic}→{en}→{topic}→{de}"),
         ("a.tsv", "德文→英文", "{de}→{en}"),
         ("a.tsv", "독일어→영어", "{de}→{en}"),
         ("a.tsv", "col_a→col_b", "{de}→{en}"),
@@ -68,6 +71,7 @@ def test_columns_are_taken_by_their_languages(name, header, row, size):
         ("src→mt→ref", "{en}→{de} Nun ja.→{de}"),
         ("source→hypothesis→reference", "{en}→{de} Nun ja.→{de}"),
         ("instruction→input→output", "Translate this sentence into German.→{en}→{de}"),
+        ("instruction→input→output", "{en}→→{de}"),
         ("output→instruction→input", "{de}→Put it in German, number {n}.→{en}"),
     ],
 )

@@ -101,7 +101,7 @@ def choose_sides(spec: InputSpec, columns: Sequence[Column], taken: Collection[i
     labels = label_columns({at: columns[at].cells for at in worded})
     labels = {at for at in labels if not _is_language(columns[at])}
     text = [at for at in worded if at not in labels]
-    if len(others := [at for at in text if not _holds_keys(columns[at])]) > 1:
+    if len(others := [at for at in text if not _is_misnamed(columns[at])]) > 1:
         text = others
     trusted = sorted({*text, *(at for at in free if len(text) < 2 and _is_language(columns[at]))})
     if chosen := by_name(keys, text, spec.languages) or by_name(keys, trusted, spec.languages):
@@ -148,8 +148,10 @@ def _is_language(column: Column) -> bool:
     return headings.is_surely_language(column.name)
 
 
-def _holds_keys(column: Column) -> bool:
-    """Such as `menu_open` under `id`, which then is not Indonesian."""
+def _is_misnamed(column: Column) -> bool:
+    """`id` over keys such as `menu_open` is not Indonesian, and Alpaca's `input` may be unused."""
+    if plain(column.name) == "input":
+        return not any(column.cells)
     return plain(column.name) in ("id", "key") and not any(" " in cell for cell in column.cells)
 
 

@@ -180,9 +180,10 @@ def _names_sides(spec: InputSpec, row: Sequence[str], below: Head) -> bool:
 
 def _heads_cells(spec: InputSpec, row: Sequence[str], below: Head) -> bool:
     """Whether a row of names is unlike all the cells below it."""
-    if _heads_data(row, below):
-        return True
     names = [plain(cell) for cell in row]
+    is_numbered = names == list(map(str, range(len(row))))  # as pandas names columns
+    if _heads_data(row, below) or (is_numbered and not any(map(holds_data, below[1:2]))):
+        return True
     if not all(map(headings.looks_like_heading, row)) or len(set(names)) < len(names):
         return False
     if any(" " in name for name in names) or all(map(holds_single_words, below)):

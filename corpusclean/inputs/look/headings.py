@@ -28,11 +28,11 @@ _ANSWER = re.compile(
 )
 _HEADING_WORD = re.compile(
     rf"({_SOURCE}|{_TARGET}|{_TEXT}|sent|txt|phrase|word|string|content|input|output|reference"
-    r"|in|lang|language|version|clean|cleaned|raw|texte|texto|traduction|traducción|übersetzung)s?"
+    r"|in|column|satz|lang|language|version|clean|cleaned|raw|texte|texto|traduction|traducción|übersetzung)s?"
 )
 _WORD = re.compile(r"[^\W\d_]+")
-_NAME = re.compile(r"[\w#%/:.()（）\[\]@+ -]{0,60}")
-_QUALIFIED = re.compile(r"([^(（\[]+?) ?[(（\[]([^()（）\[\]]+)[)）\]]")
+_NAME = re.compile(r"[\w*–#%/:.()（）\[\]@+ -]{0,60}")
+_QUALIFIED = re.compile(r"([^(（\[]+?)(?: ?[(（\[]| [-–] )([^()（）\[\]]+)[)）\]]?")
 _LONGEST = 60
 
 _ALSO_NUMBERS = ("id", "no", "nr", "sr", "sl", "sn", "ts")
@@ -45,7 +45,7 @@ def plain(name: str) -> str:
 
 def language_named(name: str) -> str | None:
     """The language that is this whole name, but for words such as `text` or a remark: `(UK)`."""
-    name = unpadded(name)
+    name = unpadded(name).strip("*")
     if (whole := language_of(name)) or len(name) > _LONGEST:
         return whole
     if parts := _QUALIFIED.fullmatch(name):
@@ -108,7 +108,8 @@ def is_machines(name: str) -> bool:
 def in_language(tag: str, names: Sequence[str]) -> list[int]:
     """Which names stand for a language: whole ones, or else those that have it among words."""
     if found := best_matches(tag, [plain(name) for name in names]):
-        return found
+        # `en_speaker` has the shape of a tag too, but less of a claim than `en_sentence`.
+        return [at for at in found if language_named(names[at])] or found
     named = [any_language_named(name) for name in names]
     return best_matches(tag, [own or "" for own in named]) or [
         at

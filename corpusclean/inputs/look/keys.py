@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 from corpusclean.formats.chunk import DRAFT, Key, Record, value_at
@@ -24,6 +25,7 @@ from corpusclean.inputs.look.columns import (
 )
 from corpusclean.inputs.look.content import holds_data, is_spare
 from corpusclean.inputs.look.labels import label_columns
+from corpusclean.inputs.look.lengths import may_translate
 from corpusclean.inputs.look.shapes import chat_in, shape_of
 from corpusclean.inputs.look.stops import AmbiguousColumns
 from corpusclean.text.turns import OTHER_TURNS
@@ -119,17 +121,27 @@ def lists_of_pairs(spec: InputSpec, records: Sequence[Record], depth: int = 3) -
 
 def _lists_in(spec: InputSpec, records: Sequence[Record], depth: int) -> Iterator[tuple[Key, bool]]:
     """Each list whose items may be pairs, and whether their keys say so."""
-    if not depth or chat_in(records) or _names_sides(spec, records):
+    is_pair = _names_sides(spec, records)
+    if not depth or chat_in(records) or (is_pair and spec.options.src_col is not None):
         return
     for name in list(dict.fromkeys(name for record in records[:20] for name in record))[:50]:
         held = [record.get(name) for record in records]
         items = [item for value in held for item in (value if isinstance(value, list) else [value])]
-        rows = [members(item) for item in items[:SAMPLE_ROWS] if isinstance(item, list | dict)]
+        rows = [members(item) for item in items[: 5 * SAMPLE_ROWS] if isinstance(item, list | dict)]
+        # A title may be translated too, and a sentence may have a list of its terms.
+        if is_pair and not (_names_sides(spec, rows) and _size(rows) > 1.5 * _size(records)):
+            continue
         if inner := list(_lists_in(spec, rows, depth - 1)) if rows else []:
             yield from (((name, *key), is_named) for key, is_named in inner)
         elif rows and any(isinstance(value, list) for value in held):
             is_named = _names_sides(spec, rows, name) or bool(chat_in(rows))
-            if is_named or _text_columns(records) < 2 <= _text_columns(rows):
+            texts = _text_columns(rows)
+            is_only_text = len(_text_columns(records)) < 2 <= len(texts)
+            if (
+                is_named
+                or is_only_text
+                or any(may_translate(*two) for two in combinations(texts, 2))
+            ):
                 yield (name,), is_named
 
 
@@ -155,10 +167,16 @@ def _names_sides(spec: InputSpec, records: Sequence[Record], under: str = "") ->
     return not name.isdecimal() and find_column(name, keys) is not None
 
 
-def _text_columns(records: Sequence[Record]) -> int:
-    columns = _columns(records, list(_values(records, _DEPTH_SEARCHED))[:100])
+def _size(records: Sequence[Record]) -> int:
+    leaves = (value for record in records for _, value in _leaves(record, _DEPTH_SEARCHED))
+    return sum(len(value) for value in leaves if isinstance(value, str))
+
+
+def _text_columns(records: Sequence[Record]) -> list[Sequence[str]]:
+    columns = _columns(records, list(_values(records, _DEPTH_SEARCHED))[:20])
     worded = [c.cells for c in columns if not (holds_data(c.cells) or is_spare(c.cells))]
-    return len(worded) - len(label_columns(dict(enumerate(worded))))
+    labels = label_columns(dict(enumerate(worded)))
+    return [cells for at, cells in enumerate(worded) if at not in labels]
 
 
 def has_languages_as_keys(spec: InputSpec) -> bool:

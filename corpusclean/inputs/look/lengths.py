@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from corpusclean.language.sides import language_in
 from corpusclean.text.lines import Array
 
 _LEAST_SPREAD = 0.2  # of the logarithms. Lines that were sorted or cut by length have less
@@ -39,6 +40,14 @@ class Likeness(NamedTuple):
             return False
         gap = math.atanh(min(level, 0.999)) - math.atanh(min(max(self.correlation, -0.99), 0.999))
         return gap * math.sqrt(self.rows - 3) > 2.5
+
+
+def may_translate(src: Sequence[str], tgt: Sequence[str]) -> bool:
+    """For columns that nothing names: alike in length, and in two languages."""
+    likeness = Likeness.of(src, tgt)
+    if not likeness.are_alike_in_size or likeness.is_below(0.3):
+        return False
+    return len({language_in(" ".join(cells[:50])) for cells in (src, tgt)} - {"un"}) == 2
 
 
 def are_unrelated(src: Sequence[str], tgt: Sequence[str]) -> bool:

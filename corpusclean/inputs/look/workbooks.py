@@ -10,9 +10,8 @@ from corpusclean.errors import InputError
 from corpusclean.formats.spec import SAMPLE_ROWS, InputSpec
 from corpusclean.formats.tables.xlsx import XlsxLayout, opened, rows_of
 from corpusclean.inputs.look.header import Head, header_rank, with_table
-from corpusclean.inputs.look.lengths import Likeness
+from corpusclean.inputs.look.lengths import may_translate
 from corpusclean.inputs.look.stops import AmbiguousColumns
-from corpusclean.language.sides import language_in
 
 _WIDEST, _WIDEST_GAP = 512, 50  # columns
 
@@ -85,9 +84,5 @@ def _holds_pairs(spec: InputSpec, head: Head, names_sides: bool) -> bool:
         assert isinstance(sheet.layout, XlsxLayout)
         rows = head[sheet.header_lines :]
         src, tgt = ([row[at] for row in rows] for at in sheet.layout.table.sides)
-        likeness = Likeness.of(src, tgt)
-        if names_sides:
-            return likeness.rows > 0
-        differ = language_in(" ".join(src)) != language_in(" ".join(tgt))
-        return likeness.rows > 1 and likeness.are_alike_in_size and differ
+        return any(src) and any(tgt) if names_sides else len(rows) > 1 and may_translate(src, tgt)
     return False

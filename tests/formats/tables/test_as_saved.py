@@ -36,6 +36,15 @@ TALKS = [
         TALKS,
         {"version": "1.0", "data": TALKS},
         {"data": ITEMS},
+        [{"title_en": "A late parcel", "title_de": "Ein spätes Paket", "turns": ITEMS}],
+        [item | {"terms": [{"en": "late", "de": "spät"}]} for item in ITEMS],
+        [
+            {
+                "topic": "A call",
+                "title": "A late parcel",
+                "turns": [{"x": x, "y": y} for x, y in PAIRS],
+            }
+        ],
         {"corpus": {"pairs": ITEMS}, "about": {"licence": "CC0"}},
         {"pairs": [list(pair) for pair in PAIRS]},
         {"rows": [{"translation": item} for item in ITEMS]},
@@ -44,7 +53,7 @@ TALKS = [
         {side: {f"key{n}": item[side] for n, item in enumerate(ITEMS)} for side in ("en", "de")},
         dict(PAIRS),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_pairs_anywhere_in_json(whole, indent):
     assert pairs(opened("a.json", json.dumps(whole, indent=indent))) == PAIRS
