@@ -35,7 +35,9 @@ from corpusclean.language.tags import is_well_known, same_language
 Head = Sequence[Sequence[str]]
 
 _TITLE_ROWS = 20
-_SEPARATOR = re.compile(r" ?(?:[|;#=:~^@$*<>/&¦§␞␟\x01\x1e\x1f-]{2,}|[|;~^¦§\x01\x1e\x1f]) ?")
+_SEPARATOR = re.compile(
+    r" ?(?:[|;#=:~^@$*<>/&¦§␞␟\x01\x1e\x1f-]{2,}|[|;~^¦§\x01\x1e\x1f]|,(?=\S)) ?"
+)
 
 
 def with_table(spec: InputSpec, head: Head, layout: type[CellsLayout], **dialect: Any) -> InputSpec:
