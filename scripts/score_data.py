@@ -13,10 +13,10 @@ the data, so stand-ins are drawn from the rest.
 import gzip
 import random
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import pairwise, product
+from itertools import islice, pairwise, product
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -38,7 +38,7 @@ GROUPS = (
 )
 # Pairs from two groups, for fitting: languages that share words, and scripts without spaces.
 NEIGHBOURS = "es-fr ro-fr es-ro fa-ar th-lo km-lo cs-ru de-fr zh-vi ja-th ko-hi zh-bo ru-zh de-ja"
-TRANSLATION, LANGUAGE, AGREEMENT, GOOD, UNJUDGED = range(5)  # the first three as in PARTS
+STRANGER, NEIGHBOUR, FOREIGN, PARTIAL, MISALIGNED, GOOD, UNJUDGED = range(7)  # as in KINDS
 UNSPACED = ("zh", "ja", "th", "km", "lo", "my", "bo")
 
 
@@ -48,7 +48,7 @@ class Corpus:
     languages: tuple[str, str]
     pairs: list[Pair]
     labels: Ints
-    """For noise, the part of the score that should find it."""
+    """For noise, its kind. What was judged misaligned may be of any kind but foreign."""
 
     @property
     def good(self) -> Mask:
@@ -57,6 +57,10 @@ class Corpus:
     @property
     def noise(self) -> Mask:
         return self.labels < GOOD
+
+    def take(self, rows: Ints, kind: str = "") -> "Corpus":
+        pairs = [self.pairs[row] for row in rows]
+        return Corpus(kind or self.kind, self.languages, pairs, self.labels[rows])
 
     @property
     def groups(self) -> frozenset[int]:
@@ -78,10 +82,12 @@ def clean(kind: str, languages: tuple[str, str], pairs: list[Pair]) -> Corpus:
 
 
 def judged(data: Path) -> Iterator[Corpus]:
+    if not (data / "labelled").is_dir():
+        raise SystemExit(f"{data} has no labelled data")
     for path in sorted(data.glob("labelled/v[36]/en-*.tsv.gz")):
         rows = [line.split("\t") for line in read_lines(path)]
         random.Random(0).shuffle(rows)  # they come sorted by Bicleaner's score
-        known = {"V": GOOD, "F": GOOD, "A": AGREEMENT, "L": LANGUAGE}
+        known = {"V": GOOD, "F": GOOD, "A": MISALIGNED, "L": FOREIGN}
         labels = np.array([known.get(row[2], UNJUDGED) for row in rows])
         pairs = [tidy(*row[:2]) for row in rows]
         yield Corpus(path.parent.name, ("en", path.name[3:5]), pairs, labels)
@@ -160,59 +166,118 @@ def _dictionary(pairs: list[Pair], language: str) -> dict[str, list[str]]:
     return {word: senses[:3] for word, senses in entries.items()}
 
 
-def mismatched(corpus: Corpus, share: float = 0.1, alike: bool = False) -> Corpus:
-    """A share of the pairs swap targets: at random, or with one of about the same length."""
-    rng, pairs = np.random.default_rng(list(f"{corpus.languages}{share}".encode())), corpus.pairs
-    rows = rng.permutation(len(pairs))[: round(share * len(pairs))].tolist()
-    if alike:
-        rows.sort(key=lambda row: len(pairs[row][1]) * rng.lognormal(0, 0.2))
-    donor = dict(zip(rows, np.roll(rows, 1), strict=True))
-    mixed = [(src, pairs[donor.get(row, row)][1]) for row, (src, _) in enumerate(pairs)]
-    noise = np.array([new != old for new, old in zip(mixed, pairs, strict=True)])
-    return Corpus(corpus.kind, corpus.languages, mixed, np.where(noise, TRANSLATION, corpus.labels))
+def literal(number: int) -> Corpus:
+    """Invented words that translate one for one: more regular than even a catalogue is."""
+    rng, vocabulary = random.Random(number), (150, 600, 2500)[number % 3]
+    words = [
+        ["".join(rng.choices(letters, k=rng.randint(2, 9))) for letters in ("aeinorstl", "aiukmpy")]
+        for _ in range(vocabulary)
+    ]
+    weights, stop = [(rank + 5) ** -(number % 2) for rank in range(vocabulary)], "." * (number < 8)
+    lines = (rng.choices(words, weights, k=rng.randint(3, 20)) for _ in range(400 + 200 * number))
+    pairs = [tuple(" ".join(side) + stop for side in zip(*line, strict=True)) for line in lines]
+    return clean("literal", ("en", "xx"), pairs)
 
 
-def damaged(corpus: Corpus, foreign: list[str], share: float = 0.1) -> Corpus:
-    """A share of the pairs get one of a crawl's faults. `foreign` is a third translation."""
-    rng, pairs, labels = random.Random(corpus.pairs[0][1]), list(corpus.pairs), corpus.labels.copy()
-    for row in rng.sample(range(len(pairs)), round(share * len(pairs))):
-        src, tgt = pairs[row]
-        faults = [(foreign[row], LANGUAGE)]
-        if len(src) > 40:
-            faults += 2 * [
-                (tgt[: len(tgt) * 2 // 5], AGREEMENT),
-                (f"{tgt} {pairs[row - 1][1]} {pairs[row - 2][1]}", AGREEMENT),
-                (f"{tgt[: len(tgt) // 3]} {src[len(src) // 3 :]}", LANGUAGE),
-                (corpus.pairs[row - 1][1], TRANSLATION),
-            ]
-        tgt, labels[row] = rng.choice(faults)
-        pairs[row] = tidy(src, tgt)
+def drawn(corpus: Corpus, size: int, seed: int = 0, run: int = 1, kind: str = "") -> Corpus:
+    """Some pairs in their order, in runs of so many adjacent ones."""
+    starts = np.random.default_rng(seed).permutation(len(corpus.pairs) // run)[: size // run]
+    return corpus.take((np.sort(starts)[:, np.newaxis] * run + np.arange(run)).ravel(), kind)
+
+
+def spoiled(corpus: Corpus, foreign: Sequence[str] = (), **shares: float) -> Corpus:
+    """Each share of the pairs gets that fault. `foreign` is a third translation of each."""
+    rng = random.Random(f"{corpus.languages}{len(corpus.pairs)}{shares}")
+    pairs, labels = list(corpus.pairs), corpus.labels.copy()
+    rows = iter(rng.sample(range(len(pairs)), len(pairs)))
+    for fault, share in shares.items():
+        for row in islice(rows, round(share * len(pairs))):
+            src, tgt = corpus.pairs[row]
+            near = corpus.pairs[max(row - 8, 0) : row + 9]
+            near = [pair for pair in near if pair[0] != src and pair[1] != tgt] or [(src, tgt)]
+            if fault == "strangers":
+                label, pair = STRANGER, (src, rng.choice(corpus.pairs)[1])
+            elif fault == "neighbours":
+                label, pair = (
+                    NEIGHBOUR,
+                    (src, min(near, key=lambda p: abs(len(p[1]) - len(tgt)))[1]),
+                )
+            elif fault == "shifted":
+                label, pair = STRANGER, (src, rng.choice(near)[1])
+            elif fault == "halved":
+                label, pair = PARTIAL, (src, _opening(tgt, 0.5, corpus.languages[1]))
+            elif fault == "cut":
+                short = _opening(tgt, rng.uniform(0.3, 0.7), corpus.languages[1])
+                stop = tgt[-1:] if rng.random() < 0.3 and not tgt[-1:].isalnum() else ""
+                label, pair = PARTIAL, (src, short if short == tgt else short + stop)
+            elif fault == "added":
+                label, pair = PARTIAL, (src, " ".join(rng.sample([tgt, rng.choice(near)[1]], 2)))
+            else:
+                mixed = f"{tgt[: len(tgt) // 3]} {src[len(src) // 3 :]}" if len(src) > 40 else src
+                third = foreign[row] if foreign else mixed
+                label, pair = FOREIGN, (src, rng.choice([third, mixed]))
+            if pair != (src, tgt):
+                pairs[row], labels[row] = tidy(*pair), label
     return Corpus(corpus.kind, corpus.languages, pairs, labels)
 
 
+def _opening(text: str, share: float, language: str) -> str:
+    space = "" if language in UNSPACED else " "
+    words = text.split() if space else text
+    return space.join(words[: max(int(len(words) * share), 1)])
+
+
+def resampled(corpus: Corpus, share: float) -> Corpus:
+    """As many of the judged pairs as give this share of noise."""
+    good, noise = np.flatnonzero(corpus.good), np.flatnonzero(corpus.noise)
+    size = min(len(good) / (1 - share), len(noise) / (share + 1e-9))
+    rows = np.r_[good[: round(size * (1 - share))], noise[: round(size * share)]]
+    return corpus.take(np.sort(rows), "resampled")
+
+
+def _faults(rng: random.Random, least: float, most: float) -> dict[str, float]:
+    """A mixture that adds up to a share in this range, of which mismatches are mostly the bulk."""
+    usual = {"strangers": 0.4, "neighbours": 1, "shifted": 0.2, "halved": 0.15, "cut": 0.25}
+    usual |= {"added": 0.2, "mixed": 0.1}
+    weights = {fault: rng.gammavariate(weight, 1) + 0.02 for fault, weight in usual.items()}
+    scale = rng.uniform(least, most) / sum(weights.values())
+    return {f: min(w * scale, 1 if usual[f] > 0.3 else 0.25) for f, w in weights.items()}
+
+
 def training(data: Path) -> Iterator[Corpus]:
-    """The judged pairs, and spoiled corpora of many scripts, sizes and lengths of line."""
-    yield from judged(data)
-    texts = ntrex(data)
+    """The judged pairs, and spoiled corpora of many scripts, sizes and shares of noise."""
+    rng, texts = random.Random(0), ntrex(data)
+    for number, corpus in enumerate(judged(data)):
+        yield corpus
+        yield resampled(corpus, (0.3, 0.5, 0.7, 0.9, 0)[number % 5])
+        # Sorted, so that neighbours open alike, as those that a sentence aligner confuses do.
+        by_text = sorted(range(len(corpus.pairs)), key=corpus.pairs.__getitem__)
+        yield spoiled(corpus.take(np.array(by_text), "crawl"), **_faults(rng, 0.2, 0.9))
     for number, corpus in enumerate(news(data)):
-        languages, pairs = corpus.languages, corpus.pairs
-        foreign = texts[random.Random(number).choice(sorted(texts.keys() - {*languages}))]
-        yield damaged(mismatched(corpus, 0.1, alike=number % 2 == 0), foreign, 0.05)
-        if number % 4 == 0:
-            yield mismatched(clean("dirty", languages, pairs), 0.6, alike=True)
-        for step in (4, 10, 50, 200)[number % 2 :: 2]:
-            yield mismatched(clean("small", languages, pairs[::step]), 0.15, alike=number % 3 > 0)
+        foreign = texts[rng.choice(sorted(texts.keys() - {*corpus.languages}))]
+        yield spoiled(corpus, foreign, **_faults(rng, 0.05, 0.2) | {"mixed": 0.02})
+        yield spoiled(replace(corpus, kind="dirty"), foreign, **_faults(rng, 0.3, 0.9))
+        for size in (700, 200, 40, 10)[number % 2 :: 2]:
+            yield spoiled(drawn(corpus, size, number, 5, "small"), **_faults(rng, 0.1, 0.4))
         if number % 3 == 0:
-            fives = (zip(*pairs[row : row + 5], strict=True) for row in range(0, len(pairs), 5))
+            fives = (zip(*corpus.pairs[row : row + 5], strict=True) for row in range(0, 1995, 5))
             paragraphs = [tidy(*map(" ".join, five)) for five in fives]
-            yield mismatched(clean("small", languages, paragraphs), 0.15, alike=True)
+            yield spoiled(clean("small", corpus.languages, paragraphs), **_faults(rng, 0.1, 0.3))
     for corpus in software(data):
-        yield mismatched(corpus, 0.15)
-        yield mismatched(clean("software", corpus.languages, corpus.pairs[::3]), 0.15)
-        for step in 12, 50:
-            yield mismatched(clean("small", corpus.languages, corpus.pairs[::step]), 0.15)
+        for size, most in (20_000, 0.2), (20_000, 0.9), (2000, 0.2), (2000, 0.9), (300, 0.3):
+            yield spoiled(drawn(corpus, size), **_faults(rng, most / 2, most))
     for corpus in word_lists(data):
-        yield mismatched(corpus, 0.05)
-    yield mismatched(clean("dirty", ("en", "de"), mix(data)[::30]), 0.7, alike=True)
-    for step in 11, 41, 100, 400:
-        yield mismatched(clean("mix", ("en", "de"), mix(data)[::step]), 0.15, alike=step < 50)
+        yield spoiled(corpus, strangers=0.03, neighbours=0.03, added=0.01)
+    whole = clean("mix", ("en", "de"), mix(data))
+    for number, size in enumerate(2 * (20_000, 10_000, 5000, 2000, 500)):
+        faults = _faults(rng, 0.4, 0.9) if number % 2 else _faults(rng, 0.05, 0.3)
+        yield spoiled(drawn(whole, size, number + 1, run=(1, 20, 100)[number % 3]), **faults)
+    for start in range(4000, 200_000, 20_000):  # one or two domains at a time
+        yield spoiled(whole.take(np.arange(start, start + 6000)), **_faults(rng, 0.05, 0.9))
+    for number, corpus in enumerate(news(data)):  # so small and so noisy that little is learned
+        sizes, share = (500, 1000, 1500), rng.uniform(0.6, 0.97)
+        fault = ("strangers", "neighbours", "shifted", "neighbours")[number % 4]
+        yield spoiled(drawn(corpus, sizes[number % 3], number, 50, "dirty"), **{fault: share})
+    for number in range(12):
+        yield spoiled(literal(number), **_faults(rng, 0.05, 0.5))
+        yield spoiled(literal(number), **{("strangers", "neighbours")[number // 2 % 2]: 0.9})

@@ -18,11 +18,12 @@ RELATIVE = (
 _CONVINCING = 0.3  # a link this strong accounts for a name
 
 
-def word_evidence(words: Words, known: Explained, spelt: Spelt) -> Evidence:
-    return _translation(words, known) | _language(words, known, spelt)
+def word_evidence(words: Words, known: Explained, spelt: Spelt, lines: int) -> Evidence:
+    """`lines` is the size of the sample."""
+    return _translation(words, known, lines) | _language(words, known, spelt)
 
 
-def _translation(words: Words, known: Explained) -> Evidence:
+def _translation(words: Words, known: Explained, lines: int) -> Evidence:
     """How well the other side accounts for the words, and where in the line it fails to."""
     changed, size = ~known.copied, words.size.astype(np.float32)
     expected = known.usual_strength * changed
@@ -31,7 +32,11 @@ def _translation(words: Words, known: Explained) -> Evidence:
     accounted_for = np.maximum(known.strength, known.copied)
     lost_names = words.capitalized & (words.position > 0) & (accounted_for < _CONVINCING)
     missing = np.maximum(expected, 0.15) - np.minimum(accounted_for, 0.6)
-    place = words.place
+    place, missed = words.place, np.maximum(expected - known.strength, 0) * expected
+    # Any two sentences share their common words, so a link counts by how rare it is by chance.
+    rarity = np.log((lines + 2) / (known.here + 2))
+    telling = accounted_for**2 * rarity
+    telling_total = words.total(telling)
     return {
         "words": np.log1p(words.counts),
         "translated": found_total / (words.counts + 1),
@@ -41,7 +46,11 @@ def _translation(words: Words, known: Explained) -> Evidence:
         "links_found": np.sqrt(found_total),
         "links_expected": np.sqrt(expected_total),
         "links_strong": np.sqrt(words.total(known.strength**2 * known.strength)),
-        "links_missed": np.sqrt(words.total(np.maximum(expected - known.strength, 0) * expected)),
+        "links_missed": np.sqrt(words.total(missed)),
+        "rare_links": np.sqrt(words.total(telling * changed)),
+        "rare_links_missed": np.sqrt(words.total(missed * rarity)),
+        "rare_share": telling_total / (words.total(rarity) + 4),
+        "links_late": words.total(telling * (place - 0.5)) / (telling_total + 2),
         "lost_names": np.log1p(words.total(lost_names)),
         "lost_rare_names": np.sqrt(words.total(lost_names & (known.here < 2))),
         "lost_copies": words.share(known.usually_copied * changed),

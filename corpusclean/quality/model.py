@@ -11,6 +11,7 @@ from corpusclean.batch import Batch
 from corpusclean.quality.alignment import candidate_counts
 from corpusclean.quality.evidence import RELATIVE, word_evidence
 from corpusclean.quality.lexicon import Lexicon, fingerprints
+from corpusclean.quality.network import Noise
 from corpusclean.quality.punctuation import Punctuation, traits_of
 from corpusclean.quality.spelling import Spelling, SpellingTables
 from corpusclean.quality.surface import (
@@ -27,9 +28,11 @@ from corpusclean.text.lines import Block, Ints, Lines
 ENOUGH = 500
 """With fewer distinct pairs than this, what was learned counts for less."""
 
+CALIBRATION = 4000
+"""So many pairs show what is typical of a corpus, and how noisy it is."""
+
 _LONGEST = 4000  # characters read of a pair
 _CHUNK = 1_300_000  # bytes measured at once: enough to repay NumPy's calls, in bounded memory
-_CALIBRATION = 4000  # pairs that show what is typical
 # A sample is thinned, to bound the memory, if its pairs have more than this on average.
 _CHARACTERS_PER_PAIR, _CANDIDATES_PER_PAIR = 400, 500
 _USUAL_SAMPLE = 20_000  # a smaller sample may cost as much as this one
@@ -43,10 +46,12 @@ class QualityModel:
     punctuation: Punctuation
     typical: Evidence
     """For each relative measurement and for `length`: its median on each side of sound pairs."""
+    noise: Noise | None = None
+    """That of the corpus that it was learned for, if known."""
 
     @classmethod
     def learn(cls, sample: Batch) -> Self:
-        pairs = _distinct(_openings(sample))
+        pairs = distinct(sample)
         words, traits = [], []
         for lines in pairs.sides:
             text = Text(lines.tobytes())
@@ -56,7 +61,7 @@ class QualityModel:
         typical = dict.fromkeys(RELATIVE, np.zeros(2)) | {"length": np.zeros(1)}
         spelling, punctuation = Spelling.learn(*pairs.sides), Punctuation.learn(*traits)
         model = cls(Lexicon.learn(*words), spelling, punctuation, typical)
-        return model._calibrated(pairs.take(np.arange(len(pairs))[:_CALIBRATION]))
+        return model.adapted_to(pairs)
 
     @property
     def size(self) -> int:
@@ -77,7 +82,9 @@ class QualityModel:
         known = self.lexicon.explain(*words, in_sample)
         evidence = stacked(
             *(
-                word_evidence(words[i], known[i], tables.measure(text, words[i], i, in_sample))
+                word_evidence(
+                    words[i], known[i], tables.measure(text, words[i], i, in_sample), self.size
+                )
                 for i, text in enumerate((src, tgt))
             )
         )
@@ -85,6 +92,8 @@ class QualityModel:
         for name in RELATIVE:
             evidence[f"{name}_excess"] = (evidence[name] - self.typical[name][:, None]) * trust
         evidence["little_learned"] = np.full(len(src), 1 - trust)
+        evidence["learned"] = np.full(len(src), np.log(np.clip(self.size, 100, _USUAL_SAMPLE)))
+        evidence["usually_translated"] = np.full(len(src), self.typical["translated"].mean())
         # In a word list a word comes once or has many senses, so a missing link means little.
         usual_words = np.clip(len(self.lexicon.held_out) / (2 * self.size + 1e-9), 1, _SENTENCE)
         evidence["short_corpus"] = np.full(len(src), np.log(_SENTENCE / usual_words))
@@ -93,9 +102,9 @@ class QualityModel:
         evidence |= self.punctuation.evidence(src, tgt, counts, in_sample >= 0)
         return evidence | surface_evidence(src, tgt)
 
-    def _calibrated(self, pairs: Batch) -> Self:
+    def adapted_to(self, pairs: Batch) -> Self:
         """Take what is typical from the pairs that beat chance, as most of a crawl may be noise."""
-        if not len(pairs):
+        if not len(pairs := pairs.take(np.arange(len(pairs))[:CALIBRATION])):
             return self
         measured = self.evidence(pairs)
         measured["length"] = log_ratio(pairs.src.chars, pairs.tgt.chars)[np.newaxis]
@@ -113,9 +122,9 @@ def joined(chunks: list[Evidence]) -> Evidence:
     return {name: np.concatenate([chunk[name] for chunk in chunks], -1) for name in chunks[0]}
 
 
-def _distinct(sample: Batch) -> Batch:
+def distinct(sample: Batch) -> Batch:
     """One pair for each fingerprint, in that (random) order, up to a limit on the total size."""
-    hashes, costs = [], []
+    sample, hashes, costs = _openings(sample), [], []
     for src, tgt in _chunks(sample):
         words = Words.of(src), Words.of(tgt)
         hashes.append(fingerprints(*words))

@@ -1,4 +1,4 @@
-"""Turns evidence into a score, with a small network that `scripts/fit_score.py` fits.
+"""Turns evidence into the odds of each kind of noise, with a network from `scripts/fit_score.py`.
 
 It has one hidden layer, which reads each pair in both directions, so that the score is the same
 whichever side is the source.
@@ -8,7 +8,7 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -16,9 +16,20 @@ from corpusclean.quality.surface import Evidence
 from corpusclean.text.lines import Array
 
 PATH = Path(__file__).with_name("weights.json")
-PARTS = ("translation", "language", "agreement")
-VETOES = {"only_signs": "translation", "lost_letter": "language"}
-"""Faults that need no weighing, and the part that each makes 0."""
+KINDS = ("stranger", "neighbour", "foreign", "partial", "subtle")
+"""The target is any other's; or that of a nearby pair of like length. A side is in the wrong
+language; or stops short or adds a sentence; or differs as the judged misalignments of crawls do."""
+
+PARTS = {
+    "translation": ("stranger", "neighbour"),
+    "language": ("foreign",),
+    "agreement": ("partial", "subtle"),
+}
+
+VETOES = {"only_signs": "stranger", "lost_letter": "foreign"}
+"""Faults that need no weighing, and the kind that each is."""
+
+_CERTAIN = 60  # log odds
 
 # A matrix product rounds in an order that depends on the batch. On these grids, nothing is rounded.
 _WEIGHT_GRID, _INPUT_GRID = 512, 64
@@ -34,7 +45,7 @@ class Network:
     contrast: Array
     """From half the difference between the sides, where a measurement has sides."""
     output: Array
-    """From the hidden units, and a bias, to the parts."""
+    """From the hidden units, and a bias, to the kinds."""
     embedding: list[float]
     """A bias, and the weights of the score's log odds and of the embeddings' cosine."""
 
@@ -51,21 +62,52 @@ class Network:
         whole = {name: np.rint(x * _WEIGHT_GRID).astype(int).tolist() for name, x in layers.items()}
         return {"inputs": self.inputs, **whole, "embedding": self.embedding}
 
-    def score_and_parts(self, evidence: Evidence) -> dict[str, Array]:
-        """The score is the product of its parts, so a pair has to convince on every count."""
+    def odds(self, evidence: Evidence) -> Array:
+        """By kind and pair: the log of how much likelier its evidence is in such noise than in
+        a good pair. How common the kind is in the corpus plays no part yet."""
         means, differences = standardized(evidence, self.inputs)
         common, contrast = self.common.T @ means, self.contrast.T @ differences
         hidden = np.maximum(common + contrast, 0) + np.maximum(common - contrast, 0)
         output = self.output.astype(np.float64)
-        parts = _logistic(output[:-1].T @ hidden + output[-1][:, np.newaxis])
-        for fault, part in VETOES.items():
-            parts[PARTS.index(part), evidence[fault].any(axis=0)] = 0
-        return {"score": parts[0] * parts[1] * parts[2], **dict(zip(PARTS, parts, strict=True))}
+        odds: Array = (output[:-1].T @ hidden + output[-1][:, np.newaxis]).clip(-20, 20)
+        for fault, kind in VETOES.items():
+            odds[KINDS.index(kind), evidence[fault].any(axis=0)] = _CERTAIN
+        return odds
 
     def with_similarity(self, score: Array, similarity: Array) -> Array:
         """The score, revised by the cosine of the two sides' sentence embeddings."""
         bias, score_weight, similarity_weight = self.embedding
         return _logistic(bias + score_weight * log_odds(score) + similarity_weight * similarity)
+
+
+class Noise(NamedTuple):
+    """A corpus's noise, by kind."""
+
+    shares: Array
+    excess: Array
+    """How far the network's odds are too high in this corpus."""
+
+    @property
+    def share(self) -> float:
+        return round(float(self.shares.sum()), 3)
+
+    @property
+    def limit(self) -> float:
+        """Under even odds, as a good pair that is lost costs more than a bad one that is kept.
+
+        It is lowest in a clean corpus, whose few low scores are mostly free translations.
+        """
+        return round(min(0.15 + 0.75 * self.share, 0.4), 2)
+
+    def score_and_parts(self, odds: Array) -> dict[str, Array]:
+        """The chance that each pair is good, and that as a product: a part takes the more of the
+        doubt, the likelier its kinds of noise are."""
+        prior = np.log(self.shares / (1 - self.shares.sum())) - self.excess
+        by_kind = dict(zip(KINDS, np.exp(odds + prior[:, np.newaxis]), strict=True))
+        by_part = {part: sum(by_kind[kind] for kind in kinds) for part, kinds in PARTS.items()}
+        total = sum(by_part.values())
+        score = 1 / (1 + total)
+        return {"score": score} | {part: score ** (each / total) for part, each in by_part.items()}
 
 
 @cache

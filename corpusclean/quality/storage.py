@@ -12,15 +12,17 @@ from corpusclean.errors import InputError
 from corpusclean.quality.evidence import RELATIVE
 from corpusclean.quality.lexicon import Lexicon
 from corpusclean.quality.model import QualityModel
+from corpusclean.quality.network import KINDS, Noise
 from corpusclean.quality.punctuation import Punctuation
 from corpusclean.quality.sparse import SMALLEST, SparseTable
 from corpusclean.quality.spelling import BITS, Spelling
 from corpusclean.text.lines import Array
 
-FORMAT = 2
+FORMAT = 3
 """Goes up whenever the arrays, or the hashes and measurements behind them, change meaning.
 
-Format 1 lacks the counts of punctuation, which then starts from its prior.
+Format 1 lacks the counts of punctuation, which then starts from its prior. Formats 1 and 2 lack
+the shares of noise.
 """
 
 _MARKER = "corpusclean_score_model"
@@ -45,6 +47,8 @@ def model_bytes(model: QualityModel, languages: tuple[str, str]) -> bytes:
             value = getattr(part, field.name)
             arrays[field.name] = value.dense() if isinstance(value, SparseTable) else value
     arrays |= {f"typical_{name}": values for name, values in model.typical.items()}
+    if model.noise is not None:
+        arrays["noise"] = model.noise
     file = io.BytesIO()
     np.savez_compressed(file, **arrays)
     return file.getvalue()
@@ -97,7 +101,12 @@ def _model(arrays: dict[str, Array], version: int) -> QualityModel:
     for name, values in typical.items():
         _require(values.dtype.kind == "f")
         _require(values.shape == (1 if name == "length" else 2,) and np.all(np.abs(values) < 100))
-    return QualityModel(lexicon, spelling, punctuation, typical)
+    noise = None
+    if (rows := arrays.get("noise")) is not None:
+        _require(rows.dtype.kind == "f" and rows.shape == (2, len(KINDS)))
+        noise = Noise(*rows)
+        _require(np.all(np.abs(rows) < 25) and np.all(noise.shares > 0) and noise.shares.sum() < 1)
+    return QualityModel(lexicon, spelling, punctuation, typical, noise)
 
 
 def _require(condition: object) -> None:

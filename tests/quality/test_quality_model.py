@@ -6,7 +6,7 @@ import pytest
 
 from corpusclean import Batch
 from corpusclean.quality.model import QualityModel
-from corpusclean.quality.network import fitted_network
+from corpusclean.quality.network import Noise, fitted_network
 
 HAN = "".join(map(chr, range(0x4E00, 0x5600)))
 THAI = "กขคงจชดตทนบปมยรลวสหอัิีุู่้"
@@ -21,7 +21,8 @@ def evidence(model, pairs):
 
 
 def scores(model, pairs):
-    return fitted_network().score_and_parts(evidence(model, pairs))["score"]
+    noise = Noise(np.full(5, 0.02), np.zeros(5))
+    return noise.score_and_parts(fitted_network().odds(evidence(model, pairs)))["score"]
 
 
 def misaligned(pairs):

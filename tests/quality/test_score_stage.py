@@ -37,7 +37,8 @@ def test_the_score_is_the_product_of_its_parts_and_decides(run, invented):
     pairs = invented(800)
     pairs[7] = (pairs[7][0], pairs[8][1])
     report, rows = run(pairs, [cc.Score()], (None, None))
-    assert [row["line"] for row in rows if row["score"] < 0.28] == [8]
+    limit = report.statistics["score"]["limit"]
+    assert [row["line"] for row in rows if row["score"] < limit] == [8]
     assert report.rejected == {"low_score": 1}
     for row in rows:
         product = row["translation"] * row["language"] * row["agreement"]
@@ -45,7 +46,7 @@ def test_the_score_is_the_product_of_its_parts_and_decides(run, invented):
 
 
 def test_a_saved_model_and_more_workers_give_the_same_scores(run, invented, tmp_path):
-    pairs, model = invented(20_000), tmp_path / "model"
+    pairs, model = invented(5000), tmp_path / "model"
     _, learned = run(pairs, [cc.Score(sample=800)], score_model=model)
     assert run(pairs, [cc.Score(load=model)], jobs=2)[1] == learned
     with pytest.raises(cc.SettingsError, match="learned for en-de"):
@@ -104,7 +105,7 @@ def test_an_embedding_finds_what_a_tiny_corpus_cannot_teach(run):
 def test_only_pairs_in_doubt_are_embedded(run):
     pairs = [*FEW, ("Call 555 1234", "Seit 1987 bauen wir 76 verschiedene Modelle von Hand")]
     _, cheap = run(pairs, [cc.Score()])
-    _, rows = run(pairs, [0.28=cheap[0]["score"], embed=MINILM, embed_in_doubt=True)])
+    _, rows = run(pairs, [cc.Score(min_score=cheap[0]["score"], embed=MINILM, embed_in_doubt=True)])
     assert rows[0]["similarity"] > 0.8
     assert rows[-1] == cheap[-1] | {"similarity": None}
 
@@ -117,6 +118,6 @@ def test_a_folder_that_is_no_model_is_refused(run, tmp_path):
 
 
 def test_the_limit_is_inclusive(run):
-    lowest = min(row["score"] for row in run(FEW, [0.28=0)])[1])
-    assert run(FEW, [0.28=lowest)])[0].kept == len(FEW)
-    assert run(FEW, [0.28=lowest + 1e-6)])[0].kept == len(FEW) - 1
+    lowest = min(row["score"] for row in run(FEW, [cc.Score(min_score=0)])[1])
+    assert run(FEW, [cc.Score(min_score=lowest)])[0].kept == len(FEW)
+    assert run(FEW, [cc.Score(min_score=lowest + 1e-6)])[0].kept == len(FEW) - 1

@@ -3,13 +3,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from corpusclean import Batch, InputError
+from corpusclean import Batch, InputError, Pipeline, Score
 from corpusclean.quality.model import QualityModel
-from corpusclean.quality.network import fitted_network
 from corpusclean.quality.storage import load_model, model_bytes
 
 FIRST = Path(__file__).parents[1] / "stored" / "score-model.npz"
 STORED = FIRST.with_name("score-model-2.npz")
+LATEST = FIRST.with_name("score-model-3.npz")
 PAIRS = [
     ("The red house.", "Das rote Haus."),
     ("The red car.", "Das rote Auto."),
@@ -33,7 +33,17 @@ def test_a_model_of_the_first_format_still_knows_its_words():
     evidence = model.evidence(pairs)
     assert (languages, model.size) == (("en", "de"), 4)
     assert evidence["translated"][0] == pytest.approx([0.4549, 0.5186, 0.0], abs=1e-4)
-    assert fitted_network().score_and_parts(evidence)["score"][:2].min() > 0.5
+
+
+@pytest.mark.parametrize("path", [FIRST, STORED, LATEST], ids=["1", "2", "3"])
+def test_every_format_still_scores(path):
+    wrong = ("The red house.", "Seit 1987 bauen wir 76 verschiedene Modelle von Hand")
+    pipeline = Pipeline([Score(load=path)], src_lang="en", tgt_lang="de")
+    assert list(pipeline.stream([*PAIRS, wrong])) == PAIRS
+
+
+def test_the_third_format_has_the_shares_of_noise():
+    assert load_model(str(LATEST))[0].noise.share == pytest.approx(0.15, abs=0.02)
 
 
 @pytest.mark.parametrize("sample", [[], [("1", "2")], PAIRS], ids=len)
@@ -64,7 +74,8 @@ def test_a_damaged_file_is_refused(tmp_path, content):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"corpusclean_score_model": 3}, "format 3"),
+        ({"corpusclean_score_model": 4}, "format 4"),
+        ({"noise": np.full((2, 5), 0.3)}, "damaged"),
         ({"links": np.zeros(0, np.uint32)}, "damaged"),
         ({"links": np.ones(48, np.uint32)}, "damaged"),
         ({"trigrams": np.zeros(3)}, "damaged"),

@@ -1,15 +1,16 @@
 """The quality score as a stage: learned from the corpus, or the user's own."""
 
 import math
+import uuid
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
 from corpusclean.batch import Batch
-from corpusclean.errors import SettingsError
+from corpusclean.errors import InputError, SettingsError
 from corpusclean.parameters import param
 from corpusclean.quality.histogram import coarse_bins, fine_bins
 from corpusclean.report.tally import Tally
@@ -18,10 +19,16 @@ from corpusclean.text.lines import Array, Mask
 
 if TYPE_CHECKING:  # the rest of the package loads when the stage is used
     from corpusclean.quality.model import QualityModel
+    from corpusclean.quality.network import Network
 
 _NOT_A_NUMBER = {"problem": "the score is not a finite number"}
-_USUAL_LIMIT = 0.28
 _DOUBT = 2.0  # in log odds, on either side of the limit
+_SMALL_CORPUS = 5000  # pairs
+_SAME_NOISE = 0.1  # shards of one corpus differ by less, in the summed shares of the kinds
+
+
+class NotParallelError(InputError):
+    """The sides of a corpus are unrelated as a whole."""
 
 
 @dataclass(kw_only=True)
@@ -30,8 +37,8 @@ class Score(Filter):
 
     min_score: float | Literal["auto"] = param(
         "auto",
-        "Lowest quality score. The learned one runs from 0 to 1, and auto finds its limit for "
-        "each corpus.",
+        "Lowest quality score. The learned one is the chance that a pair is good, and auto "
+        "finds its limit for each corpus.",
         flag="--min-score",
         metavar="X|auto",
     )
@@ -57,13 +64,16 @@ class Score(Filter):
     )
     function: Callable[[Batch], Any] | None = None
     """Your own scorer, in place of the learned one: it returns a number for each pair."""
+    batch_size: int | None = param(None, "The most pairs that `function` gets at once.", low=1)
+    cache_key: str | None = param(
+        None, "Keep what `function` returns in the cache, for as long as this stays the same."
+    )
 
     by_language = True
     needs_two_sides = True
     limits: ClassVar = {"low_score": "min_score"}
     advice: ClassVar = {
-        "low_score": "the files may be out of step, so look at where the rejections begin; or the "
-        "corpus is a raw crawl, for which this is usual; or --min-score may be too high"
+        "low_score": "the corpus is noisy, as a raw crawl is; or --min-score may be too high"
     }
 
     def __post_init__(self) -> None:
@@ -83,6 +93,8 @@ class Score(Filter):
             raise SettingsError(
                 "embed_in_doubt (--embed-in-doubt) needs --embed, and a --min-score above 0"
             )
+        if self.function is None and (self.batch_size or self.cache_key):
+            raise SettingsError("batch_size and cache_key belong to a function of your own")
         if self.function is not None:  # it learns nothing, and may well judge one-sided text
             vars(self).update(by_language=False, needs_two_sides=False)
 
@@ -94,15 +106,25 @@ class Score(Filter):
     @property
     def limit(self) -> float:
         """The number that the prepared stage cuts at."""
-        return _USUAL_LIMIT if self.min_score == "auto" else self.min_score
+        return self._noise.limit if self.min_score == "auto" else self.min_score
 
     @property
     def sample_size(self) -> int:
-        return 0 if self.is_given or self.load else self.sample
+        return 0 if self.is_given else self.sample
+
+    @property
+    def borrows_below(self) -> int:
+        return 0 if self.is_given or self.load else min(_SMALL_CORPUS, self.sample)
 
     @property
     def uses_all_cores(self) -> bool:
-        return bool(self.embed)
+        return bool(self.embed or self.batch_size)
+
+    @property
+    def network(self) -> "Network":
+        from corpusclean.quality.network import fitted_network
+
+        return fitted_network()
 
     def settings(self) -> dict[str, Any]:
         settings = super().settings()
@@ -114,28 +136,48 @@ class Score(Filter):
 
     def prepare(self, context: Context) -> None:
         if self.is_given:
-            if self.min_score == "auto":
-                raise SettingsError(
-                    "a score of your own has its own scale, so say what to keep: give min_score "
-                    "(--min-score) a number, or -inf for no limit, or add --keep-best"
-                )
-            return
-        from corpusclean.quality.embedding import load_encoder
-        from corpusclean.quality.model import ENOUGH
-        from corpusclean.quality.network import fitted_network
+            self._prepare_given(context)
+        else:
+            self._prepare_learned(context)
 
-        if self.limit > 1:  # not known sooner, as a column may yet stand in for this score
+    def _prepare_given(self, context: Context) -> None:
+        if self.min_score == "auto":
+            raise SettingsError(
+                "a score of your own has its own scale, so say what to keep: give min_score "
+                "(--min-score) a number, or -inf for no limit, or add --keep-best"
+            )
+        self._run, self._folder = uuid.uuid4().hex, None
+        if self.cache_key:
+            self._folder = context.folder(f"scores-{self.settings()['function']}-{self.cache_key}")
+
+    def _prepare_learned(self, context: Context) -> None:
+        from corpusclean.quality.embedding import load_encoder
+        from corpusclean.quality.model import ENOUGH, distinct
+        from corpusclean.quality.noise import estimate
+
+        # Not known sooner, as a column may yet stand in for this score.
+        if self.min_score != "auto" and self.min_score > 1:
             raise SettingsError(
                 f"min_score (--min-score) must be at most 1 for the learned score, not "
                 f"{self.min_score}; --score-col takes a score of your own"
             )
         if self.embed:
             load_encoder(self.embed)  # a wrong name should fail before the learning, not after
-        self._model, self._languages = self._learned_or_loaded(context)
-        self._network = fitted_network()
-        if self._model.size < ENOUGH:
+        self._language_pair = "-".join(tag or "?" for tag in context.languages)
+        model, self._languages = self._learned_or_loaded(context)
+        noise, is_parallel = estimate(distinct(context.sample), model, self.network)
+        if model.noise and np.abs(model.noise.shares - noise.shares).sum() < _SAME_NOISE:
+            noise = model.noise
+        self._model, self._noise = replace(model, noise=noise), noise
+        if not is_parallel and self.limit > 0 and "side_check" not in context.without:
+            raise NotParallelError(
+                "the sides are not parallel: next to none of the sampled pairs is a translation. "
+                "If they translate each other but are out of step, --realign pairs them again; "
+                "--without side_check keeps the few that look good"
+            )
+        if model.size < ENOUGH and noise.share < 0.5:
             context.note(
-                f"the score had too little to learn from (distinct pairs: {self._model.size}; it "
+                f"the score had too little to learn from (distinct pairs: {model.size}; it "
                 f"needs {ENOUGH}), so it misses much; --score-model uses a larger corpus's model"
             )
 
@@ -145,25 +187,33 @@ class Score(Filter):
         is_number = np.isfinite(score)
         batch.publish(**columns)
         batch.take(is_number).record("score", fine_bins(score[is_number]))
+        if not self.is_given:  # counted, as one summary covers many corpora and language pairs
+            batch.count("found", {(self._language_pair, self.limit, self._noise.share): len(batch)})
         yield Verdict("malformed_row", ~is_number, detail=lambda _: _NOT_A_NUMBER)
         weakest = None if self.is_given else partial(_weakest, columns)
         yield Verdict("low_score", score < self.limit, "both", score, self.limit, weakest)
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         width, histogram = coarse_bins(tally.histogram("score").bins())
-        limit = self.limit
-        if math.isinf(limit):  # which neither JSON nor a chart can hold, so give the nearest edge
-            edges = [histogram[0][0], histogram[-1][0] + width] if histogram else [0, 1]
-            limit = edges[limit > 0]
-        return {
-            "score": {
-                "min_score": limit,
-                "limit": limit,
-                "noise_share": None,
-                "bin_width": width,
-                "histogram": histogram,
-            }
-        }
+        edges = [histogram[0][0], histogram[-1][0] + width] if histogram else [0, 1]
+        found = sorted((*key, pairs) for key, pairs in tally.counter("found").items())
+
+        def figures(rows: list[tuple[str, float, float, int]]) -> dict[str, Any]:
+            """Where there are several, the means over their pairs."""
+            limit, share = 0.0 if self.min_score == "auto" else self.min_score, None
+            if rows:
+                _, limits, shares, pairs = zip(*rows, strict=True)
+                share = round(float(np.average(shares, weights=pairs)), 3)
+                if self.min_score == "auto":
+                    limit = round(float(np.average(limits, weights=pairs)), 2)
+            # Neither JSON nor a chart can hold an infinite limit, so give the nearest edge.
+            return {"limit": edges[limit > 0] if math.isinf(limit) else limit, "noise_share": share}
+
+        entry = figures(found) | {"bin_width": width, "histogram": histogram}
+        if len(names := dict.fromkeys(row[0] for row in found)) > 1:
+            by_pair = {name: figures([row for row in found if row[0] == name]) for name in names}
+            entry["language_pairs"] = by_pair
+        return {"score": {"min_score": entry["limit"], **entry}}
 
     def artifacts(self) -> dict[str, Callable[[], bytes]]:
         return {} if self.is_given else {"score_model": self._model_file}
@@ -175,6 +225,22 @@ class Score(Filter):
         return model_bytes(self._model, self._languages)
 
     def _given(self, batch: Batch) -> Array:
+        if not (self.batch_size or self.cache_key):
+            return self._called(batch)
+        from corpusclean.quality.kept import kept_scores, keys_of
+
+        kept, keys = kept_scores(self._folder, self._run), keys_of(batch)
+        firsts = np.sort(np.unique(keys, return_index=True)[1])
+        new, scores = firsts[~kept.find(keys[firsts])[0]], list[float]()
+        size = self.batch_size or len(batch)
+        try:
+            for start in range(0, len(new), size):
+                scores += self._called(batch.take(new[start : start + size])).tolist()
+        finally:  # what was scored before a failure need not be scored again
+            kept.add(keys[new[: len(scores)]], np.array(scores))
+        return kept.find(keys)[1]
+
+    def _called(self, batch: Batch) -> Array:
         assert self.function is not None
         numbers = self.function(batch)
         score = np.asarray(list(numbers) if isinstance(numbers, Iterator) else numbers, np.float64)
@@ -183,10 +249,9 @@ class Score(Filter):
         return score
 
     def _learned(self, batch: Batch) -> dict[str, Array]:
-        from corpusclean.quality.model import joined
+        from corpusclean.quality.noise import odds_of
 
-        chunks = self._model.evidence_in_chunks(batch)
-        columns = joined(list(map(self._network.score_and_parts, chunks)))
+        columns = self._noise.score_and_parts(odds_of(batch, self._model, self.network))
         if self.embed:
             columns |= self._revised(self.embed, list(batch), columns["score"])
         # As it is written, so that the file and the limit agree.
@@ -195,7 +260,7 @@ class Score(Filter):
     def _learned_or_loaded(self, context: Context) -> tuple["QualityModel", tuple[str, str]]:
         from corpusclean.language.identification import Language
         from corpusclean.language.tags import same_language
-        from corpusclean.quality.model import QualityModel
+        from corpusclean.quality.learning import recalled_or_learned
         from corpusclean.quality.storage import load_model
 
         src, tgt = (Language.parse(tag).code if tag else "" for tag in context.languages)
@@ -208,7 +273,8 @@ class Score(Filter):
                     f"but the corpus is {src or '?'}-{tgt or '?'}"
                 )
             return model, saved
-        return QualityModel.learn(context.sample), (src, tgt)
+        samples = context.sample, context.neighbours
+        return recalled_or_learned(*samples, self.network, context.folder), (src, tgt)
 
     def _revised(self, name: str, pairs: list[tuple[str, str]], score: Array) -> dict[str, Array]:
         from corpusclean.quality.embedding import similarities
@@ -216,7 +282,7 @@ class Score(Filter):
         rows = np.flatnonzero(in_doubt(score, self.limit) | (not self.embed_in_doubt))
         score, similarity = score.copy(), np.full(len(pairs), np.nan)
         similarity[rows] = similarities(name, [pairs[row] for row in rows])
-        score[rows] = self._network.with_similarity(score[rows], similarity[rows])
+        score[rows] = self.network.with_similarity(score[rows], similarity[rows])
         return {"score": score, "similarity": similarity}
 
 

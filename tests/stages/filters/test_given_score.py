@@ -5,7 +5,7 @@ import pytest
 import corpusclean as cc
 from corpusclean.report.tally import Tally
 from corpusclean.run.engine import Engine, Step
-from corpusclean.stage import Remarks
+from corpusclean.stage import Context, Remarks
 from corpusclean.stages.filters.score import ColumnScore
 from corpusclean.text.lines import Lines
 from tests.helpers import cli, write
@@ -76,3 +76,48 @@ def test_the_histogram_fits_the_range(cells, width, histogram):
         "bin_width": width,
         "histogram": histogram,
     }
+
+
+class Costly:
+    """A scorer that notes what it is given."""
+
+    def __init__(self, fails_at=None):
+        self.calls, self.fails_at = [], fails_at
+
+    def __call__(self, batch):
+        if len(self.calls) == self.fails_at:
+            raise RuntimeError("out of memory")
+        self.calls.append([src for src, _ in batch])
+        return [float(src) for src, _ in batch]
+
+
+def kept_by(scorer, numbers, folder, **settings):
+    stage = cc.Score(function=scorer, **{"min_score": 0, "batch_size": 2} | settings)
+    stage.prepare(Context((None, None), cc.Model(), folder=lambda key: made(folder / key)))
+    batch = cc.Batch.of_pairs((str(number), "x") for number in numbers)
+    return [int(src) for src, _ in Engine((Step(stage),)).judge(batch)]
+
+
+def made(path):
+    path = path.with_name(path.name.replace(":", "-"))
+    path.mkdir(exist_ok=True)
+    return str(path)
+
+
+def test_a_costly_scorer_sees_each_pair_once_in_batches_of_its_size(tmp_path):
+    scorer = Costly()
+    assert kept_by(scorer, [3, 1, 3, 2, 1], tmp_path, min_score=2) == [3, 3, 2]
+    assert scorer.calls == [["3", "1"], ["2"]]
+    assert not list(tmp_path.iterdir())
+
+
+def test_scores_outlive_a_failure_a_new_limit_and_damage_but_not_a_new_key(tmp_path):
+    with pytest.raises(cc.StageError):
+        kept_by(Costly(fails_at=1), [1, 2, 3], tmp_path, cache_key="v1")
+    (first,) = tmp_path.glob("*/*")
+    scorer = Costly()
+    assert kept_by(scorer, [1, 2, 3], tmp_path, cache_key="v1", min_score=2) == [2, 3]
+    first.write_bytes(first.read_bytes()[:-1] + b"?")
+    assert kept_by(scorer, [3, 2], tmp_path, cache_key="v1") == [3, 2]
+    kept_by(scorer, [3], tmp_path, cache_key="v2")
+    assert scorer.calls == [["3"], ["2"], ["3"]]
