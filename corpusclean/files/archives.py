@@ -6,6 +6,7 @@ A member's name is only ever looked up. No file is made or opened under it.
 import io
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -169,7 +170,7 @@ class _SharedFile:
             self._file.close()
 
     def read(self, offset: int, size: int) -> bytes:
-        if hasattr(os, "pread"):  # forked workers share the file's position
+        if sys.platform != "win32":  # forked workers share the file's position
             return os.pread(self._file.fileno(), size, offset)
         self._file.seek(offset)
         return self._file.read(size)

@@ -80,8 +80,10 @@ class Pipe:
 
     def _wait(self) -> None:
         """Until this pipe has something to read."""
+        if sys.platform != "linux":
+            return  # Windows cannot poll a pipe, and on macOS poll misses the end of a named one
         allowed = _HELD_BYTES
-        while hasattr(select, "poll"):
+        while True:
             others = [p for p in _open_pipes.values() if p is not self and not p._ended]
             watched = [self, *(p for p in others if p._stop - p._start < allowed)]
             poll = select.poll()
@@ -98,7 +100,9 @@ class Pipe:
 
 
 def _open_without_waiting(path: str, flags: int) -> int:
-    return os.open(path, flags | (os.O_NONBLOCK if stat.S_ISFIFO(os.stat(path).st_mode) else 0))
+    if sys.platform == "linux" and stat.S_ISFIFO(os.stat(path).st_mode):
+        flags |= os.O_NONBLOCK
+    return os.open(path, flags)
 
 
 class PipeFile(io.RawIOBase):

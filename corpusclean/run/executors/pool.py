@@ -12,6 +12,7 @@ import pickle
 import queue
 import signal
 import socket
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -127,6 +128,9 @@ class _Worker:
         self.awaited: deque[list[Any]] = deque()
         """An empty list for each task that is under way, to put its result in."""
         self.connection, theirs = socket.socketpair()
+        for end in self.connection, theirs:
+            if end.family == socket.AF_INET:  # on Windows, where a short message would be held
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         self._process = multiprocessing.Process(target=_serve, args=(theirs, shared), daemon=True)
         with theirs:
             try:
@@ -170,7 +174,8 @@ class Pool(Executor):
     """Starts up to `workers` processes, as they are needed."""
 
     def __init__(self, workers: int) -> None:
-        self.workers = workers
+        # Windows can wait for only some 60 sockets at once.
+        self.workers = min(workers, 60) if sys.platform == "win32" else workers
         self._started: dict[socket.socket, _Worker] = {}
         self._shared: dict[int, object] = {}
 
@@ -206,7 +211,7 @@ class Pool(Executor):
         return (holders[0] if holders else self._least_busy()).submit(task)
 
     def _least_busy(self) -> _Worker:
-        worker = min(self._started.values(), key=lambda own: len(own.awaited), default=None)
+        worker = min(self._started.values(), key=lambda other: len(other.awaited), default=None)
         if worker is None or (worker.awaited and len(self._started) < self.workers):
             worker = _Worker(self._shared)
             self._started[worker.connection] = worker
