@@ -48,7 +48,7 @@ class RawLines:
 
     def with_lf_ends(self) -> tuple[Block, Mask]:
         """The lines with LF ends, and which of them had CRLF or no end at all."""
-        block, odd_end = Block(self.data), np.zeros(self.count, np.bool_)
+        block, odd_end = Block(self.data, count=self.count), np.zeros(self.count, np.bool_)
         if CR in self.data:
             block, odd_end = with_lf_ends(self.data)
         odd_end[-1:] |= self.lacked_final_lf

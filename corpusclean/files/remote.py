@@ -10,13 +10,12 @@ import shutil
 import ssl
 import tempfile
 import time
-from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from http.client import responses
 from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import quote, unquote, unquote_to_bytes
+from urllib.parse import quote, unquote
 
 from corpusclean.errors import CorpusCleanError, InputError, SettingsError, import_extra
 from corpusclean.files.addresses import (
@@ -66,13 +65,14 @@ class _Store:
         self._scheme = scheme = scheme.lower()
         self.name = f"{scheme}://{rest}"
         self._is_web, login = scheme in ("http", "https"), LOGIN.search(address)
+        self._login = f"{quote(login[1], '%:')}@" if login else ""
         self.query = "".join(LOGIN.sub("", address, count=1).partition("#")[0].partition("?")[1:])
         if not self._is_web and scheme not in _PACKAGES:
             raise SettingsError(f"{self.name}: an address starts with https, s3, gs or hf")
         if not self._is_web and without_secrets(address) != address:
             raise SettingsError(f"{self.name}: give the keys as {_PACKAGES[scheme]} reads them")
         fsspec = import_extra("fsspec", "remote")
-        options = _web_options(login[1] if login else None) if self._is_web else {}
+        options = _web_options() if self._is_web else {}
         try:
             self._files = fsspec.filesystem(scheme, skip_instance_cache=True, **options)
         except ImportError:
@@ -82,11 +82,12 @@ class _Store:
     def matches(self, pattern: str) -> list[str]:
         if not re.search(r"[*?[]", pattern.split("/", 3)[-1]):
             return [pattern]
-        found = self._retried(pattern, lambda: self._files.glob(pattern, detail=True))
+        location = self._location(pattern).partition("?")[0] if self._is_web else pattern
+        found = self._retried(pattern, lambda: self._files.glob(location, detail=True))
         files = [name for name, entry in found.items() if entry["type"] == "file"]
         if not files:
             raise InputError(f"cannot read {pattern}: no file matches")
-        return [name if self._is_web else f"{self._scheme}://{name}" for name in files]
+        return [without_secrets(f) if self._is_web else f"{self._scheme}://{f}" for f in files]
 
     def describe(self, name: str) -> tuple[int | None, list[str]]:
         """An object's size and what tells its version, as far as the store says."""
@@ -109,8 +110,10 @@ class _Store:
         self._retried(name, save_once)
 
     def _location(self, name: str) -> str:
+        if not self._is_web:
+            return name
         # What is escaped already stays as it is, or a signature would no longer fit.
-        return quote(name + self.query, "%/:=&?~+!$,;'@()*[]") if self._is_web else name
+        return quote(name.replace("//", f"//{self._login}", 1) + self.query, "%/:=&?+!$,;'@()*[]")
 
     def _retried(self, name: str, action: Callable[[], T]) -> T:
         pauses = list(_PAUSES if self._is_web else ())  # the stores' own clients retry
@@ -120,30 +123,26 @@ class _Store:
             except (CorpusCleanError, MemoryError):
                 raise
             except Exception as error:  # each back end has its own
-                cause, wait = _diagnosed(error)
+                # On the web, fsspec calls any failure "not found".
+                is_masked = self._is_web and isinstance(error, FileNotFoundError)
+                cause, wait = _diagnosed((is_masked and error.__cause__) or error)
             if wait is None or not pauses:
                 # Outside the handler, as the back end's error quotes the whole address.
                 raise InputError(f"cannot read {name}: {cause}")
             time.sleep(min(max(wait, pauses.pop(0)), _LONGEST_PAUSE))
 
 
-def _web_options(login: str | None) -> dict[str, Any]:
+def _web_options() -> dict[str, Any]:
     aiohttp = import_extra("aiohttp", "remote")
-    headers = {"Accept-Encoding": "identity"}
-    if login:
-        pair = unquote_to_bytes(login if ":" in login else f"{login}:")
-        headers["Authorization"] = f"Basic {b64encode(pair).decode()}"
     # By default a whole download may take only five minutes.
     timeout = aiohttp.ClientTimeout(sock_connect=_TIMEOUT_SECONDS, sock_read=_TIMEOUT_SECONDS)
     client = {"timeout": timeout, "trust_env": True, "requote_redirect_url": False}
     client["auto_decompress"] = False  # many servers give a .gz file that encoding
-    return {"headers": headers, "encoded": True, "client_kwargs": client}
+    return {"headers": {"Accept-Encoding": "identity"}, "encoded": True, "client_kwargs": client}
 
 
 def _diagnosed(error: Any) -> tuple[str, float | None]:
     """The cause in words, and the least wait before another try, if one may help."""
-    if isinstance(error, FileNotFoundError) and "aiohttp" in type(error.__cause__).__module__:
-        error = error.__cause__  # fsspec calls any failure "not found"
     if status := getattr(error, "status", None):
         wait = (getattr(error, "headers", None) or {}).get("Retry-After", "")
         cause = f"the server answers {status} {responses.get(status, '')}".strip()
@@ -153,7 +152,7 @@ def _diagnosed(error: Any) -> tuple[str, float | None]:
         return "there is no such file", None
     if type(error).__name__ in ("EOFError", "ClientPayloadError"):
         return "the download is cut short", 0
-    cause = re.sub(r"\?\S+", "", str(error).partition("\n")[0]) or type(error).__name__
+    cause = re.sub(r"\?\S+|(?<=://)\S*@", "", str(error).partition("\n")[0]) or type(error).__name__
     is_lasting = isinstance(error, ssl.SSLError | ValueError) or type(error) is OSError
     return cause, None if is_lasting else 0
 

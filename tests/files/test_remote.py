@@ -159,6 +159,8 @@ def test_a_redirect_and_names_that_need_escaping(web, cache):
 def test_patterns_and_members(web):
     web.files = {f"p{n}.de.gz": gzip.compress(b"%d" % n) for n in (10, 2)} | {"p2.en": b"x"}
     assert list(map(gzip.decompress, contents(f"{web.url}/*.de.gz"))) == [b"2", b"10"]
+    found = expanded(web.url.replace("//", "//me:secret@") + "/*.en")
+    assert (list(map(shown, found)), bool(web.requests[-1][2])) == ([f"{web.url}/p2.en"], True)
     archive = shutil.make_archive("a", "gztar", base_dir=write("t.de", TEXT))
     web.files["a.tar.gz"] = Path(archive).read_bytes()
     found = expanded(f"{web.url}/a.tar.gz/*.de?key=secret")
@@ -262,3 +264,10 @@ def test_s3_faults(s3, monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
     with pytest.raises(InputError, match="Forbidden"):
         expanded(f"s3://{s3[1]}/p2.de")
+
+
+def test_a_login_comes_from_the_address_or_else_from_netrc(web, monkeypatch):
+    monkeypatch.setenv("NETRC", write("netrc", "machine 127.0.0.1 login me password kept"))
+    for typed, sent in ("", b"me:kept"), ("me:typed@", b"me:typed"):
+        expanded(web.url.replace("//", f"//{typed}") + "/a.de")
+        assert web.requests[-1][2] == f"Basic {base64.b64encode(sent).decode()}"
