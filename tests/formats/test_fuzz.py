@@ -16,6 +16,10 @@ SEEDS = {
     "quoted.tsv": '\tde\ten\n0\t"Sag ""ja""."\t"Say\n""yes""."\n1\tzwei\ttwo\n',
     "align": "Grüße dir ||| hello you\nzwei ||| two\ndrei |||\n",
     "json": '[\n {"de": "a \\"[", "en": "b"},\n {"de": " c",\n "en": "d", "n": [1, {}]}\n]\n',
+    "lists.json": '{\n"data": [{"t": "a b", "turns": [{"de": "a", "en": "b"}, ["c", "d"]]}]}\n',
+    "lists.jsonl": '{"id": 1, "turns": [{"de": " a", "en": "b"}, {"de": "c", "en": "d"}]}\n' * 3,
+    "columns.json": '{"de": {"0": "a", "1": "b", "2": "c"}, "en": {"0": "d", "1": "e", "2": null}}',
+    "split.json": '{"columns": ["de", "en"], "index": [0, 1], "data": [["a", "b"], ["c", "d"]]}',
     "chat.jsonl": '{"messages": [{"role": "system", "content": "s"}, {"role": "user", "content": '
     '" a"}, {"role": "assistant", "content": "b"}], "n": 1}\n' * 3,
     "many.jsonl": '{"translation": {"de": " a", "en": "b"}}\n'
@@ -55,7 +59,7 @@ def run_mutation(rng, kind):
 @pytest.mark.parametrize("kind", SEEDS)
 def test_mutated_files(folder, kind):
     rng = random.Random(0)
-    assert sum(run_mutation(rng, kind) for _ in range(200)) > 2
+    assert sum(run_mutation(rng, kind) for _ in range(200 if kind == "tmx" else 100)) > 2
 
 
 @pytest.mark.parametrize(

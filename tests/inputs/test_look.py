@@ -10,6 +10,7 @@ import pytest
 
 from corpusclean import Input, InputError, Pipeline
 from corpusclean.inputs.corpus import Corpus
+from corpusclean.inputs.look.checks import SideWatch, probes_of
 from corpusclean.inputs.look.stops import (
     AmbiguousColumns,
     IdsInText,
@@ -178,7 +179,8 @@ def test_a_crawl_with_bad_rows_is_not_stopped():
     rng = random.Random(0)
     faults = [("de", "en")] * 5 + [("en", "de")] * 3 + [("fr", "en")] * 2
     texts = [tuple(row[side] for side in rng.choice(faults)) for row in rows(1800)]
-    assert cli(*write_pairs(texts)).exit_code == 0
+    watched(two_files(texts))
+    assert cli("a.de", "a.en").exit_code == 0
 
 
 def test_sides_that_are_unrelated_stop_but_a_slip_does_not():
@@ -234,6 +236,27 @@ def test_keys_that_change_further_down_stop_a_conversion(output):
         True,
         [],
     )
+
+
+def watched(corpus):
+    watch = SideWatch(corpus.readers)
+    for chunk in corpus.chunks():
+        watch.add(probes_of(chunk.parse().survivors()))
+
+
+@pytest.mark.parametrize(
+    ("late", "error"), [(("fr", "en"), WrongLanguages), (("en", "de"), SwappedSides)]
+)
+def test_text_that_changes_language_further_down(late, error, monkeypatch):
+    texts, said = sides("de", "en", 1100) + sides(*late, 300), set()
+    for most_lines in 7, 1000, 10_000:
+        monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_LINES", most_lines)
+        with pytest.raises(error, match=r"around line 11\d\d") as stop:
+            watched(two_files(texts))
+        said.add(str(stop.value))
+    assert len(said) == 1
+    watched(two_files(texts, **UNCHECKED))
+    watched(two_files(texts[:1150] + texts[:600]))  # a page of a crawl
 
 
 def test_a_header_that_turns_round_further_down_stops_the_run():
