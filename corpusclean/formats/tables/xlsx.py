@@ -86,11 +86,11 @@ def opened(path: str, peeking: bool) -> Iterator[Any]:
 
 
 def rows_of(
-    sheet: Any, first: int = 1, width: int | None = None
+    sheet: Any, first: int = 1, width: int | None = None, last: int = _LAST_ROW
 ) -> Iterator[tuple[int, list[str]]]:
     """The rows that hold something, with the numbers that Excel shows."""
     sheet.reset_dimensions()  # which some programs state wrongly
-    rows = sheet.iter_rows(first, _LAST_ROW, max_col=width, values_only=True)
+    rows = sheet.iter_rows(first, last, max_col=width, values_only=True)
     for number, values in enumerate(rows, first):
         if values.count(None) < len(values):
             yield number, ["" if value is None else _text(value) for value in values]

@@ -3,7 +3,6 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
 from typing import Any
 
 from corpusclean.errors import InputError
@@ -46,7 +45,7 @@ def _as_table(spec: InputSpec, head: Head) -> InputSpec:
 
 def _head(sheet: Any) -> list[list[str]]:
     """From the first row and column. What stands apart on the right is not in the table."""
-    rows = dict(takewhile(lambda row: row[0] <= SAMPLE_ROWS, rows_of(sheet, width=_WIDEST)))
+    rows = dict(rows_of(sheet, width=_WIDEST, last=SAMPLE_ROWS))
     filled = Counter(at for row in rows.values() for at, cell in enumerate(row) if cell)
     width = min(filled, default=0)
     for at in sorted(filled):
