@@ -59,8 +59,8 @@ def extension(path: str) -> str:
 
 def format_of(path: str) -> Format | None:
     """The format that a file's name stands for."""
-    own = extension(path).lower()
-    return next((kind for kind, entry in FORMATS.items() if own in entry.extensions), None)
+    ending = extension(path).lower()
+    return next((kind for kind, entry in FORMATS.items() if ending in entry.extensions), None)
 
 
 def _first_tag(path: str) -> bytes:

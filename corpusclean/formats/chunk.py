@@ -94,8 +94,8 @@ class Layout:
 def with_sides(records: list[Record], keys: Sequence[tuple[Key, Key]], kept: Batch) -> list[Record]:
     """The records, with the kept text put in under each one's keys."""
     for side, lines in enumerate(kept.sides):
-        for record, own, text in zip(records, keys, with_line_breaks(lines), strict=True):
-            set_value(record, own[side], text)
+        for record, sides, text in zip(records, keys, with_line_breaks(lines), strict=True):
+            set_value(record, sides[side], text)
     return records
 
 

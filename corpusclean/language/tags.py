@@ -145,7 +145,7 @@ def _conflict(first: str, second: str) -> bool:
         return "-" in first and "-" in second
     if len({one.territory, other.territory} - {None, "XX"}) > 1:
         return True
-    are_specific = all(own.script or own.territory for own in (one, other))
+    are_specific = all(tag.script or tag.territory for tag in (one, other))
     return are_specific and one.maximize().script != other.maximize().script
 
 

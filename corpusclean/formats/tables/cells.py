@@ -91,12 +91,12 @@ class CellsLayout(Layout):
     separator: str = "\t"
 
     @classmethod
-    def of_table(cls, table: Table, **own: Any) -> Self:
+    def of_table(cls, table: Table, **dialect: Any) -> Self:
         keys, (src, tgt) = table.keys, table.sides
         others = tuple(key for at, key in enumerate(keys) if at not in table.sides)
         roles = {role: keys[at] for role, at in table.roles.items()}
         return cls(
-            keys[src], keys[tgt], others, bool(table.header), roles=roles, table=table, **own
+            keys[src], keys[tgt], others, bool(table.header), roles=roles, table=table, **dialect
         )
 
     def split(self, data: bytes) -> Cells:

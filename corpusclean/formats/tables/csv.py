@@ -52,17 +52,17 @@ class CsvReader(Reader):
 def with_lf(pieces: Iterator[bytes]) -> Iterator[bytes]:
     after_cr = False
     for piece in pieces:
-        own = piece.removeprefix(b"\n") if after_cr else piece
+        data = piece.removeprefix(b"\n") if after_cr else piece
         after_cr = piece.endswith(b"\r")
-        yield own.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        yield data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 class CsvWriter(RowWriter):
     def header(self) -> bytes:
-        own = isinstance(self.layout, CsvLayout) and self.layout
-        names = own.table.header if own else column_names(self.layout)
+        as_read = isinstance(self.layout, CsvLayout) and self.layout
+        names = as_read.table.header if as_read else column_names(self.layout)
         cells = [guarded(as_utf8(Lines.of_texts([name]))) for name in names]
-        return rendered(cells, own.separator if own else ",") if names else b""
+        return rendered(cells, as_read.separator if as_read else ",") if names else b""
 
     def render(self, kept: Batch) -> bytes:
         layout = self.layout if isinstance(self.layout, CsvLayout) else None

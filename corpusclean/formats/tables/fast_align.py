@@ -33,8 +33,10 @@ class FastAlignWriter(RowWriter):
 
     def render(self, kept: Batch) -> bytes:
         check_sides_fit(kept)
-        own = self.layout.columns(kept) if isinstance(self.layout, FastAlignLayout) else kept.sides
-        return joined(list(map(_escaped, own)), SEPARATOR).tobytes()
+        columns = (
+            self.layout.columns(kept) if isinstance(self.layout, FastAlignLayout) else kept.sides
+        )
+        return joined(list(map(_escaped, columns)), SEPARATOR).tobytes()
 
 
 def _escaped(lines: Lines) -> Lines:

@@ -83,8 +83,8 @@ class JsonlLayout(NestedLayout):
         keys = (self.src, self.tgt, *self.roles.values())
         usual, columns = pick_columns(lines, keys, is_closed=bool(self.shape))
         languages = {"src_lang": self.src[-1], "tgt_lang": self.tgt[-1]}
-        own = [repeated(languages[role].encode(), len(usual)) for role in self.own_fields]
-        return usual, columns + own
+        tags = [repeated(languages[role].encode(), len(usual)) for role in self.own_fields]
+        return usual, columns + tags
 
     def _records_as_read(self, kept: Batch) -> list[Record]:
         records: list[Any] = [
@@ -106,7 +106,7 @@ class JsonlLayout(NestedLayout):
         ]
         if renamed := self.renamed_documents(changed):
             key, names = renamed
-            patched = [with_value(*own) for own in zip(patched, repeat(key), names.texts)]
+            patched = [with_value(*edit) for edit in zip(patched, repeat(key), names.texts)]
         return rows.replace(is_changed, Block(encode_json_lines(patched)))
 
 

@@ -69,14 +69,16 @@ class ParquetLayout(NestedLayout):
         outer = [key[0] for role, key in self.roles.items() if role not in self.own_fields]
         records = arrow.records_of(rows.select(list(dict.fromkeys([*self._holders(), *outer]))))
         found = dict(enumerate(map(self.find, records)))
-        keys = {row: own[:2] for row, own in found.items() if isinstance(own, Found)}
+        keys = {row: sides[:2] for row, sides in found.items() if isinstance(sides, Found)}
         src, tgt = (
             [(row in keys and value_at(r, keys[row][side])) or "" for row, r in enumerate(records)]
             for side in (0, 1)
         )
         batch = batch_of(Lines.of_texts(src), Lines.of_texts(tgt), raw_rows=NestedRows(rows, keys))
         for role in self.field_names:
-            texts = [own.fields[role] if isinstance(own, Found) else "" for own in found.values()]
+            texts = [
+                sides.fields[role] if isinstance(sides, Found) else "" for sides in found.values()
+            ]
             batch.ledger.fields[role] = Lines.of_texts(texts)
         batch.ledger.reject_each({r: f for r, f in found.items() if not isinstance(f, Found)})
         return batch
@@ -104,10 +106,10 @@ class ParquetLayout(NestedLayout):
         else:
             holders = rows.select(self._holders())
             records = with_sides(arrow.records_of(holders), self.own_keys(kept), kept)
-            for own in holders.schema:
-                with _converting(f"the field {own.name!r}"):
-                    new = pa.array([record[own.name] for record in records], own.type)
-                columns[rows.schema.get_field_index(own.name)] = new
+            for member in holders.schema:
+                with _converting(f"the field {member.name!r}"):
+                    new = pa.array([record[member.name] for record in records], member.type)
+                columns[rows.schema.get_field_index(member.name)] = new
         if renamed := self.renamed_documents(kept):
             key, at = renamed[0], rows.schema.get_field_index(renamed[0][0])
             with _converting(f"with --broken-documents split, a new name in {key[0]!r}"):
@@ -178,7 +180,9 @@ def _schema(reader: Reader) -> Any:
         if key not in (layout.src, layout.tgt) and head:
             with _converting(f"the field {name!r}"):
                 found = pa.array([value_at(record, key) for record in head]).type
-            kind = arrow.mapped(found, lambda own: pa.string() if pa.types.is_null(own) else own)
+            kind = arrow.mapped(
+                found, lambda inner: pa.string() if pa.types.is_null(inner) else inner
+            )
         if len(output) > 1:
             kind = pa.struct([*columns.get(output[0], ()), pa.field(output[1], kind)])
         columns[output[0]] = kind
@@ -196,27 +200,29 @@ def _converting(what: str) -> Iterator[None]:
 def _check_fits(found: Any, kind: Any, name: str) -> None:
     """A cast would drop the members that the type lacks."""
     if pa.types.is_struct(found) and pa.types.is_struct(kind):
-        for own in found:
-            if kind.get_field_index(own.name) < 0:
-                raise TypeError(f"the first rows lack {name}.{own.name}; write JSON Lines instead")
-            _check_fits(own.type, kind.field(own.name).type, f"{name}.{own.name}")
+        for member in found:
+            if kind.get_field_index(member.name) < 0:
+                raise TypeError(
+                    f"the first rows lack {name}.{member.name}; write JSON Lines instead"
+                )
+            _check_fits(member.type, kind.field(member.name).type, f"{name}.{member.name}")
     elif pa.types.is_list(found) and pa.types.is_list(kind):
         _check_fits(found.value_type, kind.value_type, name)
 
 
-def _fitted(values: list[Any], own: Any) -> Any:
+def _fitted(values: list[Any], column: Any) -> Any:
     # Through a safe cast, since building with the type would round 0.5 to an integer.
     found = pa.array(values)
-    _check_fits(found.type, own.type, own.name)
-    if pa.types.is_nested(found.type) and found.type != own.type:  # members may be in any order
-        ordered = pa.array(values, _ordered_like(found.type, own.type))
-        return ordered.cast(own.type)
-    return found.cast(own.type)
+    _check_fits(found.type, column.type, column.name)
+    if pa.types.is_nested(found.type) and found.type != column.type:  # members may be in any order
+        ordered = pa.array(values, _ordered_like(found.type, column.type))
+        return ordered.cast(column.type)
+    return found.cast(column.type)
 
 
 def _ordered_like(found: Any, kind: Any) -> Any:
     if pa.types.is_struct(found) and pa.types.is_struct(kind):
-        types = {own.name: own.type for own in found}
+        types = {member.name: member.type for member in found}
         return pa.struct({k.name: _ordered_like(types.get(k.name, k.type), k.type) for k in kind})
     if pa.types.is_list(found) and pa.types.is_list(kind):
         return pa.list_(_ordered_like(found.value_type, kind.value_type))
@@ -256,8 +262,8 @@ class ParquetWriter(RowWriter):
         first = kept.ledger.first_line
         with _converting(f"a field within lines {first} to {first + len(kept.ledger) - 1}"):
             columns = [
-                _fitted([value_at(record, key) for record in records], own)
-                for key, own in zip(keys, self.schema, strict=True)
+                _fitted([value_at(record, key) for record in records], column)
+                for key, column in zip(keys, self.schema, strict=True)
             ]
             return _serialized(pa.RecordBatch.from_arrays(columns, schema=self.schema))
 

@@ -51,8 +51,8 @@ class Chat:
             (holder, str(at))
             for holder in self.holders
             if type(turns := record.get(holder)) is list
-            for at, own in enumerate(turns)
-            if type(own) is dict
+            for at, item in enumerate(turns)
+            if type(item) is dict
         ]
         names = (value_at(record, (*place, self.speaker)) for place in places)
         speakers = [SPEAKERS.get(name) if isinstance(name, str) else None for name in names]

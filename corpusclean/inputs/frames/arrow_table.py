@@ -42,9 +42,9 @@ class ArrowColumn(Column):
 
     def take(self, rows: Ints, edits: Sequence[Edit]) -> Any:
         chunks = [
-            _taken(cells.cast(self._workable), own, [edit.within(start, stop) for edit in edits])
+            _taken(cells.cast(self._workable), wanted, [edit.within(start, stop) for edit in edits])
             for cells, start, stop in self._slices()
-            if len(own := rows[slice(*rows.searchsorted([start, stop]))] - start)
+            if len(wanted := rows[slice(*rows.searchsorted([start, stop]))] - start)
         ]
         taken = pa.chunked_array(chunks, self._workable)
         try:
@@ -109,7 +109,7 @@ class ArrowTable(Frame):
         columns = [
             ArrowColumn(c).take(rows, edits.get(at, ())) for at, c in enumerate(whole.columns)
         ]
-        fields = [own.with_type(cells.type) for own, cells in zip(schema, columns, strict=True)]
+        fields = [field.with_type(cells.type) for field, cells in zip(schema, columns, strict=True)]
         table = pa.Table.from_arrays(columns, schema=pa.schema(fields, schema.metadata))
         for name, cells in added.items():
             table = table.append_column(name, _column_of(cells))
@@ -160,4 +160,4 @@ def _in_order(table: Any, rows: Ints) -> Any:
     whole = table.cast(wide).combine_chunks()
     starts = range(0, len(rows) + 1, _ROWS_PER_SLICE)
     slices = (whole.take(arrow.indices(rows[at : at + _ROWS_PER_SLICE])) for at in starts)
-    return pa.concat_tables(own.cast(table.schema) for own in slices)
+    return pa.concat_tables(part.cast(table.schema) for part in slices)

@@ -53,8 +53,8 @@ class Column:
         rows = np.unique(np.concatenate([edit.rows for edit in edits]))
         # One by one, as two rows may share an object.
         cells = [deepcopy(cell) for cell in self.values(rows)]
-        for key, own, lines in edits:
-            for at, text in zip(rows.searchsorted(own), with_line_breaks(lines), strict=True):
+        for key, edited, lines in edits:
+            for at, text in zip(rows.searchsorted(edited), with_line_breaks(lines), strict=True):
                 set_value(cells[at], key, text)
         return rows, cells
 

@@ -69,7 +69,7 @@ def kept_table(
     pairs, rows = _kept_rows(outcomes)
     added: dict[str, Lines | Array] = {}
     if numbers_documents:
-        marks = [own.documents for own in outcomes if own.documents is not None]
+        marks = [outcome.documents for outcome in outcomes if outcome.documents is not None]
         _, numbers = np.unique(
             np.concatenate([np.zeros(0, np.uint64), *marks]), return_inverse=True
         )
@@ -82,10 +82,12 @@ def kept_table(
 
 def _changes(reader: FrameReader, outcomes: Sequence[Outcome]) -> Iterator[tuple[Key, Ints, Lines]]:
     """Each place that gets new text, once."""
-    sides = [own.changed[side] for side in range(2 - reader.options.mono) for own in outcomes]
-    rows = _joined(own for own, _ in sides)
+    sides = [
+        outcome.changed[side] for side in range(2 - reader.options.mono) for outcome in outcomes
+    ]
+    rows = _joined(changed for changed, _ in sides)
     lines = Lines.of_block(Block(b"".join(data for _, data in sides)))
-    sources = sum(len(own.changed[0][0]) for own in outcomes)
+    sources = sum(len(outcome.changed[0][0]) for outcome in outcomes)
     places: dict[Key, Any] = defaultdict(list)
     for side, at in enumerate(np.split(np.arange(len(rows)), [sources])):
         if reader.layout.shape:
@@ -100,15 +102,15 @@ def _changes(reader: FrameReader, outcomes: Sequence[Outcome]) -> Iterator[tuple
 
 
 def rejected_table(reader: FrameReader, outcomes: Sequence[Outcome], remarks: Remarks) -> Any:
-    groups = [findings for own in outcomes for findings in own.findings]
-    rows = _joined(own.rows for own in groups)
+    groups = [findings for outcome in outcomes for findings in outcome.findings]
+    rows = _joined(group.rows for group in groups)
     order = rows.argsort(stable=True)
-    group_of_row = np.repeat(np.arange(len(groups)), [len(own.rows) for own in groups])
+    group_of_row = np.repeat(np.arange(len(groups)), [len(group.rows) for group in groups])
     added: dict[str, Lines | Array] = {
-        "reason": Lines.of_texts([own.reason for own in groups]).take(group_of_row[order]),
-        "side": Lines.of_texts(SIDE_CODES).take(_joined(own.sides for own in groups)[order]),
-        "value": _numbers((own.values, len(own.rows)) for own in groups)[order],
-        "limit": _numbers((own.limits, len(own.rows)) for own in groups)[order],
+        "reason": Lines.of_texts([group.reason for group in groups]).take(group_of_row[order]),
+        "side": Lines.of_texts(SIDE_CODES).take(_joined(group.sides for group in groups)[order]),
+        "value": _numbers((group.values, len(group.rows)) for group in groups)[order],
+        "limit": _numbers((group.limits, len(group.rows)) for group in groups)[order],
     }
     return reader.frame.take(rows[order], {}, _named_apart(added, reader, remarks))
 
@@ -119,7 +121,10 @@ def _joined(arrays: Iterable[Array]) -> Ints:
 
 def _numbers(columns: Iterable[tuple[Array | None, int]]) -> Array:
     """As the file of rejections has them, with NaN for null."""
-    parts = (np.full(size, np.nan) if own is None else own.astype(float) for own, size in columns)
+    parts = (
+        np.full(size, np.nan) if column is None else column.astype(float)
+        for column, size in columns
+    )
     numbers = np.concatenate([np.zeros(0), *parts])
     return np.where(np.isfinite(numbers), numbers.round(6), np.nan)
 

@@ -107,8 +107,8 @@ class PandasFrame(Frame):
             cells = pd.Series(cells, taken.index, kind, copy=False)
             taken.insert(at, self.labels[at], cells, taken.flags.allows_duplicate_labels)
         taken.columns = frame.columns.copy()
-        for name, own in added.items():
-            cells = pd.array(own.texts, str) if isinstance(own, Lines) else own
+        for name, values in added.items():
+            cells = pd.array(values.texts, str) if isinstance(values, Lines) else values
             levels = frame.columns.nlevels
             label = name if levels == 1 else (name, *[""] * (levels - 1))
             taken.insert(len(taken.columns), label, cells)

@@ -118,5 +118,5 @@ class FrameReader(Reader):
         sides = list(map(Lines.of_texts, zip(*texts, strict=True)))
         fields = self._fields(start, stop)
         for role in self.layout.own_fields:
-            fields[role] = Lines.of_texts([own.get(role, "") for own in named])
+            fields[role] = Lines.of_texts([given.get(role, "") for given in named])
         return _Rows(sides[: 2 - self.options.mono], fields, findings)

@@ -111,7 +111,7 @@ def in_language(tag: str, names: Sequence[str]) -> list[int]:
         # `en_speaker` has the shape of a tag too, but less of a claim than `en_sentence`.
         return [at for at in found if language_named(names[at])] or found
     named = [any_language_named(name) for name in names]
-    return best_matches(tag, [own or "" for own in named]) or [
+    return best_matches(tag, [code or "" for code in named]) or [
         at
         for at, name in enumerate(names)
         if not named[at]

@@ -14,7 +14,7 @@ _ENOUGH_ROWS = 20
 
 def label_columns(columns: Mapping[int, Sequence[str]]) -> set[int]:
     """Which of these are labels beside text. If all are alike, none is."""
-    filled = {at: own for at, cells in columns.items() if (own := _filled(cells))}
+    filled = {at: texts for at, cells in columns.items() if (texts := _filled(cells))}
     labels = {at for at, cells in filled.items() if _holds_labels(cells)}
     if len(filled) - len(labels) < 2 < len(filled):  # the text itself may be a few rows repeated
         labels = {at for at in labels if _SHORT.fullmatch(filled[at][0])}
