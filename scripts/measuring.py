@@ -43,9 +43,19 @@ def measure(command: list[object], folder: Path) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024)
 
 
-def median_costs(commands: list[list[object]], folder: Path, runs: int) -> list[Cost]:
+def median_costs(
+    commands: list[list[object]],
+    folder: Path,
+    runs: int,
+    before_each: Callable[[], None] = lambda: None,
+) -> list[Cost]:
     """The commands take turns, so that a slow spell of the machine hits them all."""
-    rounds = [[measure(command, folder) for command in commands] for _ in range(runs)]
+
+    def cost_of(command: list[object]) -> Cost:
+        before_each()
+        return measure(command, folder)
+
+    rounds = [list(map(cost_of, commands)) for _ in range(runs)]
     return [
         Cost(*(sorted(values)[runs // 2] for values in zip(*costs, strict=True)))
         for costs in zip(*rounds, strict=True)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Mask = NDArray[np.bool_]
-Ints = NDArray[np.int64]
+# Spelt out, as numpy.typing takes a while to import.
+Mask = np.ndarray[Any, np.dtype[np.bool_]]
+Ints = np.ndarray[Any, np.dtype[np.int64]]
 
 
 class Bitmap:
-    def __init__(self, words: NDArray[np.uint64]) -> None:
+    def __init__(self, words: np.ndarray[Any, np.dtype[np.uint64]]) -> None:
         self._words = words  # and a spare one, so that a position may lie just past the end
 
     @classmethod

@@ -2,10 +2,9 @@
 
 import sys
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 
 class Spaces(NamedTuple):
@@ -62,7 +61,7 @@ _SPACE, _REMOVED, _INVISIBLE = 8, 16, 32  # the bits below these count sixths of
 
 
 @cache
-def kinds(spaces: Spaces) -> NDArray[np.uint8]:
+def kinds(spaces: Spaces) -> np.ndarray[Any, np.dtype[np.uint8]]:
     """All of the above as a byte for each code point, for the compiled scan."""
     table = np.zeros(sys.maxunicode + 1, np.uint8)
     for first, last, per_word in UNSPACED:

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from corpusclean.text import compiled
 from corpusclean.text.bitmap import Bitmap
@@ -15,7 +14,7 @@ from corpusclean.text.bitmap import Ints as Ints
 from corpusclean.text.bitmap import Mask as Mask
 from corpusclean.text.characters import PYTHON_SPACES, kinds
 
-Array = NDArray[Any]
+Array = np.ndarray[Any, np.dtype[Any]]
 T = TypeVar("T")
 
 LF = 10
