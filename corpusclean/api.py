@@ -34,12 +34,15 @@ from corpusclean.stages.filters.score import Score
 from corpusclean.stages.filters.token_ids import TokenIds
 from corpusclean.stages.filters.untranslated import Untranslated
 from corpusclean.stages.filters.wrong_language import WrongLanguage
+from corpusclean.stages.fixers.detokenize import Detokenize
 from corpusclean.stages.fixers.entities import Entities
 from corpusclean.stages.fixers.lowercase import Lowercase
 from corpusclean.stages.fixers.mojibake import Mojibake
 from corpusclean.stages.fixers.nfc import Nfc
 from corpusclean.stages.fixers.punctuation import Punctuation
 from corpusclean.stages.fixers.substitute import Substitute
+from corpusclean.stages.fixers.subword_marks import SubwordMarks
+from corpusclean.stages.fixers.swap import Swap
 from corpusclean.stages.fixers.write import Write
 from corpusclean.stages.forms.newlines import KeepNewlines
 from corpusclean.stages.forms.prompt import Prompt
@@ -60,6 +63,7 @@ __all__ = [
     "CorpusEntry",
     "CorpusRatio",
     "Dedup",
+    "Detokenize",
     "Documents",
     "Entities",
     "Exclude",
@@ -97,6 +101,8 @@ __all__ = [
     "StageError",
     "Stream",
     "Substitute",
+    "SubwordMarks",
+    "Swap",
     "TokenIds",
     "Untranslated",
     "Urls",

@@ -80,6 +80,10 @@ class Parameters:
         ]
 
     @classmethod
+    def parameter(cls, name: str) -> Parameter:
+        return next(parameter for parameter in cls.parameters() if parameter.name == name)
+
+    @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
         if dataclasses.is_dataclass(cls):
             known = [parameter.name for parameter in cls.parameters()]

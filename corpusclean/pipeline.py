@@ -9,8 +9,10 @@ from typing import Any, Generic, TypeVar
 
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError, SettingsError
-from corpusclean.formats.base import Languages, Reader
+from corpusclean.files.addresses import fetching_once
+from corpusclean.formats.base import Reader
 from corpusclean.formats.input import Input
+from corpusclean.formats.spec import Languages
 from corpusclean.inputs.corpus import Corpus
 from corpusclean.inputs.frames.kinds import frame_of, is_table
 from corpusclean.inputs.pairs import PairsReader
@@ -19,18 +21,16 @@ from corpusclean.outputs.output import Output
 from corpusclean.report.explanation import Explanation
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report
+from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.driver import Progress
-from corpusclean.run.job import Job, Listed
-from corpusclean.run.planning import Member, make_plans
-from corpusclean.run.sources import Source
+from corpusclean.run.execution import Execution
+from corpusclean.run.job import Job
+from corpusclean.run.plan import compile_plan
 from corpusclean.run.stream import Batches, Stream, texts_of
-from corpusclean.run.totals import Watch, may_be_out_of_step
 from corpusclean.run.wording import errors_for_tables
-from corpusclean.run.workplace import Workplace
-from corpusclean.stage import FunctionFilter, PairFunction, Remarks, Stage
-from corpusclean.stages.forms.prompt import Prompt
+from corpusclean.stage import FunctionFilter, PairFunction, Stage
 from corpusclean.stages.registry import DEFAULT_STAGES, implied
-from corpusclean.stages.selectors.documents import Documents
+from corpusclean.text.lines import Array
 from corpusclean.tokens.model import Model
 from corpusclean.tokens.training import Vocabulary
 
@@ -46,6 +46,8 @@ class Cleaned(Generic[T]):
     rejected: T
     """The other rows as they were, with the columns `reason`, `side`, `value` and `limit`."""
     report: Report = field(repr=False)
+    scores: Array | None = field(default=None, repr=False)
+    """The score of each kept row, or None if nothing scored them."""
 
 
 @dataclass(init=False)
@@ -91,7 +93,7 @@ class Pipeline:
         """
         _refuse_table(pairs, "stream takes pairs")
         reader = PairsReader(pairs, self._languages)
-        return Stream(self._batches(reader, jobs, texts_of, Watch()), on_reject)
+        return Stream(self._batches(reader, jobs, texts_of), on_reject)
 
     def clean(
         self,
@@ -107,21 +109,27 @@ class Pipeline:
         `src` and `tgt` name the columns of text, or keys inside one such as `translation`. Without
         them, the sides are found as they are in a file. `input` names any other columns to use.
         """
-        from corpusclean.inputs.frames.outcome import kept_table, outcome_of, rejected_table
+        from corpusclean.inputs.frames.outcome import (
+            kept_scores,
+            kept_table,
+            outcome_of,
+            rejected_table,
+        )
         from corpusclean.inputs.frames.reader import FrameReader
 
         with errors_for_tables():
             reader = FrameReader(frame_of(table), (src, tgt), input or Input(), self._languages)
-            watch = Watch(alignment_of=[None] if may_be_out_of_step([reader]) else [])
-            batches = self._batches(reader, jobs, outcome_of, watch)
+            batches = self._batches(reader, jobs, outcome_of)
             outcomes = list(batches)
-        stages, remarks = batches.plan.stages, batches.plan.remarks
-        if any(isinstance(stage, Prompt) and stage.system for stage in stages):
+        remarks = batches.driver.prepared[0].remarks
+        needs = {need for stage in self.stages for need in stage.needs()}
+        if "system turn" in needs:
             remarks.warn("Prompt.system is not put in a table; only files of chats get that turn")
-        splits = any(isinstance(stage, Documents) and stage.broken == "split" for stage in stages)
-        kept = kept_table(reader, outcomes, splits, remarks)
-        return Cleaned(kept, rejected_table(reader, outcomes, remarks), batches.report)
+        kept = kept_table(reader, outcomes, "new names" in needs, remarks)
+        rejected = rejected_table(reader, outcomes, remarks)
+        return Cleaned(kept, rejected, batches.report, kept_scores(outcomes))
 
+    @fetching_once()
     def run(
         self,
         src: Paths,
@@ -140,10 +148,10 @@ class Pipeline:
         an estimate of their total.
         """
         _refuse_table(src, "run takes files")
-        workplace = Workplace(jobs, cluster, progress)
+        execution = Execution(jobs, cluster, progress)
         if not isinstance(output, Output):
             output = Output(stem=None if output is None else os.fspath(output))
-        return job_for(self, src, tgt, input or Input(), output).run(workplace)
+        return job_for(self, src, tgt, input or Input(), output).run(execution)
 
     def explain(self, src: str, tgt: str) -> Explanation:
         """What each stage makes of one pair, taken as a corpus of its own."""
@@ -156,13 +164,12 @@ class Pipeline:
         return self.src_lang, self.tgt_lang
 
     def _batches(
-        self, reader: Reader, jobs: int | None, extract: Callable[[Batch], T], watch: Watch
+        self, reader: Reader, jobs: int | None, extract: Callable[[Batch], T]
     ) -> Batches[T]:
         if self.vocabulary:
             raise SettingsError("a vocabulary is learned into a file, so it needs Pipeline.run")
-        source = Source([reader], remarks=Remarks(notes=reader.notes, warnings=reader.warnings))
-        (plan,) = make_plans([Member(source, self.stages)], self.model, Output())
-        return Batches(plan, Workplace(jobs), extract, watch)
+        plan = compile_plan([NamedCorpus(None, [reader], self.stages)], self.model, Output())
+        return Batches(plan, Execution(jobs), extract)
 
 
 def _refuse_table(given: object, instead: str) -> None:
@@ -175,7 +182,7 @@ def _refuse_table(given: object, instead: str) -> None:
 
 def job_for(pipeline: Pipeline, src: Paths, tgt: Paths | None, input: Input, output: Output) -> Job:
     corpus = Corpus(src, tgt, input, (pipeline.src_lang, pipeline.tgt_lang))
-    corpora: dict[str | None, Listed] = {None: Listed(corpus, pipeline.stages)}
+    corpora = [NamedCorpus(None, corpus.readers, pipeline.stages, files=corpus)]
     settings = {"input": input.settings()}
     return Job(corpora, pipeline.model, output, pipeline.vocabulary, settings=settings)
 

@@ -6,16 +6,18 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from corpusclean.batch import Batch
 from corpusclean.ledger import SIDE_CODES, Details, Findings, Side
-from corpusclean.parameters import Parameters
+from corpusclean.parameters import Parameter, Parameters
 from corpusclean.report.tally import Tally
 from corpusclean.text.lines import Array, Ints, Lines, Mask
 from corpusclean.tokens.model import Model
+
+Need = Literal["line breaks", "system turn", "new names"]
 
 
 class Phase(IntEnum):
@@ -117,7 +119,7 @@ class Stage(Parameters):
     """An option without a value that adds the stage to the command's pipeline."""
 
     advice: ClassVar[Mapping[str, str]] = {}
-    """For each reason that the stage gives, the likely cause if it takes a large share."""
+    """For each reason that the stage gives, what to say if it takes a large share: no guess."""
 
     phase: ClassVar[Phase] = Phase.ANY
 
@@ -163,6 +165,10 @@ class Stage(Parameters):
         """This stage's entries in the report's statistics, from what it recorded and counted."""
         return {}
 
+    def needs(self) -> Mapping[Need, str]:
+        """What the output must be able to hold, each with the setting that asks for it."""
+        return {}
+
     def artifacts(self) -> dict[str, Callable[[], bytes]]:
         """The files that the prepared stage can save, by the field of `Output` that names each."""
         return {}
@@ -180,12 +186,50 @@ class Fixer(Stage):
         return self.fix(batch.src, "src"), self.fix(batch.tgt, "tgt")
 
 
+class Limit(NamedTuple):
+    """The setting that decides one of a filter's verdicts."""
+
+    parameter: Parameter
+    is_maximum: bool
+    needed: Array
+    """For each pair, the setting that just lets it through; infinite if none would."""
+
+
 class Filter(Stage):
     """A stage that measures pairs and compares them with a limit."""
+
+    is_shortcut: ClassVar[bool] = False
+    """Whether it only spares a later stage work, by rejecting early. The limit is that one's."""
 
     def check(self, batch: Batch) -> Iterable[Verdict]:
         """A verdict for each test. A pair is rejected for the first that it fails."""
         raise NotImplementedError
+
+    def measure(self, batch: Batch) -> Iterable[Verdict]:
+        """The same verdicts with every value exact, where `check` passes over sure cases."""
+        return self.check(batch)
+
+    def limit_of(self, verdict: Verdict) -> Limit | None:
+        """None unless the verdict is a plain comparison of its values with one parameter."""
+        parameter, values = self._parameter_of(verdict), np.asarray(verdict.value)
+        if parameter is None or verdict.limit is None or values.dtype.kind not in "iuf":
+            return None
+        failed = np.asarray(verdict.failed, np.bool_)
+        is_maximum = np.array_equal(values > verdict.limit, failed)
+        is_minimum = np.array_equal(values < verdict.limit, failed)
+        if is_maximum and is_minimum:  # every value is at the limit
+            is_maximum = parameter.name.startswith(("max", "most"))
+        return (
+            Limit(parameter, is_maximum, values.astype(float)) if is_maximum or is_minimum else None
+        )
+
+    def _parameter_of(self, verdict: Verdict) -> Parameter | None:
+        """As `limits` declares. Without those, the one plain field that equals the limit."""
+        if name := self.limits.get(verdict.reason):
+            return self.parameter(name)
+        plain = [parameter for parameter in self.parameters() if not parameter.help]
+        equal = [one for one in plain if repr(getattr(self, one.name)) == repr(verdict.limit)]
+        return equal[0] if len(equal) == 1 else None
 
 
 class Form(Stage):
@@ -195,10 +239,8 @@ class Form(Stage):
     That is not normalised, and in it CR stands for a line break.
     """
 
-    @property
-    def has_line_breaks(self) -> bool:
-        """Whether the output's format must be able to hold them."""
-        return False
+    is_prompt: ClassVar[bool] = False
+    """Whether it tells the model its task, and so which languages a pair is in."""
 
     def shape(self, batch: Batch) -> Batch:
         raise NotImplementedError
@@ -260,6 +302,7 @@ class FunctionFilter(Filter):
         self.function = function
         named = getattr(function, "func", function)  # sees through functools.partial
         self.name = getattr(named, "__name__", type(named).__name__).strip("<>")
+        self.cache_key = getattr(function, "cache_key", getattr(named, "cache_key", None))
 
     def settings(self) -> dict[str, Any]:
         return dict(getattr(self.function, "keywords", {}))

@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from corpusclean.run.executors.cluster import connect
+from corpusclean.run.executors.scheduler import connect
 from tests import plain_model
 from tests.drawn_jobs import TABLES, Job, content, name_of, read_back, text_lines
 from tests.helpers import cli, read_rejections, read_report

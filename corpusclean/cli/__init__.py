@@ -42,7 +42,8 @@ def _fill_closed_streams() -> None:
 def main() -> None:
     with _starting_up():
         from corpusclean.cli.command import command
-    command(prog_name="corpusclean")
+    # On Windows click would expand quoted patterns and regular expressions.
+    command(prog_name="corpusclean", windows_expand_args=False)
 
 
 def clean_corpus_n() -> None:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -12,9 +12,11 @@ from corpusclean.cli.help import EXIT_STATUSES, INTRODUCTION, Command
 from corpusclean.cli.invocation import invocation_of
 from corpusclean.cli.options import Option, build_config, declared_options
 from corpusclean.cli.summary import next_step, offenders, progress_bar, summary
+from corpusclean.files.addresses import fetching_once, shows_progress
+from corpusclean.formats.input import Check
 from corpusclean.report.report import Report
 from corpusclean.report.visible import visible
-from corpusclean.run.workplace import Workplace
+from corpusclean.run.execution import Execution
 from corpusclean.settings.config import Config, job_of
 from corpusclean.stages.presets import PRESETS
 from corpusclean.text.scans import SCAN
@@ -35,7 +37,12 @@ def _own_options() -> Iterator[Option]:
     yield option("Input", "--src-lang", "The source's language, if no name says.", metavar="CODE")
     yield option("Input", "--tgt-lang", "The target's language, likewise.", metavar="CODE")
     yield option("Run", "-j --jobs", "Workers. By default, one a core.", type=jobs, metavar="N")
-    yield option("Run", "--cluster", "Run on a Dask scheduler, or 'local'.", metavar="ADDRESS")
+    yield option(
+        "Run",
+        "--cluster",
+        "Run on Dask: a scheduler's address, its .json file, or 'local'.",
+        metavar="ADDRESS",
+    )
     yield option(
         "Run", "--config", "A TOML pipeline or recipe, which options override.", metavar="FILE"
     )
@@ -60,31 +67,28 @@ def _own_options() -> Iterator[Option]:
 )
 @click.version_option(__version__, message=f"%(prog)s %(version)s ({SCAN} scan)")
 def command(files: tuple[str, ...], **values: Any) -> None:
-    with errors_as_exits(_PROGRAM):
+    with errors_as_exits(_PROGRAM), fetching_once():
+        shows_progress.set(not values["quiet"])
         config = build_config(values)
         if values["print_config"]:
             click.echo(config.to_toml().encode(errors="replace"), nl=False)
             return
-        workplace = Workplace(values["jobs"], values["cluster"])
+        execution = Execution(values["jobs"], values["cluster"])
         invocation = invocation_of(click.get_current_context())
-        job = replace(job_of(config, list(files)), is_for_command=True, invocation=invocation)
+        job = replace(job_of(config, list(files)), invocation=invocation)
         if values["explain"] is not None:
-            click.echo(str(job.explain(values["explain"], workplace)).encode(errors="replace"))
+            click.echo(str(job.explain(values["explain"], execution)).encode(errors="replace"))
             return
         with progress_bar(values["quiet"]) as progress:
-            report = job.run(replace(workplace, progress=progress))
+            report = job.run(replace(execution, progress=progress))
         _tell(report, config, values["quiet"])
-        has_findings = report.rejected or report.changed or report.statistics["out_of_step"]
-        if config.output.check and has_findings:
+        if config.output.check and (report.rejected or report.changed):
             sys.exit(Status.CHECK_FAILED)
         if not report.kept and not values["allow_empty"]:
-            cause = next(
-                (
-                    f"{reason} took {n:,} of {report.read:,} pairs"
-                    for reason, n in report.rejected.items()
-                ),
-                "the input is empty",
-            )
+            cause = "the input is empty"
+            for reason, count in list(report.rejected.items())[:1]:
+                cause = f"{reason} took {count:,} of {report.read:,} pairs"
+                cause += f"; --without {reason} keeps them" * (reason in get_args(Check))
             fail(_PROGRAM, f"nothing was kept: {cause}", Status.NOTHING_KEPT)
 
 

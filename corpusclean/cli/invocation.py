@@ -6,6 +6,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from corpusclean.files.addresses import without_secrets
 from corpusclean.run.invocation import Invocation
 
 # These change nothing that is written, so they must not change the page either.
@@ -21,12 +22,12 @@ def invocation_of(context: click.Context) -> Invocation:
         and context.get_parameter_source(name) is ParameterSource.COMMANDLINE
         for words in _spelt(declared[name], value)
     ]
-    return Invocation(options, context.params["files"])
+    return Invocation(without_secrets(options), without_secrets(context.params["files"]))
 
 
 def _spelt(option: click.Parameter, value: Any) -> Iterator[tuple[str, ...]]:
     for own in value if option.multiple and isinstance(value, tuple) else [value]:
-        if own is True:
-            yield (option.opts[0],)
+        if isinstance(own, bool):
+            yield ((option.opts if own else option.secondary_opts)[0],)
         else:
             yield option.opts[0], ":".join(map(str, own)) if isinstance(own, tuple) else str(own)

@@ -4,6 +4,7 @@ import inspect
 import types
 import typing
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Literal
 
 import click
@@ -11,8 +12,8 @@ import click
 from corpusclean.formats.input import Input
 from corpusclean.outputs.output import Output
 from corpusclean.parameters import REQUIRED, Parameter, Parameters, alternatives
-from corpusclean.settings.config import Config
-from corpusclean.settings.overrides import Overrides
+from corpusclean.settings.config import Config, config_of
+from corpusclean.settings.merging import Options
 from corpusclean.stage import Stage
 from corpusclean.stages.registry import STAGES
 from corpusclean.tokens.model import Model
@@ -51,10 +52,15 @@ class _Value(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # gener
 
     def __init__(self, hints: tuple[Any, ...]) -> None:
         self._kinds = [hint for hint in hints if hint in (int, float, str)]
+        self._words = [
+            w for h in hints if typing.get_origin(h) is Literal for w in typing.get_args(h)
+        ]
         self.per_side = any(typing.get_origin(hint) is tuple for hint in hints)
         self.name = {int: "N", float: "X", str: "TEXT"}[self._kinds[-1]]
 
     def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        if value in self._words:
+            return value
         try:
             if self.per_side and ":" in value:
                 src, tgt = value.split(":")
@@ -111,9 +117,9 @@ def _option(owner: type[Parameters], parameter: Parameter) -> Option:
     if parameter.default not in (REQUIRED, None, "", (), False):
         label = "off unless given; usual" if _is_switch(owner, parameter) else "default"
         settings["help"] += f"  [{label}: {parameter.default}]"
-    return Option(
-        HEADINGS[owner], *parameter.flag.split("/"), _key(owner, parameter.name), **settings
-    )
+    # To click, a slash parts an option from its opposite.
+    names = [parameter.flag] if hints == (bool,) else parameter.flag.split("/")
+    return Option(HEADINGS[owner], *names, _key(owner, parameter.name), **settings)
 
 
 def declared_options() -> Iterator[Option]:
@@ -133,17 +139,19 @@ def given(owner: type[Parameters], values: Values) -> Values:
 def build_config(values: Values) -> Config:
     """The defaults or the --config file, as the options change it."""
     settings = {owner: given(owner, values) for owner in HEADINGS}
-    base = Config.load(values["config"]) if values["config"] else Config()
-    if values["print_config"] and not base.corpora:  # it is to fit other files too
-        selecting = Output(**settings[Output]).selecting()
-        settings[Output] = {
-            k: v for k, v in settings[Output].items() if k in selecting or "score" in k
-        }
-    overrides = Overrides(
-        {owner: own for owner, own in settings.items() if own or values.get(_key(owner, "on"))},
+    languages = {key: values[key] for key in ("src_lang", "tgt_lang") if values[key]}
+    options = Options(
+        {owner: set_ for owner, set_ in settings.items() if set_ or values.get(_key(owner, "on"))},
+        languages,
         values["preset"],
         [name.strip() for names in values["without"] for name in names.split(",")],
-        values["src_lang"],
-        values["tgt_lang"],
     )
-    return overrides.applied_to(base)
+    config = config_of(values["config"], options)
+    if values["print_config"] and not config.corpora:  # it is to fit other files too
+        general = config.output.selecting()
+        specific = [
+            name for name in settings[Output] if name not in general and "score" not in name
+        ]
+        defaults = {name: Output.parameter(name).default for name in specific}
+        config.output = replace(config.output, **defaults)
+    return config

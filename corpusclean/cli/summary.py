@@ -105,14 +105,11 @@ def next_step(report: Report, has_page: bool) -> str | None:
         for reason, n in report.rejected.items()
         if reason not in ("duplicate", "not_best")
     }
-    if (slips := report.statistics["out_of_step"]) and len(report.inputs) > 1:  # not in a table
+    if slips := report.statistics["out_of_step"]:
+        cure = "add --realign"
         if corpus := slips[0].get("corpus"):
-            return (
-                f"give the corpus {corpus} input = {{ realign = true }}, to pair its lines up again"
-            )
-        return "add --realign, to pair the lines up again"
-    if lost.get("invalid_utf8", 0) >= LARGE_SHARE * report.read > 0:
-        return "name the files' encoding, as in --encoding cp1252"
+            cure += f", or give the corpus {corpus} input = {{ realign = true }}"
+        return f"{cure}, to pair up the lines that are out of step"
     if not has_page and sum(lost.values()) >= LARGE_SHARE / 2 * report.read > 0:
         place = "CORPUS:LINE" if report.corpora else "LINE"
         return f"add --html report.html to see what was dropped, or --explain {place} for one pair"

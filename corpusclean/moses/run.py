@@ -3,7 +3,7 @@
 import codecs
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import IO
 
@@ -15,17 +15,19 @@ from corpusclean.files.pipes import open_pipe
 from corpusclean.files.streams import first_bytes, is_stream
 from corpusclean.formats.base import Sink, Writer
 from corpusclean.formats.input import Input
-from corpusclean.formats.text import TextReader, TextWriter
+from corpusclean.formats.spec import InputSpec
+from corpusclean.formats.text import TextLayout, TextReader, TextWriter
 from corpusclean.moses.arguments import Arguments
 from corpusclean.moses.stages import script_steps
-from corpusclean.outputs.staging import Staging
+from corpusclean.outputs.commit import Commit, check_outputs
 from corpusclean.outputs.targets import Target
 from corpusclean.report.tally import Tally
+from corpusclean.run.corpus import NamedCorpus, UnreadParts
 from corpusclean.run.engine import Engine, Step
-from corpusclean.run.executors.base import available_cores
-from corpusclean.run.sources import Source
-from corpusclean.run.totals import Watch
-from corpusclean.run.workplace import Workplace
+from corpusclean.run.execution import Execution
+from corpusclean.run.key import Versions
+from corpusclean.run.spill import Scratch
+from corpusclean.run.totals import Totals
 from corpusclean.run.writing.rendering import Routing, write
 from corpusclean.text.lines import decimals
 
@@ -92,17 +94,22 @@ def run(arguments: Arguments) -> Tally:
         outputs.append(arguments.retained)
         writers.append(_LineNumberWriter())
 
-    with Staging(outputs, [first, second]) as staging:
+    check_outputs(outputs, [first, second])
+    commit, versions = Commit(arguments.output, outputs), Versions([first, second])
+    with commit.opened(), closing(Scratch()) as scratch, ExitStack() as stack:
         _held_open = [open_pipe(path) for path in (first, second) if is_stream(path)]
-        reader = _ScriptReader((first, second), options, (None, None))
-        source = Source([reader], [first, second])
+        reader = _ScriptReader(InputSpec("text", (first, second), options, layout=TextLayout()))
         factored = any(b"|" in _first_line(path, encoding) for path in (first, second))
         engine = Engine(tuple(map(Step, script_steps(arguments, (first, second), factored))))
         targets = [Target([path], writer) for path, writer in zip(outputs, writers, strict=True)]
-        with Workplace(available_cores()).driver([source]) as driver:
-            source.plan(driver.executor, driver.scratch)
-            parts = driver.then(source.parts(), {None: engine})
-            return write(driver, parts, Routing([targets]), staging.place, Watch()).overall()
+        corpus = NamedCorpus(None, [reader])
+        executor = Execution(jobs=None).executor(stack, [[first, second]])
+        executor.share(judge := engine.judge)
+        parts = (part.then(judge) for part in UnreadParts(corpus, executor, scratch).find_ranges())
+        write(parts, Routing([targets]), commit, totals := Totals(), executor, scratch)
+        versions.check()
+        commit.finish()
+    return totals.overall()
 
 
 def _first_line(path: str, encoding: str) -> bytes:

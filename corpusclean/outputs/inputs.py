@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from corpusclean.files.compression import split_compression
 from corpusclean.files.streams import STANDARD_STREAM, is_stream
-from corpusclean.formats.base import Languages, Reader, keys_for
+from corpusclean.formats.base import Reader
 from corpusclean.formats.catalog import extension
 from corpusclean.formats.chunk import Layout
-from corpusclean.formats.input import Format, Input
+from corpusclean.formats.input import Format
+from corpusclean.formats.spec import InputSpec, Languages, keys_for
 from corpusclean.inputs.corpus import Corpus
 from corpusclean.outputs import naming
 from corpusclean.outputs.writers import LANGUAGE_FIELDS, ManyLanguagesLayout
@@ -57,9 +58,8 @@ class Inputs(NamedTuple):
 
     @property
     def own_extension(self) -> str:
-        """For writing a table back in its own format. A JSON array comes out as lines."""
-        own = "" if self.is_recipe else extension(self.corpora[None].names[0])
-        return "" if own.lower() == ".json" and self.readers[0].format == "jsonl" else own
+        """For writing a table back in its own format."""
+        return "" if self.is_recipe else extension(self.corpora[None].names[0])
 
     @property
     def text_extensions(self) -> tuple[str, ...]:
@@ -77,7 +77,7 @@ class Inputs(NamedTuple):
         return {
             name: (
                 name or os.path.basename(naming.without_extension(own.names[0])),
-                own.groups[0][0],
+                naming.as_written(own.groups[0][0]),
             )
             for name, own in self.corpora.items()
         }
@@ -92,9 +92,8 @@ class Inputs(NamedTuple):
         """A reader with the columns that every row has: its sides, and perhaps their languages."""
         if self.have_same_columns:
             return self.readers[0]
-        common = Reader((), Input(), self.languages or (None, None))
-        common.layout = Layout(*keys_for(common.languages))
-        if self.languages is None:
-            common.has_many_languages = True
-            common.layout = ManyLanguagesLayout(others=tuple((name,) for name in LANGUAGE_FIELDS))
-        return common
+        if self.languages:
+            layout = Layout(*keys_for(self.languages))
+            return Reader(InputSpec("text", languages=self.languages, layout=layout))
+        layout = ManyLanguagesLayout(others=tuple((name,) for name in LANGUAGE_FIELDS))
+        return Reader(InputSpec("text", layout=layout, has_language_keys=True))

@@ -2,15 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from corpusclean.files.compression import split_compression
-from corpusclean.files.streams import is_stream
-from corpusclean.formats.base import Languages
+from corpusclean.files.streams import STANDARD_STREAM, is_stream, shown
 from corpusclean.formats.catalog import extension
-from corpusclean.outputs.earlier_run import earlier_run
-from corpusclean.outputs.splits import TRAIN
+from corpusclean.formats.spec import Languages
 
 ORIGIN = ".origin.tsv"
 
@@ -35,32 +33,10 @@ class Name(NamedTuple):
         digits = max(3, len(str(shards - 1)))
         return [f"{before}.{number:0{digits}}{self.ending}" for number in range(shards)]
 
-    def shards_on_disk(self, split: str | None) -> set[str]:
-        folder, before = os.path.split(self.paths(split)[0].removesuffix(self.ending))
-        pattern = re.compile(rf"{re.escape(before)}\.[0-9]{{3,}}{re.escape(self.ending)}")
-        names = os.listdir(folder or ".") if os.path.isdir(folder or ".") else []
-        return {os.path.join(folder, name) for name in names if pattern.fullmatch(name)}
 
-
-def earlier_files(stem: str, names: Iterable[Name], report: str | None) -> set[str]:
-    """The files of an earlier run that would look current beside these, by that run's report.
-
-    They are the same files under another split or shard, and any split, shard or origin at all.
-    """
-    earlier = earlier_run(report).kept_files
-    folder, own = os.path.split(stem)
-    was_split = any(name.startswith(f"{own}.{TRAIN}.") for name in earlier)
-    after_stem = r"\..*" if was_split else rf"\.[0-9]{{3,}}\..*|{re.escape(ORIGIN)}"
-    patterns = [(folder, f"{re.escape(own)}({after_stem})")]
-    for name in names:
-        place, first = os.path.split(name.stem)
-        first, middle, ending = map(re.escape, (first, name.middle, name.ending))
-        patterns.append((place, rf"{first}(\.[^.]+)?{middle}(\.[0-9]{{3,}})?{ending}"))
-    return {
-        os.path.join(place, name)
-        for place, pattern in patterns
-        for name in filter(re.compile(pattern).fullmatch, earlier)
-    }
+def as_written(path: str) -> str:
+    """What the outputs call an input. A download goes by its address, without any secret."""
+    return path if path == STANDARD_STREAM else shown(path)
 
 
 def told_apart(src: str, tgt: str) -> bool:

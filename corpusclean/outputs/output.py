@@ -65,8 +65,15 @@ class Output(Parameters):
         metavar="FOLDER",
     )
     no_cache: bool = param(False, "Neither use nor write a cache.", flag="--no-cache")
+    overwrite: bool = param(
+        False,
+        "Replace another job's files, and draw the held-out sets and the vocabulary anew.",
+        flag="--overwrite",
+    )
     sync: bool = param(
-        False, "Put the outputs on the disk before they appear, against a power cut.", flag="--sync"
+        True,
+        "Put the outputs on the disk before they appear, against a power cut.",
+        flag="--sync/--no-sync",
     )
     check: bool = param(
         False,

@@ -21,6 +21,7 @@ from corpusclean.outputs.writers import (
     RejectionsWriter,
     ScoresWriter,
 )
+from corpusclean.tokens.trainers import Trainer
 
 _WRITABLE = get_args(OutputFormat)
 
@@ -49,8 +50,10 @@ class Targets:
     """The files on what befell the pairs, such as the rejections."""
     artifacts: dict[str, str] = field(default_factory=dict)
     """The files that are written whole at the end, by their names in `Output`."""
-    obsolete: list[str] = field(default_factory=list)
-    """An earlier run's files that would look current beside the new ones."""
+    rehearsed: list[Writer] = field(default_factory=list)
+    """For a check: the writers that would change some text as they write it."""
+    named: list[str] = field(default_factory=list)
+    """The outputs whose names the user chose."""
     notes: list[str] = field(default_factory=list)
     keeps_turns: bool = True
     """Whether a chat's other turns are written."""
@@ -63,17 +66,27 @@ class Targets:
         return [path for split in self.splits for target in split for path in target.paths]
 
     @property
+    def held_out_files(self) -> list[str]:
+        return [path for split in self.splits[1:] for target in split for path in target.paths]
+
+    @property
+    def streamed(self) -> list[str]:
+        """The files that are written as the run goes."""
+        return [*self.kept_files, *(path for target in self.records for path in target.paths)]
+
+    @property
     def paths(self) -> list[str]:
         """In the order to put them in place: the report marks a finished run, so it is last."""
-        records = (path for target in self.records for path in target.paths)
-        return [*self.kept_files, *records, *self.artifacts.values()]
+        return [*self.streamed, *self.artifacts.values()]
 
 
-def plan_targets(inputs: Inputs, output: Output, has_vocabulary: bool = False) -> Targets:
+def plan_targets(inputs: Inputs, output: Output, has_vocabulary: bool, trainer: Trainer) -> Targets:
     targets, files = Targets(), list[_File]()
     if not output.check:
-        files = _kept_files(inputs, output, targets)
+        files = _kept_files(inputs, output, targets, trainer)
         _check_named(files, targets.stem, output, has_vocabulary)
+    elif inputs.format in ("csv", "tmx"):
+        targets.rehearsed = [open_writer(inputs.format, inputs.common_reader())]
     stem = None if targets.stem == STANDARD_STREAM else targets.stem
     if stem and (output.origin or inputs.is_recipe):
         files.append(_File(Name(stem, "", naming.ORIGIN), OriginWriter(inputs.origin_names)))
@@ -95,12 +108,10 @@ def plan_targets(inputs: Inputs, output: Output, has_vocabulary: bool = False) -
         "report": output.report or (stem and f"{stem}.report.json"),
     }
     targets.artifacts = {name: path for name, path in artifacts.items() if path}
-    if stem:
-        names = [name for name, _ in files]
-        stale = naming.earlier_files(stem, names, targets.artifacts.get("report"))
-        for name in names if output.shards else ():
-            stale |= name.shards_on_disk(splits[0])
-        targets.obsolete = sorted(stale - set(targets.paths))
+    chosen = [output.tgt, output.rejected, output.scores, output.changes]
+    chosen += [output.score_model, output.html, output.report]
+    names_stem = output.src or (output.stem and not output.stem.endswith(("/", os.sep)))
+    targets.named = targets.paths if names_stem else list(filter(None, chosen))
     return targets
 
 
@@ -111,7 +122,7 @@ def _check_named(files: list[_File], stem: str, output: Output, has_vocabulary: 
         raise SettingsError("--shards and --split need files to write to, not a pipe: give -o STEM")
 
 
-def _kept_files(inputs: Inputs, output: Output, targets: Targets) -> list[_File]:
+def _kept_files(inputs: Inputs, output: Output, targets: Targets, trainer: Trainer) -> list[_File]:
     """The files that hold the kept pairs and their side files. This settles stem and format too."""
     given = output.stem or inputs.default_stem
     if given.endswith(("/", os.sep)):  # a folder, for the usual names
@@ -120,7 +131,10 @@ def _kept_files(inputs: Inputs, output: Output, targets: Targets) -> list[_File]
     kind = targets.format = _format(inputs, output, given)
     # `-o out.gz` asks for `out.de.gz`, and `-o out.tsv.gz` for that very file.
     stem, compression = split_compression(given)
-    compressions = (compression, compression) if compression else inputs.compressions
+    compressions = (compression, compression)
+    if not compression:
+        src, tgt = (_readable(suffix, trainer) for suffix in inputs.compressions)
+        compressions = src, tgt
     if kind == "text":
         files = _text_files(inputs, output, stem, compressions)
         if output.src and not output.stem and stem != STANDARD_STREAM and not is_stream(output.src):
@@ -141,6 +155,12 @@ def _kept_files(inputs: Inputs, output: Output, targets: Targets) -> list[_File]
         files = [_File(Name(stem, "", ending), open_writer(kind, inputs.common_reader()))]
         if not inputs.have_same_columns and any(own.layout.others for own in inputs.readers):
             targets.notes.append("the inputs differ in their columns, so only the text was written")
+    for path in (name.paths()[0] for name, _ in files if trainer.compressions):
+        if (suffix := split_compression(path)[1]) != _readable(suffix, trainer):
+            raise SettingsError(
+                f"{trainer.name} cannot read {path}; the compression that it reads is "
+                + " or ".join(trainer.compressions)
+            )
     targets.stem = stem
     as_read = kind == "jsonl" or kind == inputs.format == "parquet"
     targets.keeps_turns = kind == "chat" or (as_read and inputs.have_same_columns)
@@ -153,6 +173,12 @@ def _kept_files(inputs: Inputs, output: Output, targets: Targets) -> list[_File]
         for reader in inputs.readers
     )
     return files + side_files
+
+
+def _readable(compression: str, trainer: Trainer) -> str:
+    """This compression, or else one that the trainer can read."""
+    is_readable = compression in ("", *trainer.compressions)
+    return compression if is_readable else next(iter(trainer.compressions), "")
 
 
 def _format(inputs: Inputs, output: Output, stem: str) -> OutputFormat:

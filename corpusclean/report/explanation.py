@@ -18,6 +18,7 @@ class Check(NamedTuple):
     finding: Finding  # what it measured, and the reason that it gives if it fails
     failed: bool | None  # None for a selector that a rejected pair never reaches
     cure: str | None = None  # the setting that would let the pair through
+    setting: str | None = None  # the option or parameter that sets the limit
 
 
 @dataclass
@@ -58,5 +59,6 @@ def _described(check: Check) -> str:
     if check.failed is None:
         return "not reached"
     facts = facts_of(check.finding)
-    text = f"{'FAIL' if check.failed else 'pass'}  {check.finding.reason}".rstrip()
+    verdict = f"FAIL  {check.finding.reason}" if check.failed else f"pass  {check.setting or ''}"
+    text = verdict.rstrip()
     return text + (f" ({facts})" if facts else "") + (f"; {check.cure}" if check.cure else "")

@@ -43,6 +43,10 @@ class Report:
     """For each corpus of a recipe: its own `read`, `kept`, `rejected` and `statistics`."""
     language_pairs: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Likewise `read`, `kept` and `rejected` for each language pair, if there are several."""
+    also_read: list[str] = field(default_factory=list)
+    """The configuration, test sets, vocabularies and models."""
+    record: dict[str, list[str]] = field(default_factory=dict)
+    """The job's files, relative to the report. This says what a later run may replace."""
 
     def to_json(self) -> str:
         """The text of the report file: a line for each key, so that `head` shows the counts."""

@@ -1,142 +1,165 @@
 """Finished work that outlives a run: a recipe's cache, and what lets a cluster resume.
 
-It holds each corpus after the stages that judge pairs alone, in a folder named by its run key.
-Even a task that outlives its run can therefore never add to one with other settings.
+Each piece of work has a folder, named by a digest of all that decides it. Even a task that outlives
+its run can therefore never add to the work of other settings.
 """
 
 import json
 import os
-import pickle
 import re
 import shutil
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from corpusclean.errors import OutputError
 from corpusclean.files.streams import writing
-from corpusclean.run.disk import Parked, remove
-from corpusclean.run.executors.base import Executor
-from corpusclean.run.parts import Part, park
-from corpusclean.run.plan import Learned
+from corpusclean.inputs.ranges import Map
+from corpusclean.outputs.exclusive import exclusively
+from corpusclean.run.key import Versions, digest_of
+from corpusclean.run.parts import Part
+from corpusclean.run.spill import SpillFile
 
-FORMAT = 2
-_MANIFEST, _INDEX, _LEARNED = "manifest.json", "index", "learned"
-_ENTRY = re.compile("[0-9a-f]{32}|[0-9a-f]{16}")  # the shorter are of format 1
+T = TypeVar("T")
 
-
-class Entry:
-    """One corpus's work."""
-
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
-
-    def parts(self, executor: Executor) -> list[Part] | None:
-        """All the parts, if they are there and sound."""
-        index = self._parked(_INDEX)
-        if not index.is_sound():
-            return None
-        parts = [Part(self.place(start, size), start, size) for start, size in index.get()]
-        is_sound = list(executor.map(Parked.is_sound, ((part.source,) for part in parts)))
-        return parts if all(is_sound) else None
-
-    def place(self, start: int, size: int) -> Parked:
-        return self._parked(f"{start}-{size}.part")
-
-    def complete(self, parts: Iterable[Part]) -> None:
-        spans = [(part.start, part.size) for part in parts]
-        self._parked(_INDEX).put(spans)
-        wanted = {_INDEX, _LEARNED, *(os.path.basename(self.place(*own).path) for own in spans)}
-        for name in set(os.listdir(self._folder)) - wanted:
-            remove(os.path.join(self._folder, name))
-
-    def learned(self) -> Learned | None:
-        stored = self._parked(_LEARNED)
-        return stored.get() if stored.is_sound() else None
-
-    def store(self, learned: Learned) -> None:
-        with suppress(pickle.PicklingError, AttributeError, TypeError):  # it is learned again
-            self._parked(_LEARNED).put(learned)
-
-    def _parked(self, name: str) -> Parked:
-        return Parked(os.path.join(self._folder, name))
-
-
-def reused_or_cleaned(part: Part, place: Parked) -> tuple[Part, bool]:
-    return (part.kept_in(place), True) if place.is_sound() else (park(part, place), False)
+FORMAT = 3
+_MANIFEST, _LOCK, _INDEX = "manifest.json", ".lock", "index"
+_FOLDER = re.compile("work-[0-9a-f]{32}")
+_OLDER_FOLDER = re.compile("[0-9a-f]{32}|[0-9a-f]{16}")
 
 
 class Cache:
-    def __init__(self, root: str, is_read_only: bool = False) -> None:
-        self.root, self._is_read_only = root, is_read_only
-        self._used: dict[str, str | None] = {}
-        with writing(root):
-            if os.path.isdir(root) and not all(map(self._is_ours, Path(root).iterdir())):
-                raise OutputError(f"cannot keep work in {root}: it holds other files")
-        self._earlier = set(self._entries())
+    def __init__(self, root: str, versions: Versions, is_read_only: bool = False) -> None:
+        """Nothing is stored once one of the `versions` has changed."""
+        self.root, self._versions, self._is_read_only = root, versions, is_read_only
+        self.reused: dict[str | None, tuple[int, int]] = {}
+        """By corpus: how many of its parts were done already, and how many it has."""
+        self._used: dict[str, str] = {}
+        self.had_work = bool(self._folders())
 
-    def _is_ours(self, path: Path) -> bool:
-        if path.name != _MANIFEST:
-            # The manifest is written first, and other programs name folders by a hash too.
-            is_entry = bool(_ENTRY.fullmatch(path.name)) and self._manifest.exists()
-            return is_entry or path.name.startswith(".")
-        text = path.read_bytes()  # empty if a run was killed as it wrote it
-        return not text or text.startswith(b'{\n "format": ')
-
-    @property
-    def _manifest(self) -> Path:
-        return Path(self.root, _MANIFEST)
-
-    def entry(self, digest: str, corpus: str | None, executor: Executor) -> Entry | None:
-        """A cache that is only read gives an entry only if that has all the work."""
-        folder = Path(self.root, digest)
-        if self._is_read_only:
-            entry = Entry(os.path.abspath(folder))
-            return entry if entry.learned() and entry.parts(executor) is not None else None
-        self._use(digest, corpus)
-        return Entry(os.path.abspath(folder))
-
-    def remembered(self, digest: str, name: str, make: Callable[[], bytes]) -> bytes:
-        """What `make` gave the last time that it had this digest, or else gives now."""
-        stored = Parked(os.path.join(self.root, digest, _LEARNED))
-        if self._is_read_only:
-            return stored.get() if stored.is_sound() else make()
-        self._use(digest, name)
-        if not stored.is_sound():
-            stored.put(make())
-        return bytes(stored.get())
-
-    def _use(self, digest: str, name: str | None) -> None:
-        self._used[digest] = name
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        """Keep other runs out. A cache with no work in it is not left behind."""
         with writing(self.root):
+            if self.is_foreign():
+                raise OutputError(f"cannot keep work in {self.root}: it holds other files")
             os.makedirs(self.root, exist_ok=True)
-            self._manifest.write_text(
-                json.dumps({"format": FORMAT, "entries": self._used}, indent=1)
-            )
-            Path(self.root, digest).mkdir(exist_ok=True)
-
-    def prune(self) -> bool:
-        """Remove the entries of other inputs or settings. Returns whether there were any."""
-        unused = self._earlier - self._used.keys()
-        self._discard(unused)
-        return bool(unused)
-
-    def discard_used(self) -> None:
-        self._discard(self._used)
-
-    def size(self) -> int:
-        return sum(path.stat().st_size for path in Path(self.root).glob("*/*"))
-
-    def remove(self, only_if_empty: bool = False) -> None:
-        if not (only_if_empty and any(Path(self.root).glob("*/*.part"))):
-            self._discard(self._entries())
-            remove(str(self._manifest))
+        try:
+            with exclusively(os.path.join(self.root, _LOCK), f"the cache {self.root}"):
+                try:
+                    yield
+                finally:
+                    if not self.size():
+                        self.clear()
+        finally:
             with suppress(OSError):
                 os.rmdir(self.root)
 
-    def _discard(self, entries: Iterable[str]) -> None:
-        for name in entries:
+    def is_foreign(self) -> bool:
+        names = os.listdir(self.root) if os.path.isdir(self.root) else []
+        visible = {name for name in names if not name.startswith(".")}
+        if not any(map(_FOLDER.fullmatch, visible)) and visible and not self._has_our_manifest():
+            return True
+        return bool(visible - {_MANIFEST, *self._folders()})
+
+    def _has_our_manifest(self) -> bool:
+        with suppress(OSError), open(os.path.join(self.root, _MANIFEST), "rb") as file:
+            return b'{\n "format": '.startswith(file.read(13))  # a killed run may leave less
+        return False
+
+    def folder(self, purpose: str, *key: object) -> str | None:
+        """The folder for some work. A cache that is only read makes none."""
+        folder = os.path.abspath(os.path.join(self.root, name := f"work-{digest_of(*key)}"))
+        if self._is_read_only:
+            return folder if os.path.isdir(folder) else None
+        self._versions.check()
+        self._used[name] = purpose
+        with writing(self.root):
+            os.makedirs(folder, exist_ok=True)
+            with open(os.path.join(self.root, _MANIFEST), "w", encoding="ascii") as file:
+                json.dump({"format": FORMAT, "entries": self._used}, file, indent=1)
+        return folder
+
+    def remembered(self, purpose: str, key: object, make: Callable[[], T]) -> T:
+        """What `make` gave the last time that it had this key, or else gives now."""
+        folder = self.folder(purpose, key)
+        if folder and (file := SpillFile(os.path.join(folder, "value"))).is_sound():
+            value: T = file.load()
+            return value
+        value = make()
+        if folder and not self._is_read_only:
+            self._versions.check()
+            file.store(value)
+        return value
+
+    def parts(
+        self, corpus: str | None, key: object, unread: Callable[[], Iterable[Part]], map_: Map
+    ) -> list[Part] | None:
+        """A corpus's parts, with their steps done: by an earlier run as far as possible."""
+        if (folder := self.folder(corpus or "the corpus", key)) is None:
+            return None
+        index = SpillFile(os.path.join(folder, _INDEX))
+        if index.is_sound():
+            found = [
+                Part(_file(folder, start, size), corpus, start, size, is_spilled=True)
+                for start, size in index.load()
+            ]
+            if all(list(map_(_is_sound, ((part,) for part in found)))):
+                self.reused[corpus] = len(found), len(found)
+                return found
+        if self._is_read_only:
+            return None
+        # A task that a cluster runs twice finds its own file, which is no earlier work.
+        earlier = {os.path.join(folder, name) for name in os.listdir(folder)}
+        files = ((part, _file(folder, part.start, part.size)) for part in unread())
+        calls = ((part, file, file.path in earlier, self._versions) for part, file in files)
+        results = list(map_(_reused_or_done, calls))
+        self.reused[corpus] = sum(was_reused for _, was_reused in results), len(results)
+        spans = [(part.start, part.size) for part, _ in results]
+        for path in earlier - {_file(folder, *span).path for span in spans}:
+            SpillFile(path).remove()
+        index.store(spans)
+        return [part for part, _ in results]
+
+    def prune(self) -> None:
+        """Remove the work of other inputs or settings."""
+        self._discard(set(self._folders()) - self._used.keys())
+
+    def clear(self) -> None:
+        self._discard(self._folders())
+        SpillFile(os.path.join(self.root, _MANIFEST)).remove()
+
+    def size(self) -> int:
+        folders = (os.path.join(self.root, name) for name in self._folders())
+        files = (os.path.join(at, n) for own in folders for at, _, ns in os.walk(own) for n in ns)
+        size = 0
+        for path in files:
+            with suppress(OSError):  # a task that outlives its run may be renaming it
+                size += os.path.getsize(path)
+        return size
+
+    def _discard(self, names: Iterable[str]) -> None:
+        for name in names:
             shutil.rmtree(os.path.join(self.root, name), ignore_errors=True)
 
-    def _entries(self) -> list[str]:
-        return [path.name for path in Path(self.root).glob("*") if _ENTRY.fullmatch(path.name)]
+    def _folders(self) -> list[str]:
+        names = os.listdir(self.root) if os.path.isdir(self.root) else []
+        return [name for name in names if _FOLDER.fullmatch(name) or _OLDER_FOLDER.fullmatch(name)]
+
+
+def _file(folder: str, start: int, size: int) -> SpillFile:
+    return SpillFile(os.path.join(folder, f"{start}-{size}.part"))
+
+
+def _is_sound(part: Part) -> bool:
+    return isinstance(part.source, SpillFile) and part.source.is_sound()
+
+
+def _reused_or_done(
+    part: Part, file: SpillFile, is_there: bool, versions: Versions
+) -> tuple[Part, bool]:
+    if is_there and file.is_sound():
+        return part.kept_in(file), True
+    batches = list(part.batches())
+    versions.check()  # the key is made from the bytes that were there before
+    return part.kept_in(file.store(batches)), False

@@ -1,73 +1,84 @@
-"""Takes the parts of one or more corpora through their stages.
+"""Takes the parts of a job's corpora through the passes of its plan.
 
 Nothing runs until its result is needed. Steps pile up on each part, and a worker runs them all in
-one go: for a selector, for a sample, or lastly to write. Only a selector that looks ahead, and the
-cache, put the corpus on disk in between.
+one go: for a selector, for a sample, or lastly to write. The text goes to disk only for the cache
+or for what must look ahead, and then once: later decisions pile up on it like any other step.
 """
 
 from __future__ import annotations
 
-from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any
 
 from corpusclean.batch import Batch
+from corpusclean.formats.spec import Languages
 from corpusclean.inputs.ranges import Map, Range
 from corpusclean.run import sampling, selection
-from corpusclean.run.cache import Cache, Entry, reused_or_cleaned
-from corpusclean.run.disk import Parked, Scratch
-from corpusclean.run.engine import Engine
+from corpusclean.run.cache import Cache
+from corpusclean.run.corpus import NamedCorpus, UnreadParts
+from corpusclean.run.engine import Engine, Step
 from corpusclean.run.executors.base import Call, Executor
 from corpusclean.run.key import RunKey, content_digest
-from corpusclean.run.parts import Action, Part, park
-from corpusclean.run.plan import Learned, Plan
-from corpusclean.run.row_languages import RowLanguages, common_languages
-from corpusclean.stage import Remarks, Selector
+from corpusclean.run.parts import Action, Part, spill
+from corpusclean.run.plan import Pass, Plan
+from corpusclean.run.prepared import Neighbours, Prepared
+from corpusclean.run.row_languages import RowLanguages, common_languages, language_pairs, pair_name
+from corpusclean.run.spill import Scratch, SpillFile
+from corpusclean.stage import Form, Selector
 
 Progress = Callable[[int, int | None], object]
 """Called with the number of pairs done, and an estimate of their total if there is one."""
 
+Learner = Callable[[Sequence[Part]], None]
+
 
 @dataclass
 class Driver:
+    plan: Plan
+    prepared: Sequence[Prepared]
+    keys: Sequence[RunKey]
     executor: Executor
     scratch: Scratch
     cache: Cache | None = None
     progress: Progress | None = None
-    remarks: Remarks = field(default_factory=Remarks)
-    cache_notes: list[str] = field(default_factory=list)
-    reused: dict[str | None, tuple[int, int]] = field(default_factory=dict)
-    """By corpus: how many of its parts came from the cache, and how many it has."""
-    _plans: Sequence[Plan] = ()
-    _stops: list[int] = field(default_factory=list)  # where each corpus of a recipe ends
-    _rows_done: int = 0
+    is_wanted: Callable[[Part], bool] | None = field(init=False, default=None)
+    """If only some parts are of interest, and no other's verdicts bear on them."""
+    uncached: list[str] = field(init=False, default_factory=list)
+    """Why some work is never reused."""
 
-    def clean(
-        self, plans: Sequence[Plan], learn_model: Callable[[Sequence[Part]], None] | None = None
-    ) -> Iterable[Part]:
+    def __post_init__(self) -> None:
+        self._by_name = {prepared.corpus.name: prepared for prepared in self.prepared}
+        self._unread = {c.name: UnreadParts(c, self.executor, self.scratch) for c in self._corpora}
+        self._contents: dict[str | None, object] = {}
+        self._samples: dict[tuple[str | None, int], SpillFile] = {}
+        self._rows_done = 0
+
+    @property
+    def _corpora(self) -> Sequence[NamedCorpus]:
+        return self.plan.corpora
+
+    def clean(self, learners: Mapping[str, Learner] | None = None) -> Iterable[Part]:
         """The parts of all the corpora, with every step that they have yet to go through.
 
-        `learn_model` is shown the corpus when only the stages that wait for it are left.
+        `learners` do the passes that neither judge nor select, by the name of their work.
         """
-        self._plans = plans
-        for plan in plans:
-            plan.source.plan(self.executor, self.scratch)
-        flows = list(map(self._own_stages, plans))
-        parts = self._shared_stages(flows[0] if len(plans) == 1 else chain.from_iterable(flows))
-        if learn_model:
-            learn_model(parts := self._on_disk(parts))
-            parts = self._shared_stages(parts)
-        return self.then(parts, {plan.source.name: plan.last_step() for plan in plans})
+        flows = []
+        for corpus in self._corpora:
+            first, *later = self.plan.separate[corpus.name]
+            parts = self._first_pass(self._by_name[corpus.name], first.steps[corpus.name])
+            flows.append(self._through(later, parts, {}))
+        parts = self._through(self.plan.shared, self._joined(flows), learners or {})
+        return self.then(parts, {name: own.last_engine() for name, own in self._by_name.items()})
 
     def then(self, parts: Iterable[Part], engines: Mapping[str | None, Engine]) -> Iterable[Part]:
         """The parts, each to go through its corpus's engine."""
         if not any(engine.steps for engine in engines.values()):
             return parts
         self.executor.share(step := _Judge(engines))
-        return _with_step(parts, step)
+        is_wanted = self.is_wanted or bool
+        return (part.then(step) if is_wanted(part) else part for part in parts)
 
     def with_progress(self, map_: Map) -> Map:
         """A map over calls that begin with a part, which counts those that are read just now."""
@@ -88,128 +99,151 @@ class Driver:
     def _advance(self, rows: int) -> None:
         if rows and self.progress:
             self._rows_done += rows
-            estimates = [plan.source.estimated_rows or 0 for plan in self._plans]
+            estimates = [unread.estimated_rows or 0 for unread in self._unread.values()]
             self.progress(self._rows_done, sum(estimates) if all(estimates) else None)
 
-    def _own_stages(self, plan: Plan) -> Iterable[Part]:
-        """One corpus, up to the first selector that it shares with the others."""
-        parts = self._first_section(plan, plan.take_section())
-        if len(self._plans) > 1:
-            parts = self._placed(plan, self._on_disk(parts))
-        while plan.next_turn() == "own selector":
-            parts = self._judged(self._selected(parts, [plan]), [plan])
-        return parts
+    def _first_pass(self, prepared: Prepared, steps: Sequence[Step]) -> Iterable[Part]:
+        """A corpus through the stages before its first selector, which is nearly all the work."""
+        corpus, unread = prepared.corpus, self._unread[prepared.corpus.name]
+        parts: Iterable[Part] = unread
+        lenders: list[NamedCorpus] = []
+        if size := prepared.sample_size(steps):
+            if corpus.is_in_files:
+                sample = self._sample(corpus, size)
+            else:  # a pipe is read only once
+                sample = sampling.draw(parts := self._spilled(unread), size, self.executor)
+            prepared.learn(steps, sample, self._neighbours(corpus, lenders))
 
-    def _shared_stages(self, parts: Iterable[Part]) -> Iterable[Part]:
-        parts = self._judged(parts, self._plans)
-        while self._plans[0].next_turn() == "shared selector":
-            parts = self._judged(self._selected(parts, self._plans), self._plans)
-        return parts
+        def judged() -> Iterable[Part]:
+            unread.find_ranges()
+            return self.then(parts, {corpus.name: prepared.engine(steps, is_raw=True)})
 
-    def _first_section(self, plan: Plan, section: range) -> Iterable[Part]:
-        """A corpus through the stages before its first selector, which is what a cache holds."""
-        name = plan.source.name
-        if not (entry := self._entry(plan, section)):
-            return self.then(self._learn(plan, section)[1], {name: plan.engine(section)})
-        if (learned := entry.learned()) is not None:
-            plan.recall(learned)
-        else:
-            entry.store(self._learn(plan, section)[0])
-        if (parts := entry.parts(self.executor)) is not None:
-            self.reused[name] = len(parts), len(parts)
-            plan.source.estimated_rows = sum(part.size for part in parts)
-            self._advance(plan.source.estimated_rows)
-            return parts
-        judged = self.then(_read(plan), {name: plan.engine(section)})
-        calls = ((part, entry.place(part.start, part.size)) for part in judged)
-        results = list(self.with_progress(self.executor.map)(reused_or_cleaned, calls))
-        self.reused[name] = sum(was_reused for _, was_reused in results), len(results)
-        entry.complete(parts := [part for part, _ in results])
-        return parts
-
-    def _learn(self, plan: Plan, section: range) -> tuple[Learned, Iterable[Part]]:
-        """Show the first section its sample. Also gives the parts, as a pipe is read only once."""
-        if not (size := plan.sample_size(section)):
-            return plan.learn(section, Batch.of_pairs([])), _read(plan)
-        if plan.source.is_in_files:
-            sampled, parts = _read(plan), _read(plan)
-        else:
-            sampled = parts = self._on_disk(_read(plan))
-        return plan.learn(section, sampling.draw(sampled, size, self.executor)), parts
-
-    def _entry(self, plan: Plan, section: range) -> Entry | None:
-        source = plan.source
-        if not self.cache or not source.is_in_files:
-            return None
-        stages = plan.bearing_on(section)
-        key = RunKey.of(list(stages.values()), plan.first_model, plan.languages)
-        if key.unhashable:
-            self.cache_notes.append(
-                f"{key.unhashable} cannot be hashed, so its work is never reused"
-            )
-            return None
-        files = [reader.paths for reader in source.readers]
-        content = content_digest(source.paths, self.executor)
-        settings = source.options.settings(), plan.has_many_languages, list(stages)
-        return self.cache.entry(
-            key.digest(source.name, files, content, settings), source.name, self.executor
-        )
-
-    def _placed(self, plan: Plan, parts: list[Part]) -> list[Part]:
-        """A corpus's parts, behind those of the corpora before it."""
-        offset = self._stops[-1] if self._stops else 0
-        self._stops.append(offset + sum(part.size for part in parts))
-        steps: list[Action] = [_Shift(offset)]
-        readers = [reader for own in self._plans for reader in own.source.readers]
-        is_by_row = any(own.has_many_languages for own in self._plans)
-        if not plan.has_many_languages and (is_by_row or common_languages(readers) is None):
-            steps.append(RowLanguages(plan.languages))
-        return [part._replace(start=part.start + offset, steps=tuple(steps)) for part in parts]
-
-    def _judged(self, parts: Iterable[Part], plans: Sequence[Plan]) -> Iterable[Part]:
-        """The parts, to go through the next section of each plan, unless that must wait."""
-        sections = {plan: plan.take_section() for plan in plans if plan.next_turn() == "stages"}
-        for plan, section in sections.items():
-            if size := plan.sample_size(section):
-                parts = self._on_disk(parts)
-                own = (
-                    part for part in parts if plan is self._plans[bisect(self._stops, part.start)]
-                )
-                plan.learn(section, sampling.draw(own, size, self.executor))
-        return self.then(parts, {plan.source.name: plan.engine(s) for plan, s in sections.items()})
-
-    def _selected(self, parts: Iterable[Part], plans: Sequence[Plan]) -> Iterable[Part]:
-        """The parts, through the selector that is next in all these plans."""
-        is_shared = plans[0].next_turn() == "shared selector"
-        steps = {plan.source: plan.steps[plan.take_section().start] for plan in plans}
-        selector = steps[plans[0].source].stage
-        assert isinstance(selector, Selector)
-        scopes = {
-            source.name: step.scope
-            for source, step in steps.items()
-            if not (is_shared and selector.name in source.without)
-        }
-        chosen = selection.Selection(selector, scopes)
+        if not (self.cache and corpus.is_in_files):
+            return judged()
+        # Any pass may look through the forms.
+        forms = [stage for stage in self.plan.stages_of(corpus) if isinstance(stage, Form)]
+        stages = [*(step.stage for step in steps), *forms]
+        key = RunKey.of(stages, prepared.first_model, corpus.languages)
+        if key.unknown:
+            self.uncached.append(key.unknown)
+            return judged()
+        decisive = key.signature, list(map(self._content, (corpus, *lenders)))
         map_ = self.with_progress(self.executor.map)
-        if selector.looks_ahead or self.executor.is_remote:
+        if (done := self.cache.parts(corpus.name, decisive, judged, map_)) is None:
+            return judged()
+        if unread.estimated_rows is None:  # none had to be read
+            unread.estimated_rows = sum(part.size for part in done)
+            self._advance(unread.estimated_rows)
+        return done
+
+    def _content(self, corpus: NamedCorpus) -> object:
+        """All that decides a corpus's pairs as they are read."""
+        if corpus.name not in self._contents:
+            files = [reader.paths for reader in corpus.readers]
+            settings = corpus.options.settings(), corpus.languages, corpus.has_many_languages
+            digest = content_digest(corpus.paths, self.executor)
+            self._contents[corpus.name] = corpus.name, files, settings, digest
+        return self._contents[corpus.name]
+
+    def _sample(self, corpus: NamedCorpus, size: int) -> Batch:
+        """Of a corpus in files, as it is read."""
+
+        def draw() -> Batch:
+            return sampling.draw(self._unread[corpus.name].find_ranges(), size, self.executor)
+
+        if self.cache:
+            return self.cache.remembered("a sample", (size, self._content(corpus)), draw)
+        if len(self._corpora) == 1:
+            return draw()
+        if (key := (corpus.name, size)) not in self._samples:  # others may borrow from it
+            self._samples[key] = self.scratch.new_file().store(draw())
+        sample: Batch = self._samples[key].load()
+        return sample
+
+    def _neighbours(self, corpus: NamedCorpus, lenders: list[NamedCorpus]) -> Neighbours:
+        """The most trusted corpora are listed first, so they lend first. `lenders` gets them."""
+
+        def neighbours(languages: Languages, size: int) -> Batch:
+            wanted, shares = pair_name(languages), list[Batch]()
+            for other in self._corpora if all(languages) else ():
+                is_alike = other.has_many_languages or pair_name(other.languages) == wanted
+                if other is corpus or not (other.is_in_files and is_alike):
+                    continue
+                lenders.append(other)
+                found = [(other.languages, self._sample(other, size))]
+                if other.has_many_languages:
+                    found = list(language_pairs(found[0][1]).values())
+                shares += [share for tags, share in found if pair_name(tags) == wanted]
+                if sum(map(len, shares)) >= size:
+                    break
+            return sampling.thinned(sampling.gathered(shares or [Batch.of_pairs([])]), size)
+
+        return neighbours
+
+    def _through(
+        self, passes: Sequence[Pass], parts: Iterable[Part], learners: Mapping[str, Learner]
+    ) -> Iterable[Part]:
+        for work, steps in passes:
+            if work == "judge":
+                parts = self._judged(parts, steps)
+            elif work == "select":
+                parts = self._selected(parts, steps)
+            else:
+                learners[work](parts := self._spilled(parts))
+        return parts
+
+    def _judged(
+        self, parts: Iterable[Part], steps: Mapping[str | None, Sequence[Step]]
+    ) -> Iterable[Part]:
+        engines = {}
+        for name, prepared in ((name, self._by_name[name]) for name in steps):
+            if size := prepared.sample_size(steps[name]):
+                parts = self._spilled(parts)
+                sample = sampling.draw((p for p in parts if p.corpus == name), size, self.executor)
+                prepared.learn(steps[name], sample, self._neighbours(prepared.corpus, []))
+            engines[name] = prepared.engine(steps[name])
+        return self.then(parts, engines)
+
+    def _selected(
+        self, parts: Iterable[Part], steps: Mapping[str | None, Sequence[Step]]
+    ) -> Iterable[Part]:
+        if not steps:  # every corpus is left out of it
+            return parts
+        name, (step,) = next(iter(steps.items()))
+        selector = self._by_name[name].ready(step).stage
+        assert isinstance(selector, Selector)
+        chosen = selection.Selection(selector, {name: one.scope for name, (one,) in steps.items()})
+        map_ = self.with_progress(self.executor.map)
+        if selector.looks_ahead or self.executor.is_remote or isinstance(parts, list):
             return selection.through_disk(chosen, parts, map_, self.executor, self.scratch)
         return selection.in_passing(chosen, parts, map_)
 
-    def _on_disk(self, parts: Iterable[Part]) -> list[Part]:
-        """The parts, such that they can be gone through again."""
-        if isinstance(parts, list) and not any(part.steps for part in parts):
+    def _joined(self, flows: Sequence[Iterable[Part]]) -> Iterable[Part]:
+        """The corpora end to end. Where their languages differ, each row is marked with its own."""
+        if len(flows) == 1:
+            return flows[0]
+        readers = [reader for corpus in self._corpora for reader in corpus.readers]
+        is_by_row = any(corpus.has_many_languages for corpus in self._corpora)
+        is_by_row |= common_languages(readers) is None
+
+        def parts() -> Iterator[Part]:
+            before = 0
+            for corpus, flow in zip(self._corpora, flows, strict=True):
+                steps: list[Action] = [_Shift(offset := before)]
+                if is_by_row and not corpus.has_many_languages:
+                    steps.append(RowLanguages(corpus.languages))
+                for part in flow:
+                    before += part.size
+                    yield part._replace(start=part.start + offset, steps=(*part.steps, *steps))
+
+        return list(parts()) if all(isinstance(flow, list) for flow in flows) else parts()
+
+    def _spilled(self, parts: Iterable[Part]) -> list[Part]:
+        """The parts, such that they can be gone through again. A list of parts always is."""
+        if isinstance(parts, list):
             return parts
-        calls = ((part, Parked(self.scratch.new_path())) for part in parts)
-        return list(self.with_progress(self.executor.map)(park, calls))
-
-
-def _read(plan: Plan) -> Iterable[Part]:
-    parts = plan.source.parts()
-    return _with_step(parts, RowLanguages(plan.languages)) if plan.has_many_languages else parts
-
-
-def _with_step(parts: Iterable[Part], step: Action) -> Iterator[Part]:
-    return (part.then(step) for part in parts)
+        calls = ((part, self.scratch.new_file()) for part in parts)
+        return list(self.with_progress(self.executor.map)(spill, calls))
 
 
 @dataclass(frozen=True)

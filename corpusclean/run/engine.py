@@ -72,7 +72,7 @@ class Engine:
         return self._run(batch, None)
 
     def trace(self, batch: Batch, traced: list[Traced]) -> Batch:
-        """Like `judge`, but every step is noted, and only the guards reject."""
+        """Like `judge`, but each step is exact and is noted, and only the guards reject."""
         return self._run(batch, traced)
 
     def _run(self, batch: Batch, traced: list[Traced] | None) -> Batch:
@@ -98,7 +98,8 @@ class Engine:
         for stage, own in step.shares(batch):
             assert isinstance(stage, Filter)
             with _running(stage, step.scope, own):
-                verdicts = [v for v in stage.check(own) if not self.is_one_sided or v.side != "tgt"]
+                found = stage.check(own) if traced is None else stage.measure(own)
+                verdicts = [v for v in found if not self.is_one_sided or v.side != "tgt"]
                 if traced is not None:
                     traced.append(Traced(stage, step.scope, own, own, verdicts))
                 if traced is None or not step.scope:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,19 +12,20 @@ from corpusclean.batch import Batch
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.formats.base import Reader
 from corpusclean.ledger import SIDES, Finding
+from corpusclean.outputs.naming import as_written
 from corpusclean.outputs.output import Output
 from corpusclean.report.explanation import Check, Explanation, Rewrite
 from corpusclean.run import sampling
-from corpusclean.run.driver import Driver
+from corpusclean.run.corpus import NamedCorpus
+from corpusclean.run.driver import Driver, Learner
 from corpusclean.run.engine import Engine, Traced
+from corpusclean.run.execution import Execution
 from corpusclean.run.parts import Part
-from corpusclean.run.plan import Plan
-from corpusclean.run.planning import Member, make_plans
-from corpusclean.run.probing import as_setting, probed
-from corpusclean.run.sources import Source
-from corpusclean.run.workplace import Workplace
-from corpusclean.stage import Filter, Selector, Stage, Verdict
+from corpusclean.run.plan import compile_plan
+from corpusclean.run.prepared import Prepared
+from corpusclean.stage import Filter, Stage, Verdict
 from corpusclean.stages.registry import STAGES
+from corpusclean.stages.selectors.out_of_step import OutOfStep
 from corpusclean.stages.selectors.split import Split
 from corpusclean.text.lines import Array
 from corpusclean.tokens.model import Model
@@ -38,21 +39,21 @@ class Place(NamedTuple):
     line: int
 
     @classmethod
-    def parse(cls, text: str, plans: Sequence[Plan]) -> "Place":
+    def parse(cls, text: str, corpora: Sequence[NamedCorpus]) -> "Place":
         """From `LINE`, `CORPUS:LINE`, `FILE:LINE` or `CORPUS:FILE:LINE`."""
         name, _, line = text.rpartition(":")
         if not re.fullmatch("[1-9][0-9]{0,17}", line):
             raise SettingsError(f"--explain takes a line's number, counted from 1; not {text!r}")
         choices: dict[str, Place] = {}
-        for source in (plan.source for plan in plans):
-            for reader in source.readers:
-                file = reader.files[0] if source.has_parts else None
-                names = list(reader.files)
-                if source.name:
-                    names = [f"{source.name}:{own}" for own in names] + names
+        for corpus in corpora:
+            for reader in corpus.readers:
+                file = as_written(reader.files[0]) if corpus.has_parts else None
+                names = list(map(as_written, reader.files))
+                if corpus.name:
+                    names = [f"{corpus.name}:{own}" for own in names] + names
                 if not file:
-                    names += [source.name or "", ""] if len(plans) == 1 else [source.name or ""]
-                choices |= dict.fromkeys(names, cls(source.name, file, int(line)))
+                    names += [corpus.name or "", ""] if len(corpora) == 1 else [corpus.name or ""]
+                choices |= dict.fromkeys(names, cls(corpus.name, file, int(line)))
         if name not in choices:
             example = next(iter(choices.values()))
             raise SettingsError(
@@ -73,14 +74,22 @@ class _Found(NamedTuple):
     is_pair: bool
 
 
-def explain(
-    driver: Driver, plans: Sequence[Plan], place: Place, parts: Iterable[Part]
-) -> Explanation:
-    """`parts` are the run's, with all their steps. Only those up to the pair's are asked for."""
-    plan = next(plan for plan in plans if plan.source.name == place.corpus)
+def explain(driver: Driver, place: Place, learners: Mapping[str, Learner]) -> Explanation:
+    """Only the parts up to the pair's are asked for."""
+    prepared = next(one for one in driver.prepared if one.corpus.name == place.corpus)
     # Lines count up with the rows, so a part that ends before the line's number cannot hold it.
-    fewest_rows = place.line - max(reader.header_lines for reader in plan.source.readers)
-    calls = ((part, place, part.start + part.size >= fewest_rows) for part in parts)
+    fewest_rows = place.line - max(reader.header_lines for reader in prepared.corpus.readers)
+
+    def may_hold_it(part: Part) -> bool:
+        return part.corpus == place.corpus and part.start + part.size >= fewest_rows
+
+    passes = [one for passes in driver.plan.separate.values() for one in passes[1:]]
+    later = [
+        step for one in (*passes, *driver.plan.shared) for s in one.steps.values() for step in s
+    ]
+    if not learners and all(isinstance(step.stage, OutOfStep) for step in later):
+        driver.is_wanted = may_hold_it  # slips are found in the text as it was read
+    calls = ((part, place, may_hold_it(part)) for part in driver.clean(learners))
     found = next(filter(None, driver.executor.map(_find, calls)), None)
     if found is None:
         raise InputError(f"--explain: there is no pair at {place}")
@@ -89,21 +98,21 @@ def explain(
     if not found.is_pair:
         return replace(explanation, outcome="not a pair: it separates two documents")
     if not (found.finding and found.finding.reason in _NOT_A_PAIR_AS_READ):
-        explanation.steps = list(_steps(plan, found))
+        explanation.steps = list(_steps(prepared, found))
     failures = (step for step in explanation.steps if isinstance(step, Check) and step.failed)
     if (
         found.finding
         and next((own.finding.reason for own in failures), None) != found.finding.reason
     ):
         explanation.steps = [Check("reading", found.finding, True)]
-    explanation.outcome = _outcome(plan, found)
+    explanation.outcome = _outcome(prepared, found)
     return explanation
 
 
 def explain_pair(stages: Sequence[Stage], model: Model, reader: Reader) -> Explanation:
-    plans = make_plans([Member(Source([reader]), stages)], model, Output())
-    with Workplace().driver([plans[0].source]) as driver:
-        explanation = explain(driver, plans, Place(None, None, 1), driver.clean(plans))
+    plan = compile_plan([NamedCorpus(None, [reader], stages)], model, Output())
+    with Execution().driver(plan) as driver:
+        explanation = explain(driver, Place(None, None, 1), {})
     return replace(explanation, place="the pair")
 
 
@@ -126,73 +135,63 @@ def _find(part: Part, place: Place, may_hold_it: bool) -> _Found | None:
     return None
 
 
-def _steps(plan: Plan, found: _Found) -> Iterator[Rewrite | Check]:
+def _steps(prepared: Prepared, found: _Found) -> Iterator[Rewrite | Check]:
     batch, real = found.as_read, found.finding
-    if plan.source.options.mono:
+    if prepared.corpus.options.mono:
         batch = batch.with_text(batch.src, batch.src)
     is_in = True  # whether a real run gets this far
-    for section in plan.sections:
-        stage = plan.steps[section.start].stage if section else None
-        if isinstance(stage, Selector):
-            if is_in and real and found.rejected_by == plan.steps[section.start].scope:
-                yield Check(
-                    stage.name, real, True, _cure(stage, real.reason, real.value, real.limit)
-                )
-                is_in = False
-            else:
-                yield Check(stage.name, Finding(""), False if is_in else None)
-            continue
-        traced: list[Traced] = []
-        batch = (engine := plan.engine(section)).trace(batch, traced)
-        for step in (step for own in traced for step in _told(plan, engine, own)):
-            is_in &= not (isinstance(step, Check) and step.failed)
-            yield step
-    traced = []
-    (engine := plan.last_step()).trace(batch, traced)
-    yield from (step for own in traced for step in _told(plan, engine, own))
+    for stop in (*prepared.route(), prepared.last_engine()):
+        if isinstance(stop, Engine):
+            traced: list[Traced] = []
+            batch = stop.trace(batch, traced)
+            for step in (step for one in traced for step in _told(one)):
+                is_in &= not (isinstance(step, Check) and step.failed)
+                yield step
+        elif real and found.rejected_by == stop.scope:
+            yield Check(stop.stage.name, real, True, _without(stop.stage))
+            is_in = False
+        else:
+            yield Check(stop.stage.name, Finding(""), False if is_in else None)
 
 
-def _told(plan: Plan, engine: Engine, traced: Traced) -> Iterator[Rewrite | Check]:
+def _told(traced: Traced) -> Iterator[Rewrite | Check]:
     stage, scope, before, after, verdicts = traced
     if not isinstance(stage, Filter):
         for side, old, new in zip(SIDES, before.sides, after.sides, strict=True):
             if old.texts != new.texts:
                 yield Rewrite(stage.name, side, new.texts[0].replace("\r", "\n"))
         return
-    true = {(own.reason, own.side): own.value for own in probed(plan, engine, traced)}
-    verdicts = [replace(own, value=true.get((own.reason, own.side), own.value)) for own in verdicts]
-    checks = [_check(plan.prepared_model, stage, before, verdict) for verdict in verdicts]
+    checks = [_check(stage, before, verdict) for verdict in verdicts]
     told = [check for check in checks if check.failed or check.finding.value is not None]
     if scope and not told:  # a guard has no scope, and is told only if it fails
         told = [Check(stage.name, Finding(""), False)]
     yield from told
 
 
-def _check(model: Model, stage: Stage, batch: Batch, verdict: Verdict) -> Check:
-    failed = bool(verdict.failed[0])
+def _check(stage: Filter, batch: Batch, verdict: Verdict) -> Check:
+    failed, limit = bool(verdict.failed[0]), stage.limit_of(verdict)
     verdict = verdict if failed else replace(verdict, detail=None)
     ((_, finding),) = verdict.findings(batch, np.zeros(1, np.int64)).each()
+    setting = limit and (limit.parameter.flag or limit.parameter.name)
     if not failed:
-        return Check(stage.name, finding, False)
-    is_measured = finding.value is not None and finding.reason in stage.limits
-    needed = as_setting(model, stage, verdict).item(0) if is_measured else None
-    return Check(stage.name, finding, True, _cure(stage, finding.reason, needed, finding.limit))
+        return Check(stage.name, finding, False, setting=setting)
+    if not limit:
+        return Check(stage.name, finding, True, _without(stage))
+    if math.isinf(needed := limit.needed.item(0)):
+        return Check(stage.name, finding, True, f"no {setting} would let it through", setting)
+    needed = (math.ceil if limit.is_maximum else math.floor)(round(needed * 1000, 4)) / 1000
+    return Check(
+        stage.name, finding, True, f"{setting} {needed:.12g} would let it through", setting
+    )
 
 
-def _cure(stage: Stage, reason: str, needed: float | None, limit: float | None) -> str | None:
-    name = stage.limits.get(reason)
-    flag = next((own.flag for own in stage.parameters() if own.name == name), None)
-    if not flag or needed is None or limit is None:
-        is_optional = stage.switch or (stage.parameters() and type(stage) in STAGES)
-        return f"--without {stage.name} leaves it out" if is_optional else None
-    if math.isinf(needed):
-        return f"no {flag} would let it through"
-    needed = (math.ceil if needed > limit else math.floor)(round(needed * 1000, 4)) / 1000
-    return f"{flag} {needed:.12g} would let it through"
+def _without(stage: Stage) -> str | None:
+    is_optional = stage.switch or (stage.parameters() and type(stage) in STAGES)
+    return f"--without {stage.name} leaves it out" if is_optional else None
 
 
-def _outcome(plan: Plan, found: _Found) -> str:
+def _outcome(prepared: Prepared, found: _Found) -> str:
     if found.finding:
         return f"rejected: {found.finding.reason}"
-    names = [name for stage in plan.stages if type(stage) is Split for name in stage.names]
+    names = [name for stage, *_ in prepared.steps if type(stage) is Split for name in stage.names]
     return f"kept, in {names[found.marks['split']]}" if "split" in found.marks else "kept"

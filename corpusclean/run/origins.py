@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from array import array
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -33,10 +34,11 @@ class Origins:
         self._starts, self._offsets = array("q"), array("q")
         self._names: list[Names] = []
 
-    def add(self, stretches: Stretches) -> None:
-        """Note the next batch."""
-        for start, line in zip(stretches.starts.tolist(), stretches.lines.tolist(), strict=True):
-            self._add(start, line - start, stretches.names)
+    def add(self, batches: Iterable[Stretches]) -> None:
+        """Note the next batches."""
+        for names, starts, lines in batches:
+            for start, line in zip(starts.tolist(), lines.tolist(), strict=True):
+                self._add(start, line - start, names)
 
     def only(self, positions: Ints) -> Origins:
         """As much as it takes to locate these positions, which is little to send to a worker."""

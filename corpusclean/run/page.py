@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
+from corpusclean.files.addresses import without_secrets
+from corpusclean.outputs.naming import as_written
 from corpusclean.report.page.render import Run, render_page
 from corpusclean.report.page.tuning import Command, Limit, Rerun
 from corpusclean.report.report import Report
 from corpusclean.report.visible import is_invisible
+from corpusclean.run.driver import Driver
 from corpusclean.run.invocation import Invocation
 from corpusclean.run.key import describe, reference, stage_settings
 from corpusclean.run.plan import Plan
@@ -19,25 +22,28 @@ from corpusclean.run.tuning import tuning_of
 from corpusclean.stages.registry import insert_in_order
 from corpusclean.text.toml import to_toml
 
-if TYPE_CHECKING:
-    from corpusclean.run.job import Job
-
 _ROUND_LIMITS = (2, 3, 5, 10, 15, 20, 25, 32, 40, 50, 64, 80, 100, 128, 175, 256, 512, 1024, 2048)
 
 
-def page_of(job: Job, plans: Sequence[Plan], totals: Totals, report: Report) -> bytes:
-    tuning = tuning_of(plans, totals.sample.pairs())
+def page_of(
+    driver: Driver,
+    totals: Totals,
+    report: Report,
+    settings: Mapping[str, Any],
+    invocation: Invocation | None,
+) -> bytes:
+    plan, tuning = driver.plan, tuning_of(driver.prepared, totals.sample.pairs())
     run = Run(
-        is_check=job.output.check,
-        is_one_sided=plans[0].source.options.mono,
-        has_pipe=not all(plan.source.is_in_files for plan in plans),
-        languages={plan.source.name: plan.languages for plan in plans},
-        rejections=job.output.rejected
+        is_check=plan.output.check,
+        is_one_sided=plan.corpora[0].options.mono,
+        has_pipe=not all(corpus.is_in_files for corpus in plan.corpora),
+        languages={corpus.name: corpus.languages for corpus in plan.corpora},
+        rejections=plan.output.rejected
         or next((path for path in report.outputs if path.endswith(".rejected.jsonl")), None),
         costs=_costs(totals),
         fixes=totals.sample.fixes,
         tuning=tuning,
-        rerun=_rerun(job, plans, tuning.limits),
+        rerun=_rerun(plan, settings, invocation, tuning.limits),
     )
     return render_page(report, run).encode(errors="backslashreplace")
 
@@ -49,38 +55,41 @@ def _costs(totals: Totals) -> dict[int, int]:
     return dict([own for own in costs.items() if own[1]][-6:])
 
 
-def _rerun(job: Job, plans: Sequence[Plan], limits: Sequence[Limit]) -> Rerun:
-    files = job.invocation.files if job.invocation else []
-    if not job.invocation and None in job.corpora:
-        files = [path for group in job.corpora[None].corpus.groups for path in group]
+def _rerun(
+    plan: Plan, settings: Mapping[str, Any], invocation: Invocation | None, limits: Sequence[Limit]
+) -> Rerun:
+    files, first = invocation.files if invocation else [], plan.corpora[0]
+    if not invocation and first.name is None and first.files:
+        files = [as_written(path) for group in first.files.groups for path in group]
     with_toml = Invocation([("--config", "tuned.toml")], files)
     return Rerun(
-        job.invocation and Command(*job.invocation.quoted()),
+        invocation and Command(*invocation.quoted()),
         Command(*with_toml.quoted()),
-        list(_lines(to_toml(_settings(job, plans, limits)), limits)),
+        list(_lines(to_toml(without_secrets(_settings(plan, settings, limits))), limits)),
     )
 
 
-def _settings(job: Job, plans: Sequence[Plan], limits: Sequence[Limit]) -> dict[str, Any]:
+def _settings(plan: Plan, given: Mapping[str, Any], limits: Sequence[Limit]) -> dict[str, Any]:
     """The job as a configuration. A stage that the run added is listed, if it has a limit."""
     tuned, added = {limit.stage for limit in limits}, []
-    for plan, listed in zip(plans, job.corpora.values(), strict=True):
-        unlisted = tuned - set(map(reference, listed.stages))
-        added.append([stage for stage in plan.stages if reference(stage) in unlisted])
-    if None not in job.corpora:
-        settings = copy.deepcopy(dict(job.settings))
-        for corpus, own in zip(settings["corpus"], added, strict=True):
-            corpus["stage"] += map(stage_settings, own)
+    for corpus in plan.corpora:
+        unlisted = tuned - set(map(reference, corpus.stages))
+        added.append([stage for stage in plan.stages_of(corpus) if reference(stage) in unlisted])
+    if "corpus" in given:
+        settings = copy.deepcopy(dict(given))
+        for table, more in zip(settings["corpus"], added, strict=True):
+            table["stage"] += map(stage_settings, more)
         return settings
-    stages = list(job.corpora[None].stages)
+    (corpus,) = plan.corpora
+    stages = list(corpus.stages)
     for stage in added[0]:
         insert_in_order(stages, stage)
     return {
         "format": 2,
-        "input": job.corpora[None].corpus.options.settings(),
-        **describe(stages, job.model, plans[0].languages),
-        "vocabulary": job.vocabulary and job.vocabulary.settings(),
-        "output": job.output.settings(),
+        "input": corpus.options.settings(),
+        **describe(stages, plan.model, corpus.languages),
+        "vocabulary": plan.vocabulary and plan.vocabulary.settings(),
+        "output": plan.output.settings(),
     }
 
 

@@ -1,188 +1,190 @@
-"""A pipeline made ready for one corpus."""
+"""Compiles a job's corpora and their stages to passes, and refuses what makes no sense."""
 
-from __future__ import annotations
-
-import copy
-from collections import Counter, deque
-from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
-from corpusclean.batch import Batch
-from corpusclean.errors import CorpusCleanError, StageError
-from corpusclean.formats.base import Languages
-from corpusclean.run.engine import Engine, Step, guarded
-from corpusclean.run.row_languages import language_pairs
-from corpusclean.run.sampling import thinned
-from corpusclean.run.sources import Source
-from corpusclean.stage import Context, Fixer, Form, Phase, Remarks, Selector, Stage
+from corpusclean.errors import InputError, SettingsError
+from corpusclean.outputs.output import Output
+from corpusclean.run.corpus import NamedCorpus
+from corpusclean.run.engine import Step
+from corpusclean.run.row_languages import common_languages
+from corpusclean.run.wording import for_recipe
+from corpusclean.stage import Phase, Selector, Stage
+from corpusclean.stages.completion import around_vocabulary, complete, one_sided, with_score
+from corpusclean.stages.filters.score import Score
+from corpusclean.stages.selectors.documents import Documents
+from corpusclean.stages.selectors.out_of_step import OutOfStep
+from corpusclean.stages.selectors.split import Split, SplitForVocabulary
 from corpusclean.tokens.model import Model
+from corpusclean.tokens.training import Vocabulary, with_vocabulary
 
-Turn = Literal["stages", "own selector", "shared selector", "nothing"]
-
-
-class Learned(NamedTuple):
-    """What preparing some stages on a sample gave."""
-
-    steps: dict[int, Step]
-    remarks: Remarks
+Work = Literal["judge", "select", "learn the vocabulary"]
+_Route = list[Stage | Work]
 
 
-class Plan:
-    """The selectors cut the stages into sections, each of which is one pass over the corpus.
+class Pass(NamedTuple):
+    """One piece of work on all the pairs: stages that judge each alone, a selector, or learning."""
 
-    Stages are prepared at once, so that a mistake shows before any work. Only those that learn
-    from the corpus wait until their section is next.
-    """
-
-    def __init__(
-        self,
-        source: Source,
-        stages: Sequence[Stage],
-        model: Model,
-        shared: Collection[Stage] = (),
-        after_vocabulary: Sequence[Stage] | None = None,
-    ) -> None:
-        """`shared` are the selectors that see every corpus. If a vocabulary is to be learned, the
-        stages that need it are apart, and wait for `prepare_with`."""
-        self.source, self.stages = source, [*stages, *(after_vocabulary or ())]
-        self.model = model
-        self.first_model = model if after_vocabulary is None else Model()
-        self.languages: Languages = source.readers[0].languages
-        self.has_many_languages = any(reader.has_many_languages for reader in source.readers)
-        self.remarks = copy.deepcopy(source.remarks)
-        self.steps = [Step(*own) for own in zip(self.stages, _scopes(self.stages), strict=True)]
-        self._shared = set(map(id, shared))
-        self._waiting_for_model = self._later = range(len(stages), len(self.stages))
-        cuts = {at for at, stage in enumerate(self.stages) if isinstance(stage, Selector)}
-        borders = sorted({0, *cuts, *(at + 1 for at in cuts), len(stages), len(self.stages)})
-        self.sections = [range(*own) for own in pairwise(borders)]
-        """Runs of stages that judge each pair alone, and between them each selector by itself."""
-        if 0 in cuts or not stages:  # the guards need a first pass all the same
-            self.sections.insert(0, range(0))
-        self._todo = deque(self.sections)
-        self._unlearned = {at for at, own in enumerate(self.stages) if self._needs_sample(own)}
-        self._prepare(range(len(stages)), self.first_model)
-
-    def prepare_with(self, model: Model) -> None:
-        """Prepare the stages that waited for a vocabulary."""
-        self._prepare(self._later, model)
-        self._waiting_for_model = range(0)
-
-    def take_section(self) -> range:
-        return self._todo.popleft()
-
-    def next_turn(self) -> Turn:
-        """What the first of the sections that are left is."""
-        if not self._todo or self._todo[0].start in self._waiting_for_model:
-            return "nothing"
-        stage = self.stages[self._todo[0].start]
-        if isinstance(stage, Selector):
-            return "shared selector" if id(stage) in self._shared else "own selector"
-        return "stages"
-
-    def bearing_on(self, section: range) -> dict[int, Stage]:
-        """The stages that decide what becomes of a pair in a section, by their places."""
-        stages = enumerate(self.stages)
-        return {at: stage for at, stage in stages if at in section or isinstance(stage, Form)}
-
-    def sample_size(self, section: range) -> int:
-        """How many pairs must be drawn for `learn` before the section can run."""
-        waiting = (self.stages[at] for at in self._waiting(section))
-        return max((stage.sample_size or 1 for stage in waiting), default=0)
-
-    def learn(self, section: range, sample: Batch) -> Learned:
-        learned = Learned({}, Remarks())
-        for at in self._waiting(section):
-            stage, scope, _ = self.steps[at]
-            earlier = self._engine(range(section.start, min(at, section.stop)), not section.start)
-            is_by_language = self.has_many_languages and stage.by_language
-            shares = language_pairs(sample) if is_by_language else {0: (self.languages, sample)}
-            copies = {}
-            for mark, (languages, own) in shares.items():
-                context = Context(languages, self.prepared_model, fix=self._fixers_before(at).judge)
-                context.without = self.source.options.without
-                if stage.sample_size:
-                    context.sample = earlier.judge(thinned(own, stage.sample_size))
-                copies[mark] = _prepared(stage, context)
-                is_one_of_many = is_by_language and len(shares) > 1
-                learned.remarks.add(context, "{}-{}".format(*languages) if is_one_of_many else None)
-            first = next(iter(copies.values()), stage)
-            step = Step(first, scope, copies if is_by_language else None)
-            learned.steps[at] = self.steps[at] = step
-            self._unlearned.remove(at)
-        self.remarks.add(learned.remarks)
-        return learned
-
-    def recall(self, learned: Learned) -> None:
-        """Take over what an earlier run learned."""
-        for at, step in learned.steps.items():
-            self.steps[at] = step
-            self._unlearned.remove(at)
-        self.remarks.add(learned.remarks)
-
-    def engine(self, section: range) -> Engine:
-        return self._engine(section, is_raw=section is self.sections[0])
-
-    def forms(self) -> Engine:
-        return Engine(self._forms(), (), self.source.options.mono)
-
-    def last_step(self) -> Engine:
-        """What gives the kept pairs the form that is written."""
-        last = [step for step in self.steps if step.stage.phase == Phase.LAST]
-        return Engine(guarded([*self._forms(), *last], False), (), self.source.options.mono)
-
-    def _engine(self, section: range, is_raw: bool) -> Engine:
-        steps = [
-            step
-            for step in (self.steps[at] for at in section)
-            if not isinstance(step.stage, Form) and step.stage.phase != Phase.LAST
-        ]
-        return Engine(guarded(steps, is_raw), self._forms(), self.source.options.mono)
-
-    def _forms(self) -> tuple[Step, ...]:
-        ready = (step for at, step in enumerate(self.steps) if at not in self._unlearned)
-        return tuple(step for step in ready if isinstance(step.stage, Form))
-
-    def _needs_sample(self, stage: Stage) -> bool:
-        return bool(stage.sample_size) or (self.has_many_languages and stage.by_language)
-
-    def _waiting(self, section: range) -> list[int]:
-        """Forms come first, wherever they are listed, as any section may look through them."""
-        forms = [at for at in sorted(self._unlearned) if isinstance(self.stages[at], Form)]
-        return forms + [at for at in section if at in self._unlearned and at not in forms]
-
-    def _prepare(self, places: range, model: Model) -> None:
-        self.prepared_model = copy.copy(model)
-        self.prepared_model.prepare(self.languages, self.remarks.note)
-        for at in places:
-            if at not in self._unlearned:
-                context = Context(
-                    self.languages, self.prepared_model, fix=self._fixers_before(at).judge
-                )
-                self.steps[at] = self.steps[at]._replace(stage=_prepared(self.stages[at], context))
-                self.remarks.add(context)
-
-    def _fixers_before(self, stop: int) -> Engine:
-        ready = (self.steps[at] for at in range(stop) if at not in self._unlearned)
-        return Engine(guarded([step for step in ready if isinstance(step.stage, Fixer)]))
+    work: Work
+    steps: Mapping[str | None, tuple[Step, ...]]
+    """For each corpus that takes part."""
 
 
-def _scopes(stages: Sequence[Stage]) -> Iterator[str]:
-    """`length`, and for a second of its kind `length_2`."""
-    seen: Counter[str] = Counter()
-    for stage in stages:
-        seen[stage.name] += 1
-        yield stage.name + (f"_{seen[stage.name]}" if seen[stage.name] > 1 else "")
+class Plan(NamedTuple):
+    corpora: tuple[NamedCorpus, ...]
+    separate: Mapping[str | None, tuple[Pass, ...]]
+    """What each corpus goes through alone. The first pass judges, and is what a cache holds."""
+    shared: tuple[Pass, ...]
+    """What they then go through together."""
+    model: Model
+    output: Output
+    vocabulary: Vocabulary | None = None
+
+    def passes_of(self, corpus: NamedCorpus) -> list[tuple[Work, tuple[Step, ...]]]:
+        passes = (*self.separate[corpus.name], *self.shared)
+        return [(work, steps.get(corpus.name, ())) for work, steps in passes]
+
+    def steps_of(self, corpus: NamedCorpus) -> list[Step]:
+        return [step for _, steps in self.passes_of(corpus) for step in steps]
+
+    def stages_of(self, corpus: NamedCorpus) -> list[Stage]:
+        return [step.stage for step in self.steps_of(corpus)]
+
+    @property
+    def stages(self) -> list[Stage]:
+        return [stage for corpus in self.corpora for stage in self.stages_of(corpus)]
 
 
-def _prepared(stage: Stage, context: Context) -> Stage:
-    stage = copy.copy(stage)
+@contextmanager
+def about(corpus: str | None) -> Iterator[None]:
+    """Name the corpus in an error."""
     try:
-        stage.prepare(context)
-    except (CorpusCleanError, MemoryError):
+        yield
+    except (SettingsError, InputError) as error:
+        if corpus is not None:
+            error.args = (f"corpus {corpus}: {for_recipe(str(error))}",)
         raise
-    except Exception as error:
-        message = f"the stage {stage.name} failed to prepare: {type(error).__name__}: {error}"
-        raise StageError(message) from error
-    return stage
+
+
+def compile_plan(
+    corpora: Sequence[NamedCorpus],
+    model: Model,
+    output: Output,
+    vocabulary: Vocabulary | None = None,
+) -> Plan:
+    if len({corpus.options.mono for corpus in corpora}) > 1:
+        raise SettingsError("either all the corpora are one-sided (--mono), or none is")
+    before_vocabulary, ending = _endings(corpora, output, bool(vocabulary))
+    listed = [set(map(id, corpus.stages)) for corpus in corpora]
+    shared = set.intersection(*listed) | set(map(id, (*before_vocabulary, *ending)))
+    _check_scales(corpora, shared)
+    separate, together = {}, []
+    for corpus in corpora:
+        with about(corpus.name):
+            stages = _completed(corpus, model, output)
+            route: _Route = [*stages]
+            if vocabulary:
+                # The file is not read yet, so any name will do.
+                early, stages = around_vocabulary(stages, with_vocabulary(model, "STEM.spm"))
+                route = [*early, *before_vocabulary, *stages]
+        route = sorted([*route, *ending], key=_must_be_last)
+        separate[corpus.name], *rest = _cut(corpus, route, shared)
+        together.append(rest)
+    merged = [
+        Pass(alike[0].work, {name: steps for one in alike for name, steps in one.steps.items()})
+        for rounds in zip(*together, strict=True)
+        for alike in zip(*rounds, strict=True)
+    ]
+    return Plan(tuple(corpora), separate, tuple(merged), model, output, vocabulary)
+
+
+def _check_scales(corpora: Sequence[NamedCorpus], shared: set[int]) -> None:
+    for stage in corpora[0].stages:
+        if id(stage) in shared and isinstance(stage, Selector) and stage.needs_score:
+            seen = (corpus for corpus in corpora if stage.name not in corpus.without)
+            if len({corpus.options.score_col is None for corpus in seen}) > 1:
+                raise SettingsError(
+                    f"{stage.name} would rank a --score-col against learned scores, which have "
+                    "a scale of their own; list it in each corpus instead"
+                )
+
+
+def _completed(corpus: NamedCorpus, model: Model, output: Output) -> list[Stage]:
+    stages = [stage for stage in corpus.stages if not isinstance(stage, Documents)]
+    stages = with_score(stages, corpus.options)
+    if corpus.options.mono:
+        stages = one_sided(stages)
+    if _may_slip(corpus):
+        selectors = [at for at, stage in enumerate(stages) if isinstance(stage, Selector)]
+        stages.insert(min(selectors, default=len(stages)), OutOfStep())
+    has_score = any(isinstance(stage, Score) for stage in stages)
+    if (output.scores or output.score_model) and not has_score and corpus.name is None:
+        raise SettingsError("scores and their model need the stage Score, as in Score(min_score=0)")
+    return complete(stages, model)
+
+
+def _may_slip(corpus: NamedCorpus) -> bool:
+    options = corpus.options
+    if options.mono or options.realign or "out_of_step" in options.without:
+        return False
+    # Rows of many languages have no one ratio of lengths to go by.
+    return common_languages(corpus.readers) is not None
+
+
+def _endings(
+    corpora: Sequence[NamedCorpus], output: Output, has_vocabulary: bool
+) -> tuple[_Route, _Route]:
+    """What all the corpora go through up to the learning of a vocabulary, and at the very end."""
+    documents = _documents(corpora)
+    # What is rejected later on is a hole in its document, too.
+    documents_again = [Documents(stage.broken) for stage in documents if stage.broken != "keep"]
+    split: _Route = [Split(output.held_out, output.seed)] if output.split else []
+    if not has_vocabulary:
+        return [], [*documents, *split, *(documents_again if split else ())]
+    early_split = [SplitForVocabulary(output.held_out, output.seed)] if output.split else []
+    return [*documents, *early_split, "learn the vocabulary"], [*split, *documents_again]
+
+
+def _documents(corpora: Sequence[NamedCorpus]) -> list[Documents]:
+    listed = [
+        stage for corpus in corpora for stage in corpus.stages if isinstance(stage, Documents)
+    ]
+    if len({stage.broken for stage in listed}) > 1:
+        raise SettingsError("broken (--broken-documents) must be the same for all the corpora")
+    if any(corpus.options.documents is not None for corpus in corpora):
+        return [Documents(listed[0].broken) if listed else Documents()]
+    if listed:
+        raise SettingsError("broken (--broken-documents) needs --documents, to say where they end")
+    return []
+
+
+def _must_be_last(item: Stage | Work) -> bool:
+    return isinstance(item, Stage) and item.phase == Phase.LAST
+
+
+def _cut(corpus: NamedCorpus, route: _Route, shared: set[int]) -> list[tuple[Pass, ...]]:
+    """The corpus's own passes; then each shared one, with the stages that follow it.
+
+    A judging pass follows every other, if only an empty one, so that all corpora have as many.
+    """
+    seen: Counter[str] = Counter()
+    rounds, judged = [list[Pass]()], list[Step]()
+    for item in route:
+        steps: tuple[Step, ...] = ()
+        if isinstance(item, Stage):
+            seen[item.name] += 1
+            steps = (Step(item, item.name + f"_{seen[item.name]}" * (seen[item.name] > 1)),)
+            if not isinstance(item, Selector):
+                judged += steps
+                continue
+        rounds[-1].append(Pass("judge", {corpus.name: tuple(judged)}))
+        judged = []
+        if id(item) in shared:
+            rounds.append([])
+        is_left_out = isinstance(item, Stage) and id(item) in shared and item.name in corpus.without
+        work = "select" if isinstance(item, Stage) else item
+        rounds[-1].append(Pass(work, {} if is_left_out else {corpus.name: steps}))
+    rounds[-1].append(Pass("judge", {corpus.name: tuple(judged)}))
+    return list(map(tuple, rounds))

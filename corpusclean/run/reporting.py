@@ -1,4 +1,4 @@
-"""From a run's plans and totals to its report."""
+"""From a run's stages and totals to its report."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,9 +7,10 @@ from typing import Any
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report, duplicates_in
 from corpusclean.report.tally import Tally
+from corpusclean.run.driver import Driver
 from corpusclean.run.engine import GUARDS, Step
-from corpusclean.run.key import RunKey, describe
-from corpusclean.run.plan import Plan
+from corpusclean.run.key import describe
+from corpusclean.run.prepared import Prepared
 from corpusclean.run.totals import Totals
 from corpusclean.run.wording import for_recipe
 from corpusclean.stage import Remarks
@@ -20,39 +21,37 @@ LARGE_SHARE = 0.1
 """A reason that takes this share of the pairs earns a warning, unless its advice is empty."""
 
 _READER_ADVICE = {
-    "line_too_big": "the file may hold whole documents on a line, or not be text",
-    "malformed_row": "the file may have another format or separator (--format), a tab or "
-    "quotation mark inside its text, or a score that is no number, such as 0,5 or nan",
-    "unknown_language": "--src-lang-col or --tgt-lang-col may name the wrong column",
-    "fuzzy": "the translations are drafts that no one has confirmed",
+    "line_too_big": "those lines have over 1 MiB",
+    "malformed_row": "each rejection's detail says what its row lacks",
+    "unknown_language": "each rejection's detail gives the word that names no language",
+    "fuzzy": "the file marks these translations as unconfirmed drafts; --without fuzzy keeps them",
     "unpaired": "one file lacks lines that the other has; the rejections show where",
+    "invalid_utf8": "those lines are in another encoding than the rest of their file",
 }
 _MOST_REMARKS = 100  # as each of many language pairs may have its own
 
 
-def report_of(plans: Sequence[Plan], keys: Sequence[RunKey], totals: Totals) -> Report:
+def report_of(driver: Driver, totals: Totals) -> Report:
+    all_prepared, keys = driver.prepared, driver.keys
     remarks, corpora = Remarks(), {}
     statistics: dict[str, Any] = {}
     slips = []
     by_corpus = {}
-    for plan in plans:
-        name, own = plan.source.name, Remarks()
-        own.add(plan.remarks)
+    for prepared in all_prepared:
+        name, own = prepared.corpus.name, Remarks()
+        own.add(prepared.remarks)
         tally = totals.tallies[name]
-        statistics = _statistics(plan.steps, tally, own)
-        if name in totals.alignment_checks:
-            check = totals.alignment_checks[name]
-            slips += [slip | ({"corpus": name} if name else {}) for slip in check.stretches()]
-            own.warnings += check.warnings(is_table=len(plan.source.readers[0].files) == 1)
-        own.warnings += _warnings(plan, tally, statistics)
+        statistics = _statistics(prepared.steps, tally, own)
+        slips += statistics.get("out_of_step", [])
+        own.warnings += _warnings(prepared, tally, statistics)
         by_corpus[name] = own
         if name:
             own.warnings = list(map(for_recipe, own.warnings))
             corpora[name] = _counts(tally.kept, tally.rejected) | {"statistics": statistics}
     _merge(by_corpus, remarks)
-    tally, first = totals.overall(), plans[0]
+    tally, first = totals.overall(), all_prepared[0]
     if corpora:
-        statistics = _statistics(_alike_everywhere(plans), tally, Remarks())
+        statistics = _statistics(_alike_everywhere(all_prepared), tally, Remarks())
     if tally.kept:
         remarks.warnings += _short_splits(first, statistics.get("splits", {}))
     return Report(
@@ -63,10 +62,12 @@ def report_of(plans: Sequence[Plan], keys: Sequence[RunKey], totals: Totals) -> 
         notes=_cut_short(remarks.notes),
         version=__version__,
         signature="||".join(
-            f"{plan.source.name}={key.signature}" if corpora else key.signature
-            for plan, key in zip(plans, keys, strict=True)
+            f"{prepared.corpus.name}={key.signature}" if corpora else key.signature
+            for prepared, key in zip(all_prepared, keys, strict=True)
         ),
-        settings=describe(first.stages, first.model, first.languages),
+        settings=describe(
+            driver.plan.stages_of(first.corpus), driver.plan.model, first.corpus.languages
+        ),
         statistics=statistics | {"out_of_step": slips},
         examples={
             reason: sorted((pair for _, pair in ranked), key=_place)
@@ -77,7 +78,8 @@ def report_of(plans: Sequence[Plan], keys: Sequence[RunKey], totals: Totals) -> 
         language_pairs={
             name: _counts(outcomes[None], {r: n for r, n in outcomes.items() if r})
             for name, outcomes in sorted(tally.language_pairs.items())
-            if len(tally.language_pairs) > 1 or plans[0].source.options.src_lang_col is not None
+            if len(tally.language_pairs) > 1
+            or all_prepared[0].corpus.options.src_lang_col is not None
         },
     )
 
@@ -99,10 +101,10 @@ def _statistics(steps: Sequence[Step], tally: Tally, remarks: Remarks) -> dict[s
     return statistics
 
 
-def _alike_everywhere(plans: Sequence[Plan]) -> list[Step]:
+def _alike_everywhere(all_prepared: Sequence[Prepared]) -> list[Step]:
     """The steps whose figures can be added up, as no corpus has other settings for them."""
     by_scope: dict[str, list[Step]] = {}
-    for step in (step for plan in plans for step in plan.steps):
+    for step in (step for prepared in all_prepared for step in prepared.steps):
         by_scope.setdefault(step.scope, []).append(step)
     return [
         first
@@ -112,11 +114,13 @@ def _alike_everywhere(plans: Sequence[Plan]) -> list[Step]:
     ]
 
 
-def _warnings(plan: Plan, tally: Tally, statistics: Mapping[str, Any]) -> list[str]:
+def _warnings(prepared: Prepared, tally: Tally, statistics: Mapping[str, Any]) -> list[str]:
     advice = dict(_READER_ADVICE)
-    for step in (*plan.steps[::-1], *GUARDS):
+    for step in (*prepared.steps[::-1], *GUARDS):
         advice |= step.stage.advice
-    if duplicates_in(statistics).keys() - {plan.source.name}:
+    if cure := prepared.corpus.files and prepared.corpus.files.encoding_advice:
+        advice["invalid_utf8"] = cure
+    if duplicates_in(statistics).keys() - {prepared.corpus.name}:
         advice["duplicate"] = "it shares pairs with an earlier corpus"
     return [
         f"{reason} took {count:,} of {tally.read:,} pairs ({count / tally.read:.1%})"
@@ -128,8 +132,8 @@ def _warnings(plan: Plan, tally: Tally, statistics: Mapping[str, Any]) -> list[s
     ]
 
 
-def _short_splits(plan: Plan, sizes: Mapping[str, int]) -> Iterator[str]:
-    splits = (stage for stage in plan.stages if type(stage) is Split)
+def _short_splits(prepared: Prepared, sizes: Mapping[str, int]) -> Iterator[str]:
+    splits = (stage for stage, *_ in prepared.steps if type(stage) is Split)
     asked = {own.name: own.pairs for split in splits for own in split.held_out}
     for name, size in sizes.items():
         if not size:

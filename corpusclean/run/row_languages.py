@@ -9,7 +9,8 @@ from xxhash import xxh3_64_intdigest
 
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
-from corpusclean.formats.base import Languages, Reader
+from corpusclean.formats.base import Reader
+from corpusclean.formats.spec import Languages
 from corpusclean.language.tags import language_of, standard_tag
 from corpusclean.ledger import SIDES, Finding
 from corpusclean.text.fingerprints import exact_fingerprints

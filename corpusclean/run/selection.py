@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -12,16 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corpusclean.batch import Batch
-from corpusclean.run.disk import Frames, Parked, Run, Scratch, remove
+from corpusclean.inputs.ranges import Map
 from corpusclean.run.engine import apply_decision
 from corpusclean.run.executors.base import Call, Executor, Held
 from corpusclean.run.origins import Origins, Stretches
 from corpusclean.run.parts import Part
+from corpusclean.run.spill import Frames, Scratch, SpillFile, partition
 from corpusclean.stage import Selector
 from corpusclean.text.lines import Array
 
-_KEY_BITS = 8
-_BUCKETS = 1 << _KEY_BITS
+_BUCKETS = 256
 _ROWS_PER_PARTITION = 1 << 18
 
 
@@ -33,21 +33,18 @@ class Selection(NamedTuple):
 
 
 class _Collected(NamedTuple):
-    part: Part
+    part: Part | None  # None if it is on disk as it was
     stretches: list[Stretches]
     rows: Array  # on disk, only their type
 
 
-def in_passing(
-    selection: Selection, parts: Iterable[Part], map_: Callable[..., Iterator[Any]]
-) -> Iterator[Part]:
+def in_passing(selection: Selection, parts: Iterable[Part], map_: Map) -> Iterator[Part]:
     """For a selector that needs only the earlier pairs. Workers hold a part until it is decided."""
     origins, waiting = Origins(), deque[Part]()
 
     def collected() -> Iterator[Array]:
         for part, stretches, rows in map_(_collect, ((part, selection) for part in parts)):
-            for own in stretches:
-                origins.add(own)
+            origins.add(stretches)
             waiting.append(part)
             yield rows
 
@@ -57,81 +54,77 @@ def in_passing(
 
 
 def through_disk(
-    selection: Selection,
-    parts: Iterable[Part],
-    map_: Callable[..., Iterator[Any]],
-    executor: Executor,
-    scratch: Scratch,
+    selection: Selection, parts: Iterable[Part], map_: Map, executor: Executor, scratch: Scratch
 ) -> list[Part]:
-    """For any selector. If it has keys, each partition of them is decided by a task of its own."""
-    origins, parked = Origins(), list[Part]()
-    files: list[Frames] = []
+    """For any selector. If it has keys, each share of them is decided by a task of its own."""
+    origins, waiting, spilled = Origins(), deque[Part](), list[Part]()
+    tables: list[SpillFile] = []
     dtype = None
 
     def calls() -> Iterator[Call]:
         for part in parts:
-            files.append(Frames(scratch.new_path()))
-            yield part, selection, Parked(scratch.new_path()), files[-1]
+            waiting.append(part)
+            tables.append(scratch.new_file())
+            yield part, selection, scratch.new_file(), tables[-1]
 
     for part, stretches, rows in map_(_collect_to_disk, calls()):
-        for own in stretches:
-            origins.add(own)
-        parked.append(part)
+        origins.add(stretches)
+        given = waiting.popleft()
+        spilled.append(part or given)
         dtype = rows.dtype
 
     if dtype is None:
         return []
-    partitions = 1
+    tasks = 1
     if "key" in dtype.names:
-        partitions = min(sum(part.size for part in parked) // _ROWS_PER_PARTITION + 1, _BUCKETS)
-    borders = [_BUCKETS * number // partitions for number in range(partitions + 1)]
-    decisions = [Frames(scratch.new_path()) for _ in range(partitions)]
-    tasks = (
-        (selection, _Partition(files, dtype, *buckets), decision)
-        for buckets, decision in zip(pairwise(borders), decisions, strict=True)
-    )
-    decided, *_ = list(executor.map(_decide, tasks))
-    for file in files:
-        remove(file.path)
-    executor.share(origins)
-    return [
-        part.then(_Decided(selection, origins, _Stored(decisions, number, decided)))
-        for number, part in enumerate(parked)
-    ]
+        tasks = min(sum(part.size for part in spilled) // _ROWS_PER_PARTITION + 1, _BUCKETS)
+    borders = [_BUCKETS * number // tasks for number in range(tasks + 1)]
+    decisions = tuple(scratch.new_file() for _ in range(tasks))
+    shares = (_Share(tables, dtype, *buckets) for buckets in pairwise(borders))
+    deciding = ((selection, *task) for task in zip(shares, decisions, strict=True))
+    decided, *_ = list(executor.map(_decide, deciding))
+    for file in tables:
+        file.remove()
+    executor.share(stored := _Stored(selection, origins, decisions, decided))
+    return [part.then(_Decision(stored, at), is_cheap=True) for at, part in enumerate(spilled)]
 
 
 def _collect(part: Part, selection: Selection) -> _Collected:
     batches = list(part.batches())
-    rows = np.concatenate([selection.selector.collect(_seen(b, selection)) for b in batches])
-    return _Collected(part.kept_in(Held(batches)), [Stretches.of(b.ledger) for b in batches], rows)
+    return _Collected(part.kept_in(Held(batches)), *_tables(batches, selection))
 
 
-def _seen(batch: Batch, selection: Selection) -> Batch:
-    return batch if batch.ledger.corpus in selection.scopes else batch.take(batch.rows[:0])
+def _collect_to_disk(
+    part: Part, selection: Selection, text: SpillFile, table: SpillFile
+) -> _Collected:
+    batches = list(part.batches())
+    stretches, rows = _tables(batches, selection)
+    # The low bits of a key are those that a hash table uses least.
+    buckets = rows["key"] if "key" in (rows.dtype.names or ()) else np.zeros(len(rows))
+    partition(table, buckets.astype(np.uint8), _BUCKETS, [rows])
+    spilled = None if part.is_spilled else part.kept_in(text.store(batches))
+    return _Collected(spilled, stretches, rows[:0])
 
 
-def _collect_to_disk(part: Part, selection: Selection, place: Parked, file: Frames) -> _Collected:
-    part, stretches, rows = _collect(part, selection)
-    counts = np.zeros(_BUCKETS, np.int64)
-    counts[0] = len(rows)
-    if "key" in (rows.dtype.names or ()):
-        buckets = rows["key"].astype(np.uint8)  # the low bits, which a hash table uses least
-        rows, counts = rows.take(buckets.argsort(stable=True)), np.bincount(buckets, None, _BUCKETS)
-    file.put(_BUCKETS, [Run.of_rows(rows, counts)])
-    return _Collected(part.kept_in(place.put(list(part.batches()))), stretches, rows[:0])
+def _tables(batches: Sequence[Batch], selection: Selection) -> tuple[list[Stretches], Array]:
+    selector, scopes = selection
+    seen = (b if b.ledger.corpus in scopes else b.take(b.rows[:0]) for b in batches)
+    rows = np.concatenate(list(map(selector.collect, seen)))
+    return [Stretches.of(batch.ledger) for batch in batches], rows
 
 
-def _in_order(runs: Sequence[Run], dtype: Any) -> Array:
+def _in_order(runs: Sequence[Frames], dtype: Any) -> Array:
     rows = np.frombuffer(b"".join(run.data for run in runs), dtype)
     positions = rows["position"]
-    return rows if (positions[1:] > positions[:-1]).all() else rows.take(positions.argsort())
+    is_in_order = (positions[1:] >= positions[:-1]).all()
+    return rows if is_in_order else rows.take(positions.argsort(stable=True))
 
 
 @dataclass(frozen=True)
-class _Partition:
+class _Share:
     """Some buckets of what was collected, part by part, as often as the selector likes."""
 
-    files: Sequence[Frames]
+    files: Sequence[SpillFile]
     dtype: Any
     start: int
     stop: int
@@ -140,29 +133,16 @@ class _Partition:
         return (_in_order(file.get((self.start, self.stop)), self.dtype) for file in self.files)
 
 
-def _decide(selection: Selection, partition: _Partition, file: Frames) -> Any:
+def _decide(selection: Selection, share: _Share, file: SpillFile) -> Any:
     dtypes: list[Any] = [None]
 
-    def runs() -> Iterator[Run]:
-        for decision in selection.selector.decide(partition):
+    def runs() -> Iterator[Frames]:
+        for decision in selection.selector.decide(share):
             dtypes[0] = decision.dtype
-            yield Run.of_rows(decision, [len(decision)])
+            yield Frames(decision.tobytes(), np.array([decision.nbytes]))
 
-    file.put(len(partition.files), runs())
+    file.put(len(share.files), runs())
     return dtypes[0]
-
-
-@dataclass(frozen=True, eq=False)
-class _Stored:
-    files: Sequence[Frames]
-    number: int
-    dtype: Any
-
-
-@lru_cache(maxsize=2)  # not kept with the part, as all the parts live until the run ends
-def _loaded(stored: _Stored) -> Array:
-    span = stored.number, stored.number + 1
-    return _in_order([file.get(span)[0] for file in stored.files], stored.dtype)
 
 
 @dataclass(frozen=True)
@@ -171,13 +151,38 @@ class _Decided:
 
     selection: Selection
     origins: Origins
-    decision: Array | _Stored
+    rows: Array
 
     def __call__(self, batch: Batch) -> Batch:
         selector, scopes = self.selection
         ledger = batch.ledger
         if (scope := scopes.get(ledger.corpus)) is None:
             return batch
-        rows = _loaded(self.decision) if isinstance(self.decision, _Stored) else self.decision
-        start, stop = rows["position"].searchsorted([ledger.start, ledger.start + len(ledger)])
-        return apply_decision(selector, scope, batch, rows[start:stop], self.origins.locate)
+        start, stop = self.rows["position"].searchsorted([ledger.start, ledger.start + len(ledger)])
+        return apply_decision(selector, scope, batch, self.rows[start:stop], self.origins.locate)
+
+
+@dataclass(frozen=True, eq=False)
+class _Stored:
+    """A selector's decisions on disk. Each file has a frame for each part."""
+
+    selection: Selection
+    origins: Origins
+    files: Sequence[SpillFile]
+    dtype: Any
+
+
+@dataclass(frozen=True)
+class _Decision:
+    stored: _Stored
+    number: int
+
+    def __call__(self, batch: Batch) -> Batch:
+        return _loaded(self)(batch)
+
+
+@lru_cache(maxsize=8)  # not kept with the part, as all the parts live until the run ends
+def _loaded(decision: _Decision) -> _Decided:
+    stored, span = decision.stored, (decision.number, decision.number + 1)
+    rows = _in_order([file.get(span)[0] for file in stored.files], stored.dtype)
+    return _Decided(stored.selection, stored.origins, rows)

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, TypeVar
 from corpusclean.batch import Batch
 from corpusclean.report.rejections import Rejection, rejections_of
 from corpusclean.report.report import Report
-from corpusclean.run.key import RunKey
+from corpusclean.run.driver import Driver
+from corpusclean.run.execution import Execution
 from corpusclean.run.parts import Part
 from corpusclean.run.plan import Plan
 from corpusclean.run.reporting import report_of
 from corpusclean.run.totals import Observed, Totals, Watch
 from corpusclean.run.wording import for_library
-from corpusclean.run.workplace import Workplace
 from corpusclean.text.lines import with_line_breaks
 
 T = TypeVar("T")
@@ -24,13 +24,10 @@ class Batches(Iterator[T]):
     `extract` runs in the workers, so that they send back no more than that.
     """
 
-    def __init__(
-        self, plan: Plan, workplace: Workplace, extract: Callable[[Batch], T], watch: Watch
-    ) -> None:
-        self.plan, self._totals = plan, Totals()
-        self._key = RunKey.of(plan.stages, plan.model, plan.languages)
-        self._results = _cleaned(plan, workplace, extract, watch)
-        next(self._results)
+    def __init__(self, plan: Plan, execution: Execution, extract: Callable[[Batch], T]) -> None:
+        self._totals = Totals(plan.corpora)
+        self._results = _cleaned(plan, execution, extract, self._totals.watch)
+        self.driver: Driver = next(self._results)
 
     def __next__(self) -> T:
         extracted: T
@@ -40,15 +37,16 @@ class Batches(Iterator[T]):
 
     @property
     def report(self) -> Report:
-        return for_library(report_of([self.plan], [self._key], self._totals))
+        return for_library(report_of(self.driver, self._totals))
 
 
 def _cleaned(
-    plan: Plan, workplace: Workplace, extract: Callable[[Batch], Any], watch: Watch
-) -> Generator[tuple[Any, Observed]]:
-    with workplace.driver([plan.source], plan.stages) as driver:
-        parts = driver.clean([plan])
-        yield None, Observed()  # ready; and from here on, dropping the generator cleans up
+    plan: Plan, execution: Execution, extract: Callable[[Batch], Any], watch: Watch
+) -> Generator[Any]:
+    """First the driver, and then each batch's result with what was observed of it."""
+    with execution.driver(plan) as driver:
+        parts = driver.clean()
+        yield driver  # from here on, dropping the generator cleans up
         for results in driver.executor.map(_extracted, ((part, extract, watch) for part in parts)):
             yield from results
 

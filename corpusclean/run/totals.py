@@ -1,31 +1,25 @@
 """What a run notes of each batch once its fate is settled. Workers note, and the driver adds up."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from corpusclean.alignment.check import Observation, StepCheck, observe
 from corpusclean.batch import Batch
-from corpusclean.formats.base import Reader
+from corpusclean.inputs.look.checks import Probe, SideWatch, probes_of
 from corpusclean.report.examples import Examples
 from corpusclean.report.sample import Sample
 from corpusclean.report.tally import Tally
-from corpusclean.run.row_languages import common_languages
-
-
-def may_be_out_of_step(readers: Sequence[Reader]) -> bool:
-    """Whether the check applies. Rows of many languages have no one ratio of lengths to go by."""
-    options = readers[0].options
-    return not (options.mono or options.realign) and common_languages(readers) is not None
+from corpusclean.run.corpus import NamedCorpus
+from corpusclean.run.plan import about
 
 
 class Watch(NamedTuple):
     """What is wanted besides the counts."""
 
     examples: bool = False
-    alignment_of: Collection[str | None] = ()  # the corpora to check for being out of step
     sample: bool = False  # for the page
+    probes: bool = False  # of the sides' languages
 
 
 @dataclass
@@ -36,7 +30,7 @@ class Observed:
     tally: Tally = field(default_factory=Tally)
     examples: Examples = field(default_factory=Examples)
     sample: Sample = field(default_factory=Sample)
-    lengths: list[Observation] = field(default_factory=list)
+    probes: list[Probe] = field(default_factory=list)
 
     def note(self, kept: Batch, watch: Watch) -> None:
         ledger = kept.ledger
@@ -46,14 +40,18 @@ class Observed:
             self.examples.add(Examples.of(kept))
         if watch.sample:
             self.sample.add(Sample.of(ledger))
-        if ledger.corpus in watch.alignment_of:
-            self.lengths.append(observe(ledger))
+        if watch.probes:
+            self.probes += probes_of(kept)
 
 
 class Totals:
-    def __init__(self) -> None:
+    def __init__(
+        self, corpora: Sequence[NamedCorpus] = (), examples: bool = False, sample: bool = False
+    ) -> None:
+        checked = [c for c in corpora if any(any(r.spec.checked_languages) for r in c.readers)]
+        self._sides = {corpus.name: SideWatch(corpus.readers) for corpus in checked}
+        self.watch = Watch(examples, sample, bool(checked))
         self.tallies: dict[str | None, Tally] = defaultdict(Tally)
-        self.alignment_checks: dict[str | None, StepCheck] = defaultdict(StepCheck)
         self.examples = Examples()
         self.sample = Sample()
 
@@ -62,8 +60,9 @@ class Totals:
         self.tallies[observed.corpus].add(observed.tally)
         self.examples.add(observed.examples)
         self.sample.add(observed.sample)
-        for lengths in observed.lengths:
-            self.alignment_checks[observed.corpus].add(lengths)
+        if sides := self._sides.get(observed.corpus):
+            with about(observed.corpus):
+                sides.add(observed.probes)
 
     def overall(self) -> Tally:
         whole = Tally()

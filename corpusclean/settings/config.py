@@ -1,19 +1,25 @@
 """All the settings of a run."""
 
+import os
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from corpusclean.errors import SettingsError
+from corpusclean.files.addresses import fetching_once, without_secrets
 from corpusclean.formats.input import Input
 from corpusclean.inputs.paths import StrPath
 from corpusclean.outputs.output import Output
 from corpusclean.pipeline import Pipeline, job_for
 from corpusclean.report.report import Report
 from corpusclean.run.driver import Progress
+from corpusclean.run.execution import Execution
 from corpusclean.run.job import Job
-from corpusclean.run.workplace import Workplace
 from corpusclean.settings import printing, reading
+from corpusclean.settings.merging import Options, merged
 from corpusclean.settings.recipe import CorpusEntry, recipe_job, sides_of
+from corpusclean.settings.tables import Settings
+from corpusclean.stages.completion import complete, one_sided
+from corpusclean.stages.registry import kind_of
 from corpusclean.text.toml import to_toml
 
 
@@ -29,14 +35,19 @@ class Config:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        config = cls(*reading.read(path))
-        config._path = str(path)
+        return cls._of(reading.read(os.fspath(path)))
+
+    @classmethod
+    def _of(cls, settings: Settings) -> Self:
+        config = cls(*settings.built())
+        config._path = settings.path or None
         return config
 
     def to_toml(self) -> str:
         """Every setting, defaults too, so that the file still means the same if they change."""
         return to_toml(self._settings())
 
+    @fetching_once()
     def run(
         self,
         *files: StrPath,
@@ -45,20 +56,36 @@ class Config:
         progress: Progress | None = None,
     ) -> Report:
         """Build a recipe, or else clean these files. The rest is as for `Pipeline.run`."""
-        workplace = Workplace(jobs, cluster, progress)
-        return job_of(self, list(map(str, files))).run(workplace)
+        execution = Execution(jobs, cluster, progress)
+        return job_of(self, list(map(str, files))).run(execution)
 
     def _settings(self) -> dict[str, Any]:
-        return printing.settings_of(self.pipeline, self.input, self.output, self.corpora)
+        settings = printing.settings_of(self.pipeline, self.input, self.output, self.corpora)
+        return dict(without_secrets(settings))
+
+
+def config_of(path: str | None, options: Options) -> Config:
+    """The defaults or a file, as the command's options change them."""
+    config = Config._of(merged(reading.read(path), options))
+    pipeline = config.pipeline
+    for kind in options.stages_left_out:
+        if kind in map(kind_of, complete(pipeline.stages, pipeline.model)):
+            raise SettingsError(f"--without {kind.name}: the trainer or vocabulary needs the stage")
+    if config.input.mono and config.input.score_col is None:
+        pipeline.stages = one_sided(pipeline.stages)
+    return config
 
 
 def job_of(config: Config, files: list[str]) -> Job:
     if config.corpora and files:
-        raise SettingsError(f"a recipe names its own files; for {files[0]}, add a [[corpus]] to it")
+        raise SettingsError(
+            f"a recipe names its own files; for {without_secrets(files[0])}, add a [[corpus]] to it"
+        )
     if config.corpora:
         job = recipe_job(config.pipeline, config.corpora, config.input, config.output)
-        # Where the work was kept has no bearing on the result.
-        bearing = replace(config, output=replace(config.output, cache=None, no_cache=False))
+        # How the work was kept and put in place has no bearing on the result.
+        incidental: Any = {"cache": None, "no_cache": False, "sync": True}
+        bearing = replace(config, output=replace(config.output, **incidental))
         job = replace(job, settings=bearing._settings())
     else:
         job = job_for(config.pipeline, *sides_of(files, config.input), config.input, config.output)

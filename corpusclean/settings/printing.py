@@ -1,6 +1,7 @@
 """Settings as TOML, with a table for each stage and each corpus."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from corpusclean.formats.input import Input
@@ -15,19 +16,15 @@ def settings_of(
 ) -> dict[str, Any]:
     described = describe(pipeline.stages, pipeline.model, (pipeline.src_lang, pipeline.tgt_lang))
     languages = {key: described.pop(key) for key in ("src_lang", "tgt_lang")}
-    newer = {
+    # To overwrite is asked for each time, or every rebuild would draw the held-out sets anew.
+    output = replace(output, overwrite=False)
+    optional = {
         "corpus": [_corpus(entry, input) for entry in corpora],
         "vocabulary": pipeline.vocabulary and pipeline.vocabulary.settings(),
         "output": (corpora or output != Output()) and output.settings(),
     }
-    newer = {key: value for key, value in newer.items() if value}
-    return {
-        "format": 2 if newer else 1,
-        **languages,
-        "input": input.settings(),
-        **described,
-        **newer,
-    }
+    settings = {"format": 2, **languages, "input": input.settings(), **described}
+    return settings | {key: value for key, value in optional.items() if value}
 
 
 def _corpus(entry: CorpusEntry, input: Input) -> dict[str, Any]:

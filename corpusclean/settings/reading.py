@@ -1,27 +1,25 @@
 """Reads a configuration, and names the place of each mistake in it."""
 
 import importlib
+import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial, reduce
-from pathlib import Path
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 from corpusclean.errors import CorpusCleanError, SettingsError, unknown_name
+from corpusclean.files.addresses import is_address
+from corpusclean.files.streams import shown
 from corpusclean.formats.input import Input
-from corpusclean.inputs.paths import StrPath
+from corpusclean.inputs.paths import expanded
 from corpusclean.outputs.output import Output
 from corpusclean.parameters import Parameters
-from corpusclean.pipeline import Pipeline, as_stage
-from corpusclean.run.key import reference
-from corpusclean.settings.recipe import CorpusEntry
-from corpusclean.stage import Stage
+from corpusclean.pipeline import Pipeline
+from corpusclean.settings.merging import with_preset
+from corpusclean.settings.tables import SECTIONS, CorpusTable, Settings, StageTable, within
 from corpusclean.stages.filters.score import Score
-from corpusclean.stages.presets import preset
-from corpusclean.stages.registry import STAGES, kind_of, stage_named
+from corpusclean.stages.registry import STAGES, stage_named
 from corpusclean.tokens.model import Model
-from corpusclean.tokens.training import Vocabulary
 
 _LANGUAGES: dict[str, type] = {"src_lang": str, "tgt_lang": str}
 _KEYS_OF_FORMAT = {1: {"format": int, **_LANGUAGES, "input": dict, "model": dict, "stage": list}}
@@ -38,34 +36,40 @@ _CORPUS_KEYS: dict[str, Any] = {
 }
 
 
-def read(path: StrPath) -> tuple[Pipeline, Input, Output, list[CorpusEntry]]:
+def read(path: str | None) -> Settings:
+    """The settings in a file, or else the defaults."""
+    stages = list(map(StageTable.of, Pipeline().stages))
+    if path is None:
+        return Settings(stages)
+    if is_address(path):
+        path, *others = expanded(path)
+        if others:
+            raise SettingsError("a configuration is one file, and the pattern matches several")
+    settings, folder = _parsed(path), os.path.dirname(path)
+    with within(shown(path)):
+        _check_format(settings)
+        if "stage" in settings:
+            stages = [_stage(n, table, folder) for n, table in enumerate(settings["stage"], 1)]
+        tables = enumerate(settings.get("corpus", []), 1)
+        return Settings(
+            stages,
+            {kind: settings[key] for kind, key in SECTIONS.items() if key in settings},
+            {key: settings[key] for key in _LANGUAGES if key in settings},
+            [_corpus(*table, stages, settings.get("input", {}), folder) for table in tables],
+            shown(path),
+        )
+
+
+def _parsed(path: str) -> dict[str, Any]:
     import tomllib
 
     try:
-        settings = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        with open(path, encoding="utf-8-sig") as file:
+            return tomllib.loads(file.read())
     except OSError as error:
-        raise SettingsError(f"cannot read {path}: {error.strerror}") from error
+        raise SettingsError(f"cannot read {shown(path)}: {error.strerror}") from error
     except (ValueError, RecursionError) as error:
-        raise SettingsError(f"{path} is not TOML in UTF-8: {error}") from error
-    with _within(str(path)):
-        _check_format(settings)
-        folder = Path(path).parent
-        stages = None
-        if "stage" in settings:
-            stages = [_stage(n, entry, folder) for n, entry in enumerate(settings["stage"], 1)]
-        pipeline = Pipeline(
-            stages,
-            model=_table(Model, "model", settings),
-            vocabulary=_table(Vocabulary, "vocabulary", settings)
-            if "vocabulary" in settings
-            else None,
-            **{key: settings.get(key) for key in _LANGUAGES},
-        )
-        input, output = _table(Input, "input", settings), _table(Output, "output", settings)
-        entries = enumerate(settings.get("corpus", []), 1)
-        common = settings.get("input", {})
-        corpora = [_corpus(*entry, pipeline.stages, common, folder) for entry in entries]
-    return pipeline, input, output, corpora
+        raise SettingsError(f"{shown(path)} is not TOML in UTF-8: {error}") from error
 
 
 def _check_format(settings: dict[str, Any]) -> None:
@@ -102,86 +106,48 @@ def _misplaced(key: str) -> SettingsError | None:
     return None
 
 
-@contextmanager
-def _within(place: str) -> Iterator[None]:
-    try:
-        yield
-    except SettingsError as error:
-        raise SettingsError(f"{place}: {error}") from error
-
-
-def _table(kind: Any, key: str, settings: dict[str, Any]) -> Any:
-    with _within(f"[{key}]"):
-        return kind.from_settings(settings.get(key, {}))
-
-
 def _corpus(
-    number: int, entry: Any, common: list[Stage], input: dict[str, Any], folder: Path
-) -> CorpusEntry:
-    if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
+    number: int, table: Any, common: list[StageTable], input: dict[str, Any], folder: str
+) -> CorpusTable:
+    if not isinstance(table, dict) or not isinstance(table.get("name"), str):
         raise SettingsError(f'corpus {number} needs a name, such as name = "news"')
-    with _within(f"corpus {entry['name']}"):
-        _check_keys(entry, _CORPUS_KEYS)
-        corpus = CorpusEntry(
-            entry["name"],
-            entry.get("files", []),
-            _table(Input, "input", {"input": input | entry.get("input", {})}),
-            without=entry.get("without", []),
-            src_lang=entry.get("src_lang"),
-            tgt_lang=entry.get("tgt_lang"),
-        )
-        # As with --preset, the stages that the recipe lists keep their settings.
-        added = preset(entry["preset"]) if "preset" in entry else []
-        added = [stage for stage in added if kind_of(stage) not in map(kind_of, common)]
-        listed = enumerate(entry.get("stage", []), 1)
-        own = [as_stage(_stage(n, table, folder, [*added, *common])) for n, table in listed]
-        for stage in own:
-            if stage.name in corpus.without and stage.name not in (s.name for s in common):
-                raise SettingsError(f"it both sets the stage {stage.name} and leaves it out")
-        replaced = [*corpus.without, *(stage.name for stage in own)]
-        corpus.stages = [*(stage for stage in added if stage.name not in replaced), *own]
-    return corpus
+    with within(f"corpus {table['name']}"):
+        _check_keys(table, _CORPUS_KEYS)
+        keys = {"files": [], **table}
+        input, added = input | keys.pop("input", {}), with_preset(common, keys.pop("preset", None))
+        listed = enumerate(keys.pop("stage", []), 1)
+        stages = [_stage(n, stage, folder, [*added, *common]) for n, stage in listed]
+        without = keys.get("without", [])
+        without = keys["without"] = [without] if isinstance(without, str) else without
+        for kind in [stage.kind for stage in stages if stage.kind in STAGES]:
+            if kind.name in without and kind not in [stage.kind for stage in common]:
+                raise SettingsError(f"it both sets the stage {kind.name} and leaves it out")
+    replaced = [stage.kind for stage in stages]
+    added = [one for one in added if one.kind not in replaced and one.kind.name not in without]
+    return CorpusTable(keys, input, [*added, *stages])
 
 
-def _stage(number: int, entry: Any, folder: Path, overridden: Sequence[Stage] = ()) -> Any:
-    """A stage or a function. What the entry leaves open is as in the stage that it overrides."""
-    with _within(f"stage {number}"):
-        if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
+def _stage(
+    number: int, table: Any, folder: str, overridden: Sequence[StageTable] = ()
+) -> StageTable:
+    """What the table leaves open is as in the stage that it overrides."""
+    with within(place := f"stage {number}"):
+        if not isinstance(table, dict) or not isinstance(table.get("name"), str):
             raise SettingsError('it needs a name, such as name = "length"')
-        arguments = dict(entry)
+        arguments = dict(table)
         name = arguments.pop("name")
-        base = next((stage.settings() for stage in overridden if reference(stage) == name), {})
-        arguments = base | arguments
-        found = _imported(name, folder) if ":" in name or "." in name else stage_named(name)
-        if isinstance(found, type) and issubclass(found, Stage):
-            if issubclass(found, Score) and isinstance(arguments.get("function"), str):
-                arguments["function"] = _imported(arguments["function"], folder)
-            return found.from_settings(arguments)
-        return _with_arguments(name, found, arguments)
+        maker = _imported(name, folder) if ":" in name or "." in name else stage_named(name)
+        if isinstance(arguments.get("function"), str) and StageTable(maker, {}).kind is Score:
+            arguments["function"] = _imported(arguments["function"], folder)
+    base = next((stage.arguments for stage in overridden if stage.maker is maker), {})
+    return StageTable(maker, {**base, **arguments}, place=place)
 
 
-def _with_arguments(name: str, function: Any, arguments: dict[str, Any]) -> Any:
-    import inspect
-
-    try:
-        signature = inspect.signature(function)
-        signature.bind_partial("", "")
-    except (TypeError, ValueError):
-        raise SettingsError(
-            f"{name} is neither a stage's class nor a function of two strings"
-        ) from None
-    parameters = list(signature.parameters.values())[2:]
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-        for key in arguments.keys() - {parameter.name for parameter in parameters}:
-            raise unknown_name("key", key, [parameter.name for parameter in parameters])
-    return partial(function, **arguments) if arguments else function
-
-
-def _imported(name: str, folder: Path) -> Any:
+def _imported(name: str, folder: str) -> Any:
     """`package.module:name`, from Python's path, the file's folder or the working folder."""
     module, _, attribute = name.rpartition(":" if ":" in name else ".")
     # These stay on the path, as workers that are spawned must import the module too.
-    sys.path += {str(place.resolve()): None for place in (folder, Path())}.keys() - set(sys.path)
+    sys.path += {os.path.realpath(place): None for place in (folder, "")}.keys() - set(sys.path)
     try:
         return reduce(getattr, attribute.split("."), importlib.import_module(module))
     except CorpusCleanError:

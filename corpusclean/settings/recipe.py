@@ -3,17 +3,21 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, get_args
 
 from corpusclean.errors import SettingsError
+from corpusclean.files.addresses import without_secrets
+from corpusclean.files.archives import archive_ending
 from corpusclean.formats.catalog import extension, format_of
-from corpusclean.formats.input import Input
+from corpusclean.formats.input import Check, Input
 from corpusclean.inputs.corpus import Corpus
 from corpusclean.inputs.paths import Paths, StrPath, natural_order
 from corpusclean.outputs.output import Output
 from corpusclean.pipeline import Pipeline, as_stage
-from corpusclean.run.job import Job, Listed
-from corpusclean.run.planning import about
+from corpusclean.run.corpus import NamedCorpus
+from corpusclean.run.job import Job
+from corpusclean.run.plan import about
 from corpusclean.stage import Selector, Stage
 from corpusclean.stages.registry import STAGES, insert_in_order, kind_of, stage_named
 
@@ -31,7 +35,7 @@ class CorpusEntry:
     """Each replaces the recipe's stage of its kind, or is added. A selector sees only this corpus,
     before the recipe's own selectors do."""
     without: Sequence[str] = ()
-    """The names of the recipe's stages that it leaves out."""
+    """The names of the recipe's stages, and of the checks, that it leaves out."""
     src_lang: str | None = None
     tgt_lang: str | None = None
 
@@ -50,7 +54,7 @@ class CorpusEntry:
 
 def stages_of(entry: CorpusEntry, common: Sequence[Stage]) -> list[Stage]:
     """The recipe's stages as one corpus has them. Its selectors stay, to keep all in step."""
-    for name in set(entry.without) - {stage.name for stage in common}:
+    for name in set(entry.without) - {*(stage.name for stage in common), *get_args(Check)}:
         stage_named(name)  # to refuse a misspelt one
     stages = [s for s in common if isinstance(s, Selector) or s.name not in entry.without]
     cut = next((at for at, stage in enumerate(stages) if isinstance(stage, Selector)), len(stages))
@@ -81,16 +85,20 @@ def recipe_job(
     pipeline: Pipeline, entries: Sequence[CorpusEntry], input: Input, output: Output
 ) -> Job:
     """Every corpus is opened here, so that a mistake in the last shows before any work."""
-    corpora: dict[str | None, Listed] = {}
+    corpora: dict[str, NamedCorpus] = {}
     for entry in entries:
         if entry.name in corpora:
             raise SettingsError(f"two corpora are named {entry.name}")
         languages = entry.src_lang or pipeline.src_lang, entry.tgt_lang or pipeline.tgt_lang
         with about(entry.name):
             options = entry.input or input
+            checks: Any = [name for name in entry.without if name in get_args(Check)]
+            options = replace(options, without=tuple(dict.fromkeys([*options.without, *checks])))
             corpus = Corpus(*sides_of(list(map(str, entry.files)), options), options, languages)
-            corpora[entry.name] = Listed(corpus, stages_of(entry, pipeline.stages), entry.without)
-    return Job(corpora, pipeline.model, output, pipeline.vocabulary)
+            corpora[entry.name] = NamedCorpus(
+                entry.name, corpus.readers, stages_of(entry, pipeline.stages), entry.without, corpus
+            )
+    return Job(list(corpora.values()), pipeline.model, output, pipeline.vocabulary)
 
 
 def sides_of(files: Sequence[str], input: Input) -> tuple[Paths, Paths | None]:
@@ -99,22 +107,22 @@ def sides_of(files: Sequence[str], input: Input) -> tuple[Paths, Paths | None]:
         raise SettingsError("give the files to clean: SRC TGT, or one FILE with both sides")
     if len(files) == 1:
         return files[0], None
-    has_both_sides = input.format not in (None, "text") or all(map(format_of, files))
-    # Two zips or XML files may be the two sides, but more are parts.
-    has_both_sides |= len(files) > 2 and {extension(f).lower() for f in files} in (
-        {".zip"},
-        {".xml"},
-    )
-    if has_both_sides or (input.mono and len(set(map(extension, files))) == 1):
+    names = [without_secrets(path) for path in files]
+    extensions = list(map(extension, names))
+    has_both_sides = input.format not in (None, "text") or all(map(format_of, names))
+    # Two archives or XML files may be the two sides, but more are parts.
+    are_packed = all(map(archive_ending, names)) or set(map(str.lower, extensions)) == {".xml"}
+    has_both_sides |= len(files) > 2 and are_packed
+    if has_both_sides or (input.mono and len(set(extensions)) == 1):
         return sorted(files, key=natural_order), None
     if len(files) == 2:
         return files[0], files[1]
     sides: dict[str, list[str]] = {}
-    for path in files:
-        sides.setdefault(extension(path), []).append(path)
+    for path, ending in zip(files, extensions, strict=True):
+        sides.setdefault(ending, []).append(path)
     if len(sides) != 2 or len(set(map(len, sides.values()))) > 1:
         raise SettingsError(
-            f"cannot pair the {len(files)} files that start with {files[0]}. For many files, give "
+            f"cannot pair the {len(files)} files that start with {names[0]}. For many files, give "
             "two quoted patterns, as in 'de/*.txt' 'en/*.txt'. An option such as --exclude or "
             "--vocab takes one file at a time"
         )

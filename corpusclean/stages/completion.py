@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from corpusclean.errors import SettingsError
@@ -15,6 +15,7 @@ from corpusclean.stages.filters.ratio import Ratio
 from corpusclean.stages.filters.score import ColumnScore, Score
 from corpusclean.stages.filters.token_ids import TokenIds
 from corpusclean.stages.filters.trainer_quirks import TrainerQuirks
+from corpusclean.stages.selectors.dedup import Dedup
 from corpusclean.tokens.model import Model, has_ids, trainer_of
 
 # In the order of their reasons.
@@ -64,6 +65,14 @@ def with_score(stages: Sequence[Stage], input: Input) -> list[Stage]:
         given = stages[scores[0]]
         assert isinstance(given, Score)
         stages[scores[0]] = ColumnScore(**{f.name: getattr(given, f.name) for f in fields(Score)})
+    for at in reversed(scores):
+        score = stages[at]
+        assert isinstance(score, Score)
+        if score.is_given and score.min_score == "auto" and ranking is not None:
+            stages[at] = score = replace(score, min_score=-math.inf)  # the selector says what stays
+        # A user's scorer may be very costly, and copies of a pair would get the same score.
+        if score.function and stages[at + 1 : at + 2] == [Dedup()]:
+            stages[at : at + 2] = stages[at + 1], score
     return stages
 
 
@@ -83,6 +92,7 @@ class _TooLongInWords(Length):
     """Text has no fewer pieces than words, so this drops nothing that the model could take."""
 
     name = "length_in_words"
+    is_shortcut = True
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         return {}

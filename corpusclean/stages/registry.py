@@ -1,6 +1,7 @@
 """Every built-in stage. Registering one gives it its options, configuration keys and reference."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 from corpusclean.errors import SettingsError, unknown_name
 from corpusclean.stage import Stage
@@ -20,12 +21,15 @@ from corpusclean.stages.filters.token_ids import TokenIds
 from corpusclean.stages.filters.trainer_quirks import TrainerQuirks
 from corpusclean.stages.filters.untranslated import Untranslated
 from corpusclean.stages.filters.wrong_language import WrongLanguage
+from corpusclean.stages.fixers.detokenize import Detokenize
 from corpusclean.stages.fixers.entities import Entities
 from corpusclean.stages.fixers.lowercase import Lowercase
 from corpusclean.stages.fixers.mojibake import Mojibake
 from corpusclean.stages.fixers.nfc import Nfc
 from corpusclean.stages.fixers.punctuation import Punctuation
 from corpusclean.stages.fixers.substitute import Substitute
+from corpusclean.stages.fixers.subword_marks import SubwordMarks
+from corpusclean.stages.fixers.swap import Swap
 from corpusclean.stages.fixers.write import Write
 from corpusclean.stages.forms.newlines import KeepNewlines
 from corpusclean.stages.forms.prompt import Prompt
@@ -33,12 +37,17 @@ from corpusclean.stages.selectors.dedup import Dedup
 from corpusclean.stages.selectors.documents import Documents
 from corpusclean.stages.selectors.keep_best import KeepBest
 
+T = TypeVar("T")
+
 # In the order that the command runs them, each with its heading in --help: fixers first, so that
 # lengths and ids are those of the fixed text, and then the filters from cheap to costly.
 STAGES: dict[type[Stage], str] = {
     Mojibake: "Text",
+    SubwordMarks: "Text",
     Entities: "Text",
+    Detokenize: "Text",
     Nfc: "Text",
+    Swap: "Text",
     Punctuation: "Text",
     Substitute: "Text",
     Lowercase: "Text",
@@ -71,18 +80,17 @@ STAGES: dict[type[Stage], str] = {
 DEFAULT_STAGES: tuple[type[Stage], ...] = (Length, Ratio, LongWord)
 
 
-def kind_of(stage: Stage) -> type[Stage]:
+def kind_of(stage: Stage | type[Stage]) -> type[Stage]:
     """The built-in class that a stage is or extends, or else its own."""
-    return next((kind for kind in type(stage).__mro__ if kind in STAGES), type(stage))
+    own = stage if isinstance(stage, type) else type(stage)
+    return next((kind for kind in own.__mro__ if kind in STAGES), own)
 
 
-def insert_in_order(stages: list[Stage], new: Stage) -> None:
+def insert_in_order(stages: list[T], new: T, kind: Callable[[Any], Any] = kind_of) -> None:
     """Put a stage at its usual place. A user's own goes after the built-in filters."""
-    order, kind = list(STAGES), kind_of(new)
-    later = order[order.index(kind) + 1 :] if kind in STAGES else order[order.index(Dedup) :]
-    stages.insert(
-        next((at for at, s in enumerate(stages) if kind_of(s) in later), len(stages)), new
-    )
+    order = list(STAGES)
+    later = order[order.index(kind(new)) + 1 if kind(new) in STAGES else order.index(Dedup) :]
+    stages.insert(next((at for at, s in enumerate(stages) if kind(s) in later), len(stages)), new)
 
 
 def implied(stages: Iterable[Stage]) -> list[Stage]:

@@ -66,7 +66,7 @@ def test_limits_for_each_side_and_lowercase():
 
 def test_a_large_share_earns_a_warning_even_when_quiet():
     result = cli(*write_pairs([*PAIRS, ("a", "b " * 10)]), "--quiet")
-    assert result.stderr.startswith("warning: ratio took 1 of 4 pairs (25.0%): the files may be")
+    assert result.stderr.startswith("warning: ratio took 1 of 4 pairs (25.0%): their sides differ")
     assert cli(*write_pairs(PAIRS), "--quiet").output == ""
 
 

@@ -36,7 +36,7 @@ def test_options_that_would_be_ignored_are_refused(options, message):
 
 def test_saving_the_score_rejects_nothing():
     assert stages("--save-score-model", "m", "--score-sample", 9)["score"]["min_score"] == 0
-    assert stages("--save-score-model", "m", "--preset", "web")["score"]["min_score"] > 0
+    assert stages("--save-score-model", "m", "--preset", "web")["score"]["min_score"] == "auto"
 
 
 def test_a_failed_run_saves_no_model():
@@ -56,18 +56,9 @@ def test_a_stem_may_be_a_folder_or_ask_for_compression(stem, name):
     assert os.path.exists(name)
 
 
-def test_a_warning_when_an_earlier_output_loses_its_partner():
-    files = write_pairs([("eins", "one")])
-    assert [cli("-q", *files).stderr for _ in range(2)] == ["", ""]
-    result = cli("-q", write("a.fr", "un\n"), "a.en")
-    assert "a.clean.de is from an earlier run, and is no longer aligned" in result.stderr
-
-
-def test_languages_before_txt_and_a_warning_when_another_corpus_is_overwritten():
+def test_languages_before_txt():
     cli(write("train.de.txt", "eins\n"), write("train.en.txt", "one\n"))
     assert read_report("clean")["settings"]["src_lang"] == "de"
-    result = cli("-q", write("dev.de.txt", "zwei\n"), write("dev.en.txt", "two\n"))
-    assert "clean.src was made from train.de.txt" in result.stderr
 
 
 def test_a_warning_when_a_pattern_takes_in_an_output():

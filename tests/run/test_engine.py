@@ -40,7 +40,7 @@ def reference(raw_pair, max_len, seen):
         return "control_char"
     if not all(text.strip(" \u200b\u200c\u200d\u180e\u2060") for text in pair):
         return "empty"
-    pair = tuple(text.lower() for text in pair)
+    pair = tuple(text.replace("İ", "i").lower() for text in pair)
     fewest, most = sorted(len(text.split()) for text in pair)
     tests = {
         "too_short": fewest < 2,

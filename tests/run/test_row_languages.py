@@ -87,7 +87,7 @@ def test_workers_a_table_and_translation_keys_give_one_answer(folder, ntrex, mon
     assert result.report.language_pairs == report
 
     monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_BYTES", 1 << 14)
-    succeeds(write_translations(rows), *options, "-j", 2)
+    succeeds(write_translations(rows), *options, "-j", 2, "--overwrite")
     expected = [{"translation": {src: text, tgt: other}} for src, tgt, text, other in kept]
     assert list(map(json.loads, lines("a.clean.jsonl"))) == expected
     assert read_report()["language_pairs"] == report

@@ -149,11 +149,12 @@ def test_a_recipe_warns_of_two_language_pairs_in_plain_text():
     assert "apart" not in warnings_of_recipe('files = ["a.de", "a.en"]')
 
 
-def test_a_recipe_warns_of_scores_on_two_scales():
+def test_a_recipe_refuses_to_rank_scores_on_two_scales():
     write_table("b.tsv", "de en score", [(*pair, 70) for pair in PAIRS])
-    given = 'files = "b.tsv", input = { score_col = "score" }'
-    assert "against learned scores" in warnings_of_recipe(given, "--keep-best", 5)
-    assert "against learned scores" not in warnings_of_recipe('files = "b.tsv"', "--keep-best", 5)
+    assert "learned scores" not in warnings_of_recipe('files = "b.tsv"', "--keep-best", 5)
+    given = Path("build.toml").read_text().replace('"b.tsv"', '"b.tsv", input = { score_col = 3 }')
+    result = cli("--config", write("build.toml", given), "--keep-best", 5)
+    assert (result.exit_code, "against learned scores" in result.stderr) == (2, True)
 
 
 def test_a_score_model_is_saved_only_for_one_language_pair():
@@ -217,7 +218,7 @@ def test_shard_numbers_have_no_more_digits_than_the_last_needs(shards, last):
 def test_a_slip_in_a_recipe_names_its_corpus():
     src, tgt = translations(1500)
     write_sides(src, [*tgt[:700], *tgt[701:], tgt[0]])
-    assert "out of step" in warnings_of_recipe('files = ["a.de", "a.en"]')
+    assert "--realign" in warnings_of_recipe('files = ["a.de", "a.en"]')
     slips = read_report("clean")["statistics"]["out_of_step"]
     assert [slip["corpus"] for slip in slips] == ["first", "second"]
 

@@ -137,7 +137,7 @@ def test_a_rebuild_reuses_what_is_unchanged_and_equals_a_fresh_build():
     os.utime("crawl.tsv")
     report, rebuilt = build(*options, "-j2"), outputs()
     assert "reused crawl, terms from" in report["said"]
-    assert len(os.listdir("data/out.cache")) == 4
+    assert len(os.listdir("data/out.cache")) == 7  # a manifest, and 3 samples and corpora
     shutil.rmtree("data")
     build(*options, "--no-cache")
     assert (outputs(), os.path.exists("data/out.cache")) == (rebuilt, False)
@@ -159,20 +159,18 @@ def test_a_damaged_cache_is_redone(damage):
     assert outputs() == built
 
 
-def test_what_cannot_be_hashed_is_not_reused():
-    import threading
+def test_a_stage_of_your_own_is_cached_only_under_its_cache_key():
+    def keep(src, tgt):
+        return True
 
-    class Locked:
-        lock = threading.Lock()
+    def notes():
+        corpora = [CorpusEntry("news", ["news.de", "news.en"])]
+        return " ".join(Config(Pipeline([keep]), corpora=corpora).run().notes)
 
-        def __call__(self, src, tgt):
-            return True
-
-    config = Config(Pipeline([Locked()]), corpora=[CorpusEntry("news", ["news.de", "news.en"])])
-    first, second = config.run(), config.run()
-    assert "cannot be hashed" in second.notes[0]
-    assert "reused nothing" in second.notes[1]
-    assert first.signature != second.signature
+    for _ in range(2):
+        assert re.search("keep gives no cache_key.*reused nothing", notes())
+    for keep.cache_key, reused in ("1", "nothing"), ("1", "news"), ("2", "nothing"):
+        assert f"reused {reused}" in notes()
 
 
 def test_a_recipe_in_python_with_a_language_pair_for_each_corpus():
@@ -216,7 +214,7 @@ def test_the_vocabulary_is_trained_again_only_for_another_sample():
     def stored():
         entries = json.loads(Path("data/out.cache/manifest.json").read_text())["entries"]
         (digest,) = (own for own, name in entries.items() if name == "the vocabulary")
-        return digest, Path("data/out.cache", digest, "learned").stat().st_mtime_ns
+        return digest, Path("data/out.cache", digest, "value").stat().st_mtime_ns
 
     write("build.toml", RECIPE.replace("[output]", "[vocabulary]\nsize = 45\n[output]"))
     build()

@@ -18,6 +18,8 @@ REASONS = {
     "markup": "A side holds an HTML, XML or BBCode tag.",
     "not_best": "Enough other pairs have a better score.",
     "number_mismatch": "Each side has a number that the other lacks.",
+    "out_of_step": "The line's translation is on another line, as one side has slipped.",
+    "not_sampled": "Its corpus has a weight under 1, and it was not drawn.",
     "pattern": "A side matches a pattern that was to be rejected.",
     "placeholder_mismatch": "The sides differ in placeholders, such as %s or {name}.",
     "ratio": "One side has many times more words than the other.",
@@ -37,6 +39,11 @@ REASONS = {
 }
 
 FIXERS = {
+    "detokenize": "Punctuation was put back beside its words.",
+    "inline_codes": "An inline code of the translator's file became a space, or was left out.",
+    "subword_marks": "Pieces of words were joined, and their marks removed.",
+    "swap": "The sides were in each other's language, and were turned round.",
+    "formula_guard": "An apostrophe keeps a spreadsheet from taking the text for a formula.",
     "entities": "HTML entities and Moses escapes became their characters.",
     "line_end": "The line ended in CRLF, or was the last and had no LF. It now ends in LF, as "
     "some trainers misread the others. Its text is unchanged.",

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusclean.formats.base import Rows, Writer
+from corpusclean.formats.base import Writer
 from corpusclean.formats.chunk import in_groups
 from corpusclean.outputs.targets import Target
-from corpusclean.run.disk import Frames, Run, Scratch
 from corpusclean.run.executors.base import Executor
+from corpusclean.run.spill import Scratch, SpillFile, partition
 from corpusclean.run.writing.delivery import Pieces, packed
-from corpusclean.text.lines import Array, Ints, Lines
+from corpusclean.text.lines import Array, Ints
 
 SORTED_AT_ONCE = 40 << 20  # bytes
 _BITS = 6
@@ -29,7 +29,7 @@ _SPOOLS_PER_TASK = 256
 class Spool(NamedTuple):
     """A frame of keys for each bucket, and likewise a frame of each writer's rows."""
 
-    file: Frames
+    file: SpillFile
     sizes: Ints  # the rows, and the bytes, of each bucket
 
 
@@ -37,7 +37,7 @@ class Spools:
     """The spools of one split, in the order of their rows."""
 
     def __init__(self) -> None:
-        self.files: list[Frames] = []
+        self.files: list[SpillFile] = []
         self.counts: list[int] = []
         self.sizes = np.zeros((2, _BUCKETS), np.int64)
 
@@ -50,7 +50,7 @@ class Spools:
 class Slice(NamedTuple):
     """Some buckets of some spools: rows that will be next to each other."""
 
-    files: Sequence[Frames]
+    files: Sequence[SpillFile]
     start: int
     stop: int
     rows: int
@@ -64,7 +64,7 @@ class Slice(NamedTuple):
                 rendered = zip(writers, runs, strict=True)
                 yield [
                     [keys.data],
-                    *([r.data] if w.concatenates else r.frames() for w, r in rendered),
+                    *([r.data] if w.concatenates else r.each() for w, r in rendered),
                 ]
 
 
@@ -74,27 +74,15 @@ def _together(read: Iterable[list[list[bytes]]]) -> tuple[Array, list[list[bytes
 
 
 def spool(
-    file: Frames,
+    file: SpillFile,
     keys: Array,
     rendered: list[list[bytes]],
     writers: Sequence[Writer],
     depth: int = 0,
 ) -> Spool:
     buckets = (keys << np.uint64(depth * _BITS) >> np.uint64(64 - _BITS)).astype(np.uint8)
-    order, counts = buckets.argsort(stable=True), np.bincount(buckets, minlength=_BUCKETS)
-    runs = [Run.of_rows(keys[order], counts)]
-    for writer, own in zip(writers, rendered, strict=True):
-        runs.append(_in_buckets(writer.rows(own), order, counts.cumsum()))
-    sizes = np.diff(sum(run.ends for run in runs), prepend=0)
-    return Spool(file.put(len(runs) * _BUCKETS, runs), np.array([counts, sizes]))
-
-
-def _in_buckets(rows: Rows, order: Ints, ends: Ints) -> Run:
-    if isinstance(rows, Lines):  # copied in one go
-        rows = rows.take(order)
-        return Run(rows.tobytes(), np.append(0, np.cumsum(rows.sizes + 1))[ends])
-    buckets = np.split(order, ends[:-1])
-    return Run.of([rows.take(own).tobytes() if len(own) else b"" for own in buckets])
+    columns = [writer.rows(rows) for writer, rows in zip(writers, rendered, strict=True)]
+    return Spool(file, partition(file, buckets, _BUCKETS, [keys, *columns]))
 
 
 def as_spooled(spools: Spools) -> Iterator[Slice]:
@@ -129,7 +117,7 @@ def by_key(
 def _spool_again(own: Slice, writers: Sequence[Writer], depth: int, path: str) -> list[Spool]:
     spools: list[Spool] = []
     for group in in_groups(_sized(own.read(writers)), _SPOOLS_PER_TASK, SORTED_AT_ONCE // 2):
-        spools.append(spool(Frames(f"{path}-{len(spools)}"), *_together(group), writers, depth))
+        spools.append(spool(SpillFile(f"{path}-{len(spools)}"), *_together(group), writers, depth))
     return spools
 
 

@@ -3,7 +3,7 @@
 import os
 import queue
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import accumulate, pairwise
@@ -12,9 +12,10 @@ from typing import Any, TypeVar
 from corpusclean.files.compression import compressed, split_compression
 from corpusclean.files.streams import is_stream, open_raw_output, writing
 from corpusclean.formats.base import Sink, Writer
+from corpusclean.outputs.commit import Commit
 from corpusclean.outputs.targets import Target
-from corpusclean.run.disk import Frames, Run, Scratch
 from corpusclean.run.executors.base import Call, Executor, Held
+from corpusclean.run.spill import Frames, Scratch, SpillFile
 
 T = TypeVar("T")
 Pieces = dict[str, list[bytes]]
@@ -38,16 +39,16 @@ class Delivery:
     def __init__(
         self,
         targets: Sequence[Target],
-        place: Callable[[str], str],
+        commit: Commit,
         executor: Executor,
         scratch: Scratch,
     ) -> None:
-        self._executor, self._scratch = executor, scratch
+        self._executor, self._scratch, self._sync = executor, scratch, commit.sync
         self._writers = {path: target.writer for target in targets for path in target.paths}
-        self._places = {path: place(path) for path in self._writers}
+        self._places = {path: commit.place(path) for path in self._writers}
         self._first_paths = {path: target.paths[0] for target in targets for path in target.paths}
         self._sizes: dict[str, int] = {}  # of the files that workers write to
-        self._waiting: dict[str, list[tuple[Frames, int, int]]] = defaultdict(list)
+        self._waiting: dict[str, list[tuple[SpillFile, int, int]]] = defaultdict(list)
         self._sinks: dict[str, tuple[str, Sink, ExitStack]] = {}  # the open shard of each target
         self._done: set[str] = set()
         self._pipes = [path for path in self._writers if is_stream(path) and path != os.devnull]
@@ -72,7 +73,7 @@ class Delivery:
     def map(self, function: Callable[..., tuple[T, Pieces]], calls: Iterable[Call]) -> Iterator[T]:
         """Run tasks that each give a result and some pieces. The results come in order."""
         if self._executor.is_remote:
-            tasks = ((function, call, Frames(self._scratch.new_path())) for call in calls)
+            tasks = ((function, call, self._scratch.new_file()) for call in calls)
             for result, file, spans in self._executor.map(_to_disk, tasks):
                 for path, span in spans.items():
                     self._waiting[path].append((file, *span))
@@ -90,7 +91,8 @@ class Delivery:
                 for path, pieces in sent.items():
                     for piece in filter(None, pieces):
                         self._sink(path)(piece)
-                yield held, {path: self._reserve(path, size) for path, size in sizes.items()}
+                places = {path: self._reserve(path, size) for path, size in sizes.items()}
+                yield held, places, self._sync
 
         for _ in self._executor.map(_write_held, placements()):
             yield results.pop(0)
@@ -118,14 +120,21 @@ class Delivery:
     def _finish(self) -> None:
         for path, size in self._sizes.items():
             footer = packed([self._writers[path].footer()], path, self._writers[path])
-            _write_held(Held({path: footer}), {path: (self._places[path], size)})
-        joins = [
-            (self._places[path], path, writer, self._waiting[path])
-            for path, writer in self._writers.items()
-            if path not in self._sizes and path not in self._done
-        ]
+            _write_held(Held({path: footer}), {path: (self._places[path], size)}, False)
+        done = self._sizes.keys() | self._done
+        paths = [path for path in self._writers if path not in done]
+        # Shard by shard, so that the pieces make room as fast as the outputs take it.
+        paths.sort(
+            key=lambda path: [int(os.path.basename(f.path)) for f, *_ in self._waiting[path]]
+        )
+        joins = [(self._places[p], p, self._writers[p], self._waiting[p]) for p in paths]
+        readers = Counter(file for path in paths for file, *_ in self._waiting[path])
         executor = self._executor if self._executor.is_remote else Executor()
-        list(executor.map(_join, joins))
+        for path, _ in zip(paths, executor.map(_join, joins), strict=True):
+            for file, *_ in self._waiting[path]:
+                readers[file] -= 1
+                if not readers[file]:
+                    file.remove()
 
 
 def _to_hold(
@@ -137,28 +146,41 @@ def _to_hold(
     return result, sent, Held(pieces), sizes
 
 
-def _write_held(held: Held[Pieces], places: Mapping[str, tuple[str, int]]) -> None:
+def _write_held(held: Held[Pieces], places: Mapping[str, tuple[str, int]], sync: bool) -> None:
     pieces = held.take()
     for path, (place, offset) in places.items():
         with writing(path), open(place, "r+b") as file:
             file.seek(offset)
             file.writelines(pieces[path])
+            if sync and hasattr(os, "posix_fadvise"):
+                # This starts writing back and does not wait, which leaves little for the end.
+                file.flush()
+                with suppress(OSError):
+                    size = file.tell() - offset
+                    os.posix_fadvise(file.fileno(), offset, size, os.POSIX_FADV_DONTNEED)
 
 
 def _to_disk(
-    function: Callable[..., tuple[T, Pieces]], call: Call, file: Frames
-) -> tuple[T, Frames, dict[str, tuple[int, int]]]:
+    function: Callable[..., tuple[T, Pieces]], call: Call, file: SpillFile
+) -> tuple[T, SpillFile, dict[str, tuple[int, int]]]:
     result, pieces = function(*call)
     ends = accumulate(map(len, pieces.values()), initial=0)
     spans = dict(zip(pieces, pairwise(ends), strict=True))
-    return result, file.put(sum(map(len, pieces.values())), map(Run.of, pieces.values())), spans
+    return result, file.put(sum(map(len, pieces.values())), map(Frames.of, pieces.values())), spans
 
 
-def _join(place: str, path: str, writer: Writer, spans: list[tuple[Frames, int, int]]) -> None:
-    with _opened(place, path, writer) as write:
+def _join(place: str, path: str, writer: Writer, spans: list[tuple[SpillFile, int, int]]) -> None:
+    # A worker that is cut off from its cluster goes on writing while another does its task again.
+    own = place if is_stream(place) else f"{place}.{os.urandom(4).hex()}"
+    with _opened(own, path, writer) as write:
+        if own != place and os.path.isfile(place):  # made as private as the file that it replaces
+            os.chmod(own, os.stat(place).st_mode)
         for file, start, stop in spans:
-            for piece in file.get((start, stop))[0].frames():
+            for piece in file.get((start, stop))[0].each():
                 write(piece)
+    if own != place:
+        with writing(path):
+            os.replace(own, place)
 
 
 def write_whole(place: str, path: str, data: bytes) -> None:

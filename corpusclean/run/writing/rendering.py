@@ -7,11 +7,14 @@ import numpy as np
 
 from corpusclean.batch import Batch, scramble
 from corpusclean.errors import InputError
-from corpusclean.outputs.targets import Target
-from corpusclean.run.disk import Frames
-from corpusclean.run.driver import Driver
-from corpusclean.run.executors.base import Call
+from corpusclean.formats.base import Writer
+from corpusclean.inputs.ranges import Map
+from corpusclean.outputs.commit import Commit
+from corpusclean.outputs.output import Output
+from corpusclean.outputs.targets import Target, Targets
+from corpusclean.run.executors.base import Call, Executor
 from corpusclean.run.parts import Part
+from corpusclean.run.spill import Scratch, SpillFile
 from corpusclean.run.totals import Observed, Totals, Watch
 from corpusclean.run.writing import arranging
 from corpusclean.run.writing.arranging import Spool, Spools
@@ -28,6 +31,13 @@ class Routing:
     shuffle_seed: int | None = None
     has_documents: bool = False
     separates_documents: bool = False  # with blank lines
+    rehearsed: Sequence[Writer] = ()  # which write nothing, but note what they would change
+
+    @classmethod
+    def of(cls, targets: Targets, output: Output) -> "Routing":
+        seed = output.seed if output.shuffle else None
+        documents = targets.has_documents, targets.separates_documents
+        return cls(targets.splits, targets.records, seed, *documents, targets.rehearsed)
 
     @property
     def is_sorted(self) -> bool:
@@ -45,28 +55,35 @@ class Routing:
 
 
 def write(
-    driver: Driver,
     parts: Iterable[Part],
     routing: Routing,
-    place: Callable[[str], str],
-    watch: Watch,
-) -> Totals:
-    totals, spools = Totals(), [Spools() for _ in routing.splits]
-    executor, scratch = driver.executor, driver.scratch
+    commit: Commit,
+    totals: Totals,
+    executor: Executor,
+    scratch: Scratch,
+    with_progress: Callable[[Map], Map] = lambda map_: map_,
+) -> None:
+    watch, spools = totals.watch, [Spools() for _ in routing.splits]
     executor.share(routing)
     waiting = [number for number, split in enumerate(routing.splits) if routing.waits(split)]
     calls = ((part, routing, watch, {n: scratch.new_path() for n in waiting}) for part in parts)
     targets = [*(target for split in routing.splits for target in split), *routing.records]
-    with Delivery(targets, place, executor, scratch) as delivery:
-        for observed, spooled in driver.with_progress(delivery.map)(_rendered, calls):
+    with Delivery(targets, commit, executor, scratch) as delivery:
+        for observed, spooled in with_progress(delivery.map)(_rendered, calls):
             totals.add(observed)
             for number, spool in spooled.items():
                 spools[number].add(spool)
         for number in waiting:
             _check_shards(routing.splits[number], sum(spools[number].counts), totals)
-            slices = _arrangements(driver, routing, routing.splits[number], spools[number])
-            list(delivery.map(arranging.arranged, slices))
-    return totals
+            slices = _arrangements(
+                routing, routing.splits[number], spools[number], executor, scratch
+            )
+            files = iter(spools[number].files)
+            for _ in delivery.map(arranging.arranged, slices):
+                if not routing.is_sorted:  # each slice is then one spool
+                    next(files).remove()
+            for file in files:
+                file.remove()
 
 
 def _rendered(
@@ -79,6 +96,8 @@ def _rendered(
     for kept in part.batches():
         for target, own in zip(routing.records, records, strict=True):
             own.append(target.writer.render(kept))
+        for writer in routing.rehearsed if len(kept) else ():
+            writer.render(kept)
         marks = kept.mark("split")
         for number, split in enumerate(routing.splits):
             rows = kept if marks is None else kept.take(marks == number)
@@ -93,7 +112,7 @@ def _rendered(
         if number not in keys:
             ready += zip(split, rendered[number], strict=True)
         elif keys[number]:
-            file, writers = Frames(spool_paths[number]), [target.writer for target in split]
+            file, writers = SpillFile(spool_paths[number]), [target.writer for target in split]
             own_keys = np.concatenate(keys[number])
             spools[number] = arranging.spool(file, own_keys, rendered[number], writers)
     pieces = {paths[0]: packed(own, paths[0], writer) for (paths, writer), own in ready}
@@ -101,12 +120,12 @@ def _rendered(
 
 
 def _arrangements(
-    driver: Driver, routing: Routing, split: Sequence[Target], spools: Spools
+    routing: Routing, split: Sequence[Target], spools: Spools, executor: Executor, scratch: Scratch
 ) -> Iterator[Call]:
     slices = arranging.as_spooled(spools)
     if routing.is_sorted:
         writers = [target.writer for target in split]
-        slices = arranging.by_key(spools, writers, driver.executor, driver.scratch)
+        slices = arranging.by_key(spools, writers, executor, scratch)
     before, total = 0, sum(spools.counts)
     for own in slices:
         yield own, split, before, total, routing.separates_documents

@@ -30,7 +30,7 @@ class CorpusRatio(Filter):
     needs_two_sides = True
     limits: ClassVar = {"unusual_ratio": "max_deviation"}
     advice: ClassVar = {
-        "unusual_ratio": "the files may be out of step, or --max-ratio-deviation may be too low"
+        "unusual_ratio": "their ratios are further from the usual than --max-ratio-deviation"
     }
 
     @property

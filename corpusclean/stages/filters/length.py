@@ -15,7 +15,7 @@ from corpusclean.errors import SettingsError
 from corpusclean.ledger import SIDES
 from corpusclean.parameters import PerSide, param, per_side
 from corpusclean.report.tally import Tally
-from corpusclean.stage import Context, Filter, Phase, Remarks, Verdict
+from corpusclean.stage import Context, Filter, Limit, Phase, Remarks, Verdict
 from corpusclean.stages.statistics.lengths import length_statistics, record_lengths
 from corpusclean.text.lines import Ints, Mask
 from corpusclean.tokens.counting import Count
@@ -28,6 +28,7 @@ from corpusclean.tokens.trainers import NO_TRAINER, Trainer
 
 # The most that any trainer adds to a line.
 _MARGIN = 3
+_NO_LIMIT = 1 << 40
 
 
 class _Lengths(NamedTuple):
@@ -64,11 +65,10 @@ class Length(Filter):
         "too_long_total": "max_total_len",
     }
     advice: ClassVar = {
-        "too_short": "--min-len may be too high; an unspaced script such as Chinese needs a "
-        "--tokenizer to count more than one token a line",
-        "too_long": "--max-len may be too low, or the lines may be paragraphs, not sentences",
-        "too_long_total": "the limit is on both sides, the prompt and the chat template together; "
-        "--max-total-len may be too low",
+        "too_short": "they have a side of fewer tokens than --min-len; without a --tokenizer, "
+        "only spaces part tokens",
+        "too_long": "they have a side of more tokens than --max-len allows",
+        "too_long_total": "both sides, the prompt and the chat template together pass the limit",
     }
 
     def __post_init__(self) -> None:
@@ -91,6 +91,7 @@ class Length(Filter):
                 )
 
     def _count_as(self, trainer: Trainer, encoders: tuple[Encoder, Encoder]) -> None:
+        self._encoders = encoders
         self._tokenizers = [encoder.tokenizer for encoder in encoders]
         self._limits = Limits.of(per_side(self.max_len), trainer, encoders)
         for low, high in zip(per_side(self.min_len), self._limits.most, strict=True):
@@ -106,7 +107,32 @@ class Length(Filter):
         return src if src == tgt else "tokens"
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
-        src, tgt, total = self._measure(batch)
+        return self._verdicts(self._lengths(batch, is_exact=False))
+
+    def measure(self, batch: Batch) -> Iterator[Verdict]:
+        return self._verdicts(self._lengths(batch, is_exact=True))
+
+    def limit_of(self, verdict: Verdict) -> Limit | None:
+        if not (limit := super().limit_of(verdict)) or verdict.reason == "too_short":
+            return limit
+        trainer = self._limits.trainer
+        if verdict.reason == "too_long_total":
+            added, most = 0, trainer.takes_decoder_only and self._encoders[0].config.positions
+            if self.max_total_len is None:  # to a decoder-only model, max_len is that limit
+                if len(set(per_side(self.max_len))) > 1:
+                    return None
+                limit = limit._replace(parameter=self.parameter("max_len"))
+        else:
+            # A trainer's setting includes its special tokens, and cannot outgrow its tables.
+            widest = Limits.of((_NO_LIMIT, _NO_LIMIT), trainer, self._encoders)
+            side = verdict.side == "tgt"
+            added = sum(widest.added) if trainer.joins_sides else widest.added[side]
+            most = widest.most[side]
+        needed = np.where(limit.needed > (most or _NO_LIMIT), np.inf, limit.needed + added)
+        return limit._replace(is_maximum=True, needed=needed)
+
+    def _verdicts(self, lengths: _Lengths) -> Iterator[Verdict]:
+        src, tgt, total = lengths
         sides, limits = list(zip(SIDES, (src, tgt), strict=True)), self._limits
         for side, length in sides:
             if not length.all():  # a tokenizer may delete all of a line
@@ -122,7 +148,7 @@ class Length(Filter):
             limit = self._total.most
             yield Verdict("too_long_total", total > limit, "both", total, limit)
 
-    def _measure(self, batch: Batch) -> _Lengths:
+    def _lengths(self, batch: Batch, is_exact: bool) -> _Lengths:
         """Count the tokens, and record them for the report."""
         counts = [Count([side]) for side in zip(self._tokenizers, batch.sides, strict=True)]
         if self._total:
@@ -132,7 +158,7 @@ class Length(Filter):
         else:
             # A pair in doubt stands for itself alone, so the statistics are exact near the limits.
             weights = np.where(self._in_doubt(*counts), 1, token_sample_weights(batch))
-            rows = np.flatnonzero(weights | (len(batch) == 1))  # --explain shows a true count
+            rows = np.flatnonzero(weights | is_exact)
             lengths = _Lengths(*(count.exact_at(rows) for count in counts))
         src, tgt, total = lengths
         needed = self._limits.needed(src, tgt)

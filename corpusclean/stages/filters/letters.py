@@ -29,7 +29,7 @@ class FewLetters(Filter):
     )
 
     limits: ClassVar = {"few_letters": "min_letters"}
-    advice: ClassVar = {"few_letters": "--min-letters may be too high for text with many figures"}
+    advice: ClassVar = {"few_letters": "they have a smaller share of letters than --min-letters"}
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
         from corpusclean.quality.text import Text
@@ -55,8 +55,8 @@ class WrongScript(Filter):
     by_language = True
     limits: ClassVar = {"wrong_script": "min_script"}
     advice: ClassVar = {
-        "wrong_script": "the sides may be swapped, or the language may need its script named, as "
-        "in --tgt-lang hin_Latn"
+        "wrong_script": "they are not in their language's usual script; name another as in "
+        "--tgt-lang hin_Latn"
     }
 
     def prepare(self, context: Context) -> None:

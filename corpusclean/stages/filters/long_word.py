@@ -40,13 +40,16 @@ class LongWord(Filter):
     )
 
     limits: ClassVar = {"long_word": "max_word_len"}
-    advice: ClassVar = {
-        "long_word": "the lines may hold URLs or encoded data, or --max-word-len may be too low"
-    }
+    advice: ClassVar = {"long_word": "they have a word of more characters than --max-word-len"}
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
         for side, lines, limit in zip(SIDES, batch.sides, per_side(self.max_word_len), strict=True):
             longest = np.zeros(len(lines), np.int64)
             if len(rows := rows_with_long_run(lines, limit)):
                 longest[rows] = _longest_words(lines.take(rows))
+            yield Verdict("long_word", longest > limit, side, longest, limit)
+
+    def measure(self, batch: Batch) -> Iterator[Verdict]:
+        for side, lines, limit in zip(SIDES, batch.sides, per_side(self.max_word_len), strict=True):
+            longest = np.array(_longest_words(lines), np.int64)
             yield Verdict("long_word", longest > limit, side, longest, limit)

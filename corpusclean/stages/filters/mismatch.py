@@ -34,10 +34,7 @@ class Numbers(Filter):
 
     switch = "--match-numbers"
     needs_two_sides = True
-    advice: ClassVar = {
-        "number_mismatch": "the files may be out of step, or the translations may convert units "
-        "or dates"
-    }
+    advice: ClassVar = {"number_mismatch": "each side has a number that the other lacks"}
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
         both = batch.src.measure(_has_digit) & batch.tgt.measure(_has_digit)
@@ -52,7 +49,7 @@ class Urls(Filter):
 
     switch = "--match-urls"
     needs_two_sides = True
-    advice: ClassVar = {"url_mismatch": "each language may link to its own version of a page"}
+    advice: ClassVar = {"url_mismatch": "their sides link to different addresses"}
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
         either = batch.src.measure(_may_have_url) | batch.tgt.measure(_may_have_url)

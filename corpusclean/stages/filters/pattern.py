@@ -23,7 +23,7 @@ class Pattern(Filter):
     )
     side: Side = param("both", "Where --reject-pattern looks.", flag="--reject-pattern-side")
 
-    advice: ClassVar = {"pattern": "a --reject-pattern may match more than was meant"}
+    advice: ClassVar = {"pattern": "they match a --reject-pattern"}
 
     def __post_init__(self) -> None:
         super().__post_init__()

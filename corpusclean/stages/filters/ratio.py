@@ -32,10 +32,7 @@ class Ratio(Filter):
 
     needs_two_sides = True
     limits: ClassVar = {"ratio": "max_ratio"}
-    advice: ClassVar = {
-        "ratio": "the files may be out of step, so look at where the rejections begin; or "
-        "--max-ratio may be too low"
-    }
+    advice: ClassVar = {"ratio": "their sides differ in length by more than --max-ratio"}
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
         src, tgt = map(word_equivalents, batch.sides)

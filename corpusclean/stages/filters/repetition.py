@@ -24,7 +24,7 @@ class Repetition(Filter):
     )
 
     limits: ClassVar = {"repetition": "max_repeats"}
-    advice: ClassVar = {"repetition": "--max-repeats may be too low for lyrics or subtitles"}
+    advice: ClassVar = {"repetition": "they repeat a phrase more often than --max-repeats"}
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
         for side, lines in zip(SIDES, batch.sides, strict=True):

@@ -1,7 +1,7 @@
 """Checks on the ids that reach the embedding table."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -41,10 +41,8 @@ class TokenIds(Filter):
     phase: ClassVar = Phase.AS_WRITTEN
     limits: ClassVar = {"unknown_tokens": "max_unk_rate"}
     advice: ClassVar = {
-        "id_out_of_range": "the tokenizer or vocabulary may not be the model's own, or the model "
-        "was not resized after tokens were added; check --vocab-size",
-        "unknown_tokens": "the text may not be tokenised as the vocabulary was (--tokenizer), or "
-        "the vocabulary may be the other side's",
+        "id_out_of_range": "the tokenizer gives ids beyond the embedding table (--vocab-size)",
+        "unknown_tokens": "the report lists the commonest tokens that the vocabulary lacks",
     }
 
     def prepare(self, context: Context) -> None:
@@ -63,9 +61,15 @@ class TokenIds(Filter):
             )
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
+        return self._verdicts(batch, self._sides)
+
+    def measure(self, batch: Batch) -> Iterator[Verdict]:
+        return self._verdicts(batch, [replace(side, is_exact=True) for side in self._sides])
+
+    def _verdicts(self, batch: Batch, sides: list["_SideCheck"]) -> Iterator[Verdict]:
         weights = token_sample_weights(batch)
         record_sampling(batch, weights)
-        verdicts = [verdict for side in self._sides for verdict in side.check(batch, weights)]
+        verdicts = [verdict for side in sides for verdict in side.check(batch, weights)]
         # Either side's id comes before either side's unknown tokens.
         yield from sorted(verdicts, key=lambda verdict: verdict.reason == "unknown_tokens")
 
@@ -89,12 +93,13 @@ class _SideCheck:
     side: Side
     encoder: Encoder
     max_unk_rate: float
+    is_exact: bool = False
 
     @property
     def needs_all_lines(self) -> bool:
         if_unknown = self.encoder.tokenizer.if_unknown
         has_unknown = self.encoder.unknown is not None or if_unknown is not None
-        limits_unknown = self.max_unk_rate < 1 and has_unknown
+        limits_unknown = (self.max_unk_rate < 1 or self.is_exact) and has_unknown
         return self.encoder.can_overflow or limits_unknown or if_unknown == "stops"
 
     def check(self, batch: Batch, weights: Ints) -> Iterator[Verdict]:

@@ -14,11 +14,6 @@ from corpusclean.text.scans import blank_lines, first_controls, invalid_lines
 class InvalidUtf8(Filter):
     """Rejects a pair with a side that is not UTF-8."""
 
-    advice: ClassVar = {
-        "invalid_utf8": "if a file is in another encoding, such as Windows-1252, name it with "
-        "--encoding cp1252, or for one side --encoding cp1252:utf-8"
-    }
-
     def check(self, batch: Batch) -> Iterator[Verdict]:
         for side, lines in zip(SIDES, batch.sides, strict=True):
             yield Verdict("invalid_utf8", lines.measure(invalid_lines), side)
@@ -30,9 +25,7 @@ _CONTROL_NAMES = np.array([f"U+{code:04X}" for code in range(128)], object)
 class ControlChar(Filter):
     """Rejects a pair that holds an ASCII control character which is not white space."""
 
-    advice: ClassVar = {
-        "control_char": "the file may not be text, or be UTF-16: try --encoding utf-16-le"
-    }
+    advice: ClassVar = {"control_char": "each rejection's detail names the character"}
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
         for side, lines in zip(SIDES, batch.sides, strict=True):
@@ -44,9 +37,7 @@ class ControlChar(Filter):
 class Empty(Filter):
     """Rejects a pair with a side that is empty, or holds only invisible characters."""
 
-    advice: ClassVar = {
-        "empty": "a file may have a blank line after each sentence, or lack translations"
-    }
+    advice: ClassVar = {"empty": "they have no text on at least one side"}
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
         for side, lines in zip(SIDES, batch.sides, strict=True):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corpusclean.batch import Batch
-from corpusclean.stage import Context, Form, Phase
+from corpusclean.stage import Context, Form, Need, Phase
 from corpusclean.text.lines import Block, Lines
 from corpusclean.text.scans import AnyOf
 
@@ -22,9 +22,8 @@ class KeepNewlines(Form):
     switch = "--keep-newlines"
     phase = Phase.FIXED
 
-    @property
-    def has_line_breaks(self) -> bool:
-        return True
+    def needs(self) -> dict[Need, str]:
+        return {"line breaks": "--keep-newlines"}
 
     def prepare(self, context: Context) -> None:
         self._fix = context.fix

@@ -8,7 +8,7 @@ from corpusclean.batch import Batch
 from corpusclean.errors import SettingsError, unknown_name
 from corpusclean.language.tags import english_name
 from corpusclean.parameters import param
-from corpusclean.stage import Context, Form
+from corpusclean.stage import Context, Form, Need
 from corpusclean.text.lines import join_columns, repeated
 
 _SOURCE = "{src}"
@@ -38,16 +38,18 @@ class Prompt(Form):
     )
 
     by_language: ClassVar = True
+    is_prompt: ClassVar = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._template = _Template(self.template, "template (--prompt)", (_SOURCE, *_LANGUAGES))
         self._system = _Template(self.system or "", "system (--system-prompt)", _LANGUAGES)
 
-    @property
-    def has_line_breaks(self) -> bool:
-        """Whether the source that is written has any."""
-        return self._template.has_line_breaks
+    def needs(self) -> dict[Need, str]:
+        needs: dict[Need, str] = {"system turn": "--system-prompt"} if self.system else {}
+        if self._template.has_line_breaks:
+            needs["line breaks"] = "--prompt"
+        return needs
 
     def prepare(self, context: Context) -> None:
         self._around_source = self._template.filled(context.languages)

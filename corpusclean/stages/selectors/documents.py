@@ -11,7 +11,7 @@ from corpusclean.errors import InputError
 from corpusclean.ledger import Ledger
 from corpusclean.parameters import param
 from corpusclean.report.tally import Tally
-from corpusclean.stage import Locate, Remarks, Selector, Verdict, table
+from corpusclean.stage import Locate, Need, Remarks, Selector, Verdict, table
 from corpusclean.text.fingerprints import exact_fingerprints
 from corpusclean.text.lines import Array, Ints, Lines, Mask, decimals, join_columns
 
@@ -39,6 +39,9 @@ class Documents(Selector):
     )
 
     advice: ClassVar = {"broken_document": "--broken-documents split keeps the rest of a document"}
+
+    def needs(self) -> dict[Need, str]:
+        return {"new names": "--broken-documents split"} if self.broken == "split" else {}
 
     def collect(self, batch: Batch) -> Array:
         """Every row counts, as a rejected one is a hole."""

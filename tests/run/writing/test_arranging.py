@@ -45,7 +45,7 @@ def test_nothing_stale_looks_current_and_other_files_stay(folder):
     files = write_pairs(numbered_pairs(10))
     write("out.2019.de", "mine\n")
     cli(*files, "-o", "out", "--split", "dev=2", "--origin")
-    cli(*files, "-o", "out")
+    cli(*files, "-o", "out", "--overwrite")
     assert sorted(map(str, Path().glob("out*de"))) == ["out.2019.de", "out.de"]
     assert not list(Path().glob("*.tsv"))
     cli(*files, "-o", "new", "--shards", 2)

@@ -69,7 +69,7 @@ def test_the_piece_after_a_hole_gets_a_name_of_its_own():
     assert lines("a.clean.tsv") == ["de\ten\tdoc", "a\tA\tx", "c\tC\tx#3", "d\tD\ty"]
     files = write("a.de", "a\nb\nc\n"), write("a.en", "A\n\nC\n")
     options = ["--side-file", write("a.doc", "x\nx\nx\n"), "--documents", "a.doc"]
-    cli(*files, *options, "--broken-documents", "split")
+    cli(*files, *options, "--broken-documents", "split", "--overwrite")
     assert (lines("a.clean.de"), lines("a.clean.doc")) == (["a", "c"], ["x", "x#3"])
 
 

@@ -60,12 +60,6 @@ def test_the_limit_is_the_lowest_score_that_was_kept(amount, kept):
     assert {own.limit for own in stream.rejections} == {(0.9, 0.5)[kept - 1]}
 
 
-def test_the_default_limit_on_a_score_of_your_own_is_a_warning():
-    stream = Pipeline([Score(function=given)]).stream([("0.9 a", "b")])
-    assert list(stream)
-    assert "is cut at 0.28" in stream.report.warnings[0]
-
-
 def test_an_infinite_score_does_not_make_a_header(folder):
     write("a.tsv", "Ja gut\tYes good\t-inf\nNein danke\tNo thanks\t0.3\n")
     cli("a.tsv", "--score-col", 3, "--keep-best", 1)

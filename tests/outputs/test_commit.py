@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from corpusclean import Output, Pipeline, SettingsError
-from corpusclean.outputs.staging import Staging
+from corpusclean.outputs.commit import Commit
 from tests.helpers import SAMPLE, write
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -18,10 +18,11 @@ def mode_of(path):
 @pytest.mark.parametrize("mode", [0o600, 0o444, 0o666])
 def test_a_replaced_file_keeps_its_mode(mode, sync):
     os.chmod(write("old", "before"), mode)
-    with Staging(["old", "new"], [], sync) as staging:
+    with (commit := Commit(None, ["old", "new"], sync)).opened():
         for name in ("old", "new"):
-            write(staging.place(name), "after")
-        assert not mode_of(staging.place("old")) & ~mode & 0o077
+            write(commit.place(name), "after")
+        assert not mode_of(commit.place("old")) & ~mode & 0o077
+        commit.finish()
     assert (mode_of("old"), Path("old").read_text()) == (mode, "after")
     assert mode_of("new") == mode_of(write("plain", ""))
 

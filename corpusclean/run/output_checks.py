@@ -1,0 +1,98 @@
+"""Whether the outputs can hold what the plan gives. This is settled before any work."""
+
+from collections.abc import Iterator, Sequence
+
+from corpusclean.errors import SettingsError
+from corpusclean.formats.catalog import FORMATS
+from corpusclean.inputs.paths import language_in_name
+from corpusclean.outputs.targets import Targets
+from corpusclean.run.corpus import NamedCorpus
+from corpusclean.run.plan import Plan, about
+from corpusclean.run.prepared import Prepared
+from corpusclean.run.row_languages import common_languages, pair_name
+from corpusclean.stage import Form, Need
+
+_HOLD_BLANK_LINES = ("text", "tsv", "csv", "jsonl", "fast_align")
+
+
+def check(plan: Plan, targets: Targets) -> None:
+    saves_model = any("score_model" in stage.artifacts() for stage in plan.stages)
+    if "score_model" in targets.artifacts and not (saves_model and len(plan.corpora) == 1):
+        raise SettingsError("--save-score-model needs one corpus, and the learned score")
+    if (kind := targets.format) is None:
+        return
+    for stage in plan.stages:
+        for need, asked_by in stage.needs().items():
+            if problem := _unmet(need, targets):
+                raise SettingsError(f"{asked_by} {problem}")
+    if targets.separates_documents and kind not in _HOLD_BLANK_LINES:
+        raise SettingsError(
+            f"{kind} cannot hold the blank lines between documents; give --documents a column, "
+            f"or an --out-format of: {', '.join(_HOLD_BLANK_LINES)}"
+        )
+    for corpus in plan.corpora:
+        with about(corpus.name):
+            _check_corpus(corpus, targets)
+
+
+def _unmet(need: Need, targets: Targets) -> str | None:
+    kind = targets.format
+    assert kind
+    if need == "line breaks" and not FORMATS[kind].holds_line_breaks:
+        able = ", ".join(name for name, entry in FORMATS.items() if entry.holds_line_breaks)
+        return f"gives line breaks, which {kind} cannot hold; give an --out-format of: {able}"
+    if need == "system turn" and kind != "chat":
+        return f"needs --out-format chat, as {kind} has no system turn"
+    writers = (target.writer for target in targets.splits[0])
+    if need == "new names" and not all(writer.can_rename_documents for writer in writers):
+        return (
+            f"cannot rename the documents of this {kind} output, as that takes a column of text; "
+            "write another format, such as jsonl"
+        )
+    return None
+
+
+def _check_corpus(corpus: NamedCorpus, targets: Targets) -> None:
+    if not targets.keeps_turns and any(r.layout.has_other_turns for r in corpus.readers):
+        raise SettingsError(
+            f"the chats have earlier turns, for which {targets.format} has no room; keep them "
+            "with --out-format chat, or take one exchange with --src-col and --tgt-col"
+        )
+    files = [target.paths[0] for target in targets.splits[0][:2] if targets.format == "text"]
+    named = tuple(map(language_in_name, files))
+    is_reversed = all(named) and named != corpus.languages and named[::-1] == corpus.languages
+    if is_reversed and "side_check" not in corpus.options.without:
+        raise SettingsError(
+            f"{files[0]} would hold the source, which is {named[1]}; swap --out-src and --out-tgt, "
+            "or --src-lang and --tgt-lang"
+        )
+
+
+def check_learned(prepared: Sequence[Prepared], targets: Targets) -> None:
+    """What shows only once the stages have seen their sample."""
+    learners = (step for step in prepared[0].steps if "score_model" in step.stage.artifacts())
+    if "score_model" in targets.artifacts and any(len(s.by_language or ()) > 1 for s in learners):
+        raise SettingsError("--save-score-model needs one language pair, as each has its own model")
+
+
+def warnings(plan: Plan, targets: Targets) -> Iterator[str]:
+    """What is written as it was asked for, but is seldom meant."""
+    corpora = plan.corpora
+    has_prompt = any(isinstance(stage, Form) and stage.is_prompt for stage in plan.stages)
+    readers = [reader for corpus in corpora for reader in corpus.readers]
+    has_instructions = any(("instruction",) in reader.layout.others for reader in readers)
+    if has_instructions and targets.format == "chat" and not has_prompt:
+        yield "'instruction' is written beside the turns, not in them; state the task with --prompt"
+    is_tagged = has_prompt or (len(corpora) == 1 and corpora[0].options.side_files)
+    if targets.format in ("text", "fast_align") and not (is_tagged or common_languages(readers)):
+        pairs = sorted({pair_name(corpus.languages) for corpus in corpora if all(corpus.languages)})
+        yield (
+            f"the corpora differ in their languages ({', '.join(pairs)}), and the output does not "
+            "tell them apart; give a --prompt, such as '>>{tgt_code}<<'"
+            if len(pairs) > 1
+            else "the output does not tell the rows' languages apart; give a --prompt"
+        )
+    shared = {step.stage.name for _, steps in plan.shared for one in steps.values() for step in one}
+    alone = [c for c in corpora if any(stage.name == "dedup" for stage in plan.stages_of(c))]
+    if len(alone) > 1 and "dedup" not in shared:
+        yield "dedup looks within each corpus only; list it in the recipe too, to compare them"
