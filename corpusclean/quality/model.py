@@ -60,7 +60,7 @@ class QualityModel:
             del text  # before the lexicon takes its own memory
         typical = dict.fromkeys(RELATIVE, np.zeros(2)) | {"length": np.zeros(1)}
         spelling, punctuation = Spelling.learn(*pairs.sides), Punctuation.learn(*traits)
-        model = cls(Lexicon.learn(*words), spelling, punctuation, typical)
+        model = cls(Lexicon.learn(words[0], words[1]), spelling, punctuation, typical)
         return model.adapted_to(pairs)
 
     @property

@@ -105,7 +105,7 @@ class Noise(NamedTuple):
         prior = np.log(self.shares / (1 - self.shares.sum())) - self.excess
         by_kind = dict(zip(KINDS, np.exp(odds + prior[:, np.newaxis]), strict=True))
         by_part = {part: sum(by_kind[kind] for kind in kinds) for part, kinds in PARTS.items()}
-        total = sum(by_part.values())
+        total = np.sum([*by_part.values()], axis=0)
         score = 1 / (1 + total)
         return {"score": score} | {part: score ** (each / total) for part, each in by_part.items()}
 

@@ -53,10 +53,10 @@ def estimate(pairs: Batch, model: QualityModel, network: Network) -> Estimate:
     noise = Noise(shares.round(6), excess.round(3))
     score = noise.score_and_parts(odds)["score"]
     if strangers > 0.7:  # the lengths are all but unrelated, so only sure pairs speak against that
-        is_parallel = np.mean(score > 0.95) >= _FEWEST_GOOD
+        is_parallel = float(np.mean(score > 0.95)) >= _FEWEST_GOOD
     else:
-        is_parallel = related.size > 0 or np.mean(score > 0.5) >= _FEWEST_GOOD
-    return Estimate(noise, bool(is_parallel or len(pairs) < ENOUGH))
+        is_parallel = related.size > 0 or float(np.mean(score > 0.5)) >= _FEWEST_GOOD
+    return Estimate(noise, is_parallel or len(pairs) < ENOUGH)
 
 
 def sentences(pairs: Batch) -> Mask:

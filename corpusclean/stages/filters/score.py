@@ -198,7 +198,7 @@ class Score(Filter):
         edges = [histogram[0][0], histogram[-1][0] + width] if histogram else [0, 1]
         found = sorted((*key, pairs) for key, pairs in tally.counter("found").items())
 
-        def figures(rows: list[tuple[str, float, float, int]]) -> dict[str, Any]:
+        def figures(rows: list[tuple[Any, ...]]) -> dict[str, Any]:
             """Where there are several, the means over their pairs."""
             limit, share = 0.0 if self.min_score == "auto" else self.min_score, None
             if rows:
