@@ -1,6 +1,8 @@
 """Measure the check for slips and --realign: accuracy, false alarms and speed.
 
-    python scripts/evaluate_alignment.py [--data FOLDER] [check] [alarms] [realign] [speed]
+    python scripts/evaluate_alignment.py [--data FOLDER] [--embed MODEL] [PART ...]
+
+The parts are check, alarms, realign, gold, held_out and speed.
 
 Faults are made at seeded random places in text that is in step. A figure for NTREX is the mean over
 its languages, each with English. Captions and software strings are parts of the speed corpus.
@@ -8,28 +10,40 @@ its languages, each with English. Captions and software strings are parts of the
 
 import gzip
 import itertools
+import json
 import random
 import statistics
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from measuring import SPEED_COPIES, argument_parser
 
 from corpusclean.alignment.parting import where_they_part
-from corpusclean.alignment.reader import RealignedReader
+from corpusclean.alignment.reader import realigned as realigned_readers
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
-from corpusclean.formats.input import Input
-from corpusclean.formats.text import TextReader
+from corpusclean.formats.spec import InputSpec
+from corpusclean.formats.text import TextLayout, TextReader
 from corpusclean.stages.selectors.out_of_step import OutOfStep
 
 Sides = tuple[list[str], list[str]]
-Numbered = list[tuple[int | None, str]]  # each line with its pair's number; None if it is damaged
+Numbered = list[tuple[int, str]]  # each line with its pair's number
+Link = tuple[int, int, int, int]  # the first and last line of each side, counted from 0
 
 CAPTIONS, SOFTWARE = slice(88_000, 118_000), slice(13_600, 15_600)
+GOLD = {
+    "alpine": ("de", "fr"),
+    "novels": ("zh", "en"),
+    "academic": ("en", "zh"),
+    "magazine": ("en", "zh"),
+    "political": ("zh", "en"),
+}
 PIECE = 2000
 BATCH = 8192
 
@@ -141,27 +155,72 @@ def files_of(sides: Sides, folder: str) -> list[str]:
     return list(map(str, paths))
 
 
-def realigned(sides: Sides) -> tuple[list[tuple[int, int]], float]:
-    """The lines of each pair, counted from 0, and the CPU seconds that it took."""
+def realigned(sides: Sides, embed: str | None = None) -> tuple[list[Link], float]:
+    """The links that are kept, and the CPU seconds that it took."""
     with tempfile.TemporaryDirectory() as folder:
-        reader = RealignedReader(files_of(sides, folder), Input(), (None, None))
-        found, start = [], time.process_time()
+        (reader,) = realigned_readers([text_reader(files_of(sides, folder))], embed=embed)
+        found, start = [np.zeros((0, 4), np.int64)], time.process_time()
         try:
             for chunk in reader.chunks():
-                ledger = chunk.parse().ledger
-                lines = np.column_stack((ledger.skewed_lines, ledger.marks["tgt_line"]))
-                found.append(lines[ledger.kept()] - 1)
+                kept = chunk.parse().survivors()
+                lines = [
+                    kept.line_numbers,
+                    *map(kept.mark, ("last_line", "tgt_line", "tgt_last_line")),
+                ]
+                found.append(np.column_stack(lines) - 1)
         except InputError:
             return [], time.process_time() - start
         seconds = time.process_time() - start
     return list(map(tuple, np.concatenate(found).tolist())), seconds
 
 
+def text_reader(files: list[str]) -> TextReader:
+    return TextReader(InputSpec("text", tuple(files), layout=TextLayout()))
+
+
+def gold(data: Path, name: str) -> tuple[Sides, set[tuple[tuple[int, ...], ...]]]:
+    """A text's two sides, and those of its links that have both."""
+    src, tgt, links = (
+        read(data / "alignment" / f"{name}.{end}.gz") for end in (*GOLD[name], "gold")
+    )
+    parsed = (tuple(tuple(json.loads(side)) for side in link.split(":")[:2]) for link in links)
+    return (src, tgt), set(filter(all, parsed))
+
+
+def strict_scores(data: Path, name: str, embed: str | None) -> tuple[float, float, float]:
+    """Precision, recall and F1. A link is right only if it has exactly the right lines."""
+    sides, right = gold(data, name)
+    links = realigned(sides, embed)[0]
+    hits = len(right & {(tuple(range(a, b + 1)), tuple(range(c, d + 1))) for a, b, c, d in links})
+    return hits / max(len(links), 1), hits / len(right), 2 * hits / (len(links) + len(right))
+
+
+def report_gold(data: Path, embed: str | None = None) -> None:
+    print("--realign against people's links: precision, recall and F1")
+    for name in GOLD:
+        print(f"  {name:12}" + "{:7.3f}{:7.3f}{:7.3f}".format(*strict_scores(data, name, embed)))
+
+
+def report_held_out(data: Path) -> None:
+    print("Likewise, with the weights that give the best mean F1 on the other texts")
+    scores = {}
+    for weights in itertools.product((0.4, 0.6, 0.9), (0.0, 2.0)):
+        with (
+            patch("corpusclean.alignment.meaning.WORD_WEIGHT", weights[0]),
+            patch("corpusclean.alignment.aligner.TANGLE", weights[1]),
+        ):
+            scores[weights] = {name: strict_scores(data, name, None) for name in GOLD}
+    for name in GOLD:
+        others = {w: sum(each[n][2] for n in GOLD if n != name) for w, each in scores.items()}
+        best = max(others, key=others.get)
+        print(f"  {name:12}" + "{:7.3f}{:7.3f}{:7.3f}".format(*scores[best][name]), best)
+
+
 def report_alarms(data: Path) -> None:
     print("On text in step: pairs rejected as out of step, and pairs that --realign changes")
     for name, texts in in_step(data):
         alarms = sum(len(out_of_step(batches_of(sides))) for sides in texts)
-        kept = sum(src == tgt for sides in texts for src, tgt in realigned(sides)[0])
+        kept = sum(len(set(link)) == 1 for sides in texts for link in realigned(sides)[0])
         total = sum(len(sides[0]) for sides in texts)
         print(f"  {name:22}{total:10,} pairs{alarms:5} rejected{total - kept:6} changed")
     sides = noise(data)
@@ -181,28 +240,29 @@ def lose_block(lines: Numbered, rng: random.Random) -> None:
 
 def split_lines(lines: Numbered, rng: random.Random) -> None:
     for _ in range(5):
-        text = lines[at := rng.randrange(len(lines))][1]
+        number, text = lines[at := rng.randrange(len(lines))]
         spaces = [n for n, character in enumerate(text) if character == " "]
         cut = rng.choice(spaces) if spaces else len(text) // 2
-        lines[at : at + 1] = [(None, text[:cut]), (None, text[cut:].lstrip())]
+        lines[at : at + 1] = [(number, text[:cut]), (number, text[cut:].lstrip())]
 
 
 def accuracy(
     sides: Sides, damage: Callable[[Numbered, random.Random], None], rng: random.Random
 ) -> tuple[float, float]:
-    """The share of the pairs made that are right, and of the whole pairs left that were made."""
+    """The share of the pairs made that are right, and of the pairs left that were made."""
     src, tgt = (list(enumerate(side)) for side in sides)
     for side in [rng.choice((src, tgt))] if damage is lose_block else (src, tgt):
         damage(side, rng)
-    pairs, _ = realigned(([text for _, text in src], [text for _, text in tgt]))
-    numbers = [(src[ours][0], tgt[theirs][0]) for ours, theirs in pairs]
-    # Of two equal lines in a row, either is the right one.
-    right = sum(
-        None not in (ours, theirs) and any(side[ours] == side[theirs] for side in sides)
-        for ours, theirs in numbers
-    )
-    possible = len(({n for n, _ in src} & {n for n, _ in tgt}) - {None})
-    return right / len(pairs) if pairs else 1, min(right / possible, 1)
+    links, _ = realigned(([text for _, text in src], [text for _, text in tgt]))
+    pieces = [Counter(number for number, _ in side) for side in (src, tgt)]
+    right = 0
+    for a, b, c, d in links:
+        (ours, _), (theirs, _) = src[a], tgt[c]
+        is_whole = (src[b][0], tgt[d][0]) == (ours, theirs)
+        is_whole &= (b - a + 1, d - c + 1) == (pieces[0][ours], pieces[1][theirs])
+        # Of two equal lines in a row, either is the right one.
+        right += is_whole and any(side[ours] == side[theirs] for side in sides)
+    return right / len(links) if links else 1, min(right / len(pieces[0] & pieces[1]), 1)
 
 
 def report_realign(data: Path) -> None:
@@ -215,7 +275,7 @@ def report_realign(data: Path) -> None:
     for name, texts in text_kinds(data).items():
         for fault, damage in faults.items():
             rng = random.Random(0)
-            results = [accuracy(sides, damage, rng) for sides in texts for _ in range(2)]
+            results = [accuracy(sides, damage, rng) for sides in texts]
             right, recovered = map(statistics.mean, zip(*results, strict=True))
             print(f"  {name:18}{fault:28}{right:9.3%}{recovered:9.2%}")
 
@@ -242,26 +302,36 @@ def report_speed(data: Path) -> None:
         seconds = median_seconds(out_of_step, batches_of(sides)) / millions
         print(f"  the check, {name:22}{seconds:7.3f}")
     rng = random.Random(0)
-    cases = {"in step": tgt, "1 line in 1,000 lost": [line for line in tgt if rng.random() > 1e-3]}
-    for name, lines in cases.items():
-        seconds = realigned((src, lines))[1] / millions
-        print(f"  --realign, {name:22}{seconds:7.2f}, or {1e6 / seconds:,.0f} pairs a second")
+    free = gold(data, "political")[0]
+    cases = {
+        "in step": (src, tgt),
+        "1 line in 1,000 lost": (src[:200_000], [n for n in tgt[:200_000] if rng.random() > 1e-3]),
+        "joined throughout": (free[0] * 100, free[1] * 100),
+    }
+    for name, sides in cases.items():
+        seconds = realigned(sides)[1] / len(sides[0]) * 1e6
+        print(
+            f"  --realign, {name:22}{seconds:7.2f}, or {1e6 / seconds:,.0f} source lines a second"
+        )
     with tempfile.TemporaryDirectory() as folder:
         files = files_of((src, tgt[:-100] + tgt[-99:]), folder)
-        seconds = median_seconds(where_they_part, TextReader(files, Input(), (None, None)))
+        seconds = median_seconds(where_they_part, text_reader(files))
         print(f"  {'finding a parting at the end':33}{seconds / millions:7.2f}")
 
 
 def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help="by default, all of them")
+    parser.add_argument("--embed", metavar="MODEL", help="a sentence encoder, for the part gold")
+    arguments = parser.parse_args()
     reports = {
         "check": report_check,
         "alarms": report_alarms,
         "realign": report_realign,
+        "gold": partial(report_gold, embed=arguments.embed),
+        "held_out": report_held_out,
         "speed": report_speed,
     }
-    parser = argument_parser(__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help="by default, all of them")
-    arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(reports):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     for part in arguments.parts or reports:

@@ -1,238 +1,246 @@
-"""Pairs up a window of lines from each of two files.
+"""Pairs up a window of lines from each side.
 
-It follows one shift for as long as the pairs fit. Where they stop fitting, it looks for the nearest
-run of lines that fit at any shift, and leaves the lines in between to the lattice.
+Lines that are in step stay as they are. Others are aligned roughly by lengths and marks, and then
+again, close to that route, with the words that the sure links have taught.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from corpusclean.alignment.evidence import (
-    LONGEST_GAP,
-    SHORTEST_SLIP,
-    Evidence,
-    Pairs,
-    gains,
-    run_ending_at,
-    score_needed,
-)
-from corpusclean.alignment.lattice import sure_pairs
+from corpusclean.alignment.evidence import SHORTEST_SLIP, Evidence, gains, run_ending_at
+from corpusclean.alignment.lattice import KINDS, ONE_TO_ONE, Links, Weighed, weigh
+from corpusclean.alignment.route import FIRM, Node, Tracker, band_around
 from corpusclean.alignment.traits import Counts
-from corpusclean.files.line_reader import RawLines
-from corpusclean.text.lines import Array, Lines
+from corpusclean.alignment.window import Habits, Window
+from corpusclean.text.lines import Array, Ints, Lines, Mask
+
+if TYPE_CHECKING:
+    from corpusclean.quality.lexicon import Lexicon
 
 WINDOW = 8192
-"""How many lines of each file are looked at together."""
+"""How many lines of each side are looked at together."""
+CERTAINTY = 0.9
+"""A link that is less likely than this is in doubt."""
+TANGLE = 2.0
+"""Log odds for each further line that a link has on both sides. Where a clause has moved to the
+next sentence, two links that are each half right would otherwise win."""
 
-_TROUBLE = 5.0  # a fall in the summed scores that calls for a search
-_FIRM = 12.0  # pairs are beyond doubt once those after them have scored this
+_FORM_WEIGHT = 0.8  # lengths and marks tell in part what the words do
+_LEARNED_FROM = 0.7  # links that are at least this likely
+_ROUNDS = 4
+_GAP_LINE, _FORCED_GAP_LINE = -0.3, -1.0  # log odds
+_LEAST_RUN = 2.0  # the score of the best run of links, beyond what so many lines give by chance
 _TOO_FEW_TO_JUDGE = 50
-_PASSES = 3
+_HELD_BACK = 128  # a slip in a window's last lines shows only in the next window
+_JOINED_THROUGHOUT = 0.02  # of the links
+_DOCUMENT_ANCHOR, _PARAGRAPH_ANCHOR = 15.0, 2.0
+
+
+class Stretch(NamedTuple):
+    """Some consecutive lines of one side."""
+
+    lines: Lines
+    is_blank: Mask
+    opens: Mask  # which lines may not be joined to the one before
+
+    @property
+    def is_double_spaced(self) -> bool:
+        steps = np.diff(np.flatnonzero(~self.is_blank))
+        return bool(np.count_nonzero(steps > 1) > 0.9 * len(steps))
+
+    def take(self, rows: slice) -> Stretch:
+        return Stretch(
+            self.lines.take(np.arange(len(self.lines))[rows]), *(m[rows] for m in self[1:])
+        )
 
 
 class Alignment(NamedTuple):
-    """How many lines of each window are settled, and the pairs among them."""
+    """How many lines of each side are settled, and the links among them."""
 
-    pairs: Pairs
-    src_lines: int
-    tgt_lines: int
+    first: Ints  # by side and link
+    last: Ints
+    settled: Node
+
+    @classmethod
+    def in_step(cls, count: int) -> Alignment:
+        lines = np.tile(np.arange(count), (2, 1))
+        return cls(lines, lines, (count, count))
 
     @property
-    def in_step(self) -> bool:
-        return len(self.pairs[0]) == self.src_lines == self.tgt_lines
+    def is_as_given(self) -> Mask:
+        """Which links are of two lines with the same number."""
+        same: Mask = (self.first == self.last[::-1]).all(0)
+        return same
 
 
-class _Place(NamedTuple):
-    line: int  # of the source
-    shift: int
+class Learned(NamedTuple):
+    habits: Habits | None = None
+    lexicon: Lexicon | None = None
+    pairs: int = 0  # that the lexicon was learned from
+    coverage: float = np.inf  # the share of the lines that were linked then
 
 
-def align(windows: tuple[RawLines, RawLines], lines_before: int) -> Alignment | None:
-    """Align two windows that follow a pair. None if their lines have nothing in common.
+@dataclass
+class Aligner:
+    """Takes the windows of two sides in order. What it learns from one serves the next."""
 
-    A window of less than `WINDOW` lines is the end of its file.
-    """
-    src, tgt = windows
-    shorter = min(len(src), len(tgt))
-    if not shorter:
-        return Alignment(_run(0, 0, 0), len(src), len(tgt)) if lines_before else None
-    blocks = [window.with_lf_ends()[0] for window in windows]
-    ours, theirs = (Counts.of(Lines.of_block(block)) for block in blocks)
-    evidence, as_given = Evidence(ours.traits(), theirs.traits()), _run(0, shorter, 0)
-    evidence.counts = ours, theirs
-    evidence.text_lines = [int(b.starts.searchsorted(len(b.data.rstrip()))) for b in blocks]
-    related = evidence.correlation(as_given) > max(0.25, 3 / shorter**0.5)
-    if related:
-        evidence.learn_lengths(as_given)
-    is_last = max(len(src), len(tgt)) < WINDOW or shorter < WINDOW // 2
-    slipped = False
-    # Each pass learns from the pairs of the one before what a pair looks like here.
-    for done in range(_PASSES):
-        walk = _Walk(evidence, lines_before, slipped)
-        found, spread = walk.through(is_last), evidence.spread
-        if len(found.pairs[0]) < _TOO_FEW_TO_JUDGE or not walk.has_fitted:
-            break
-        if found.in_step and not walk.has_searched:
-            break
-        evidence.learn(found.pairs)
-        slipped = not found.in_step
-        if done and evidence.spread > 0.8 * spread:
-            break
-    if found.in_step and found.src_lines:
-        plausible = related or shorter < _TOO_FEW_TO_JUDGE or not walk.has_searched
-        return found if walk.has_fitted or plausible or (is_last and lines_before) else None
-    return found if (walk.has_fitted and found.src_lines) or (is_last and lines_before) else None
+    has_documents: bool = False  # whether blank lines end them
+    given: Lexicon | None = None
+    embed: str | None = None
+    prime: Callable[[], Learned] = Learned
+    """What other text of the same kind has taught. It is asked for only if a short one needs it."""
+    is_free: bool = False  # whether lines are known to need joining throughout
+    is_related: bool = False  # whether the sides are known to be translations
+    learned: Learned = field(default_factory=Learned)
 
-
-def _run(start: int, stop: int, shift: int) -> Pairs:
-    lines = np.arange(start, stop)
-    return lines, lines + shift
-
-
-class _Walk:
-    def __init__(self, evidence: Evidence, lines_before: int, slipped: bool) -> None:
-        self._evidence, self._lines_before, self._slipped = evidence, lines_before, slipped
-        self._pairs = [_run(0, 0, 0)]
-        self._settled = _Place(0, 0)
-        self._shift, self._scores = 0, np.empty(0)
-        self.has_fitted = self.has_searched = False
-
-    def through(self, is_last: bool) -> Alignment:
-        place: _Place | None = self._settled
-        while place:
-            peak = self._follow(place)
-            place = None if peak == self._end(place.shift) else self._mend(peak)
-        if is_last:
-            return self._finish(peak)
-        self._keep(self._firm_before(peak) if self.has_fitted or self.has_searched else peak)
-        line, shift = self._settled
-        return self._alignment(line, line + shift)
-
-    def _alignment(self, src_lines: int, tgt_lines: int) -> Alignment:
-        src, tgt = map(np.concatenate, zip(*self._pairs, strict=True))
-        return Alignment((src, tgt), src_lines, tgt_lines)
-
-    def _end(self, shift: int) -> int:
-        src_lines, tgt_lines = self._evidence.sizes
-        return min(src_lines, tgt_lines - shift)
-
-    def _scores_between(self, start: int, stop: int) -> Array:
-        """At the settled shift. They are worked out as far as needed, as it may soon change."""
-        first, shift = self._settled
-        if shift != self._shift or len(self._scores) < first:
-            self._shift, self._scores = shift, np.zeros(first)
-        stop = min(stop, self._end(shift))
-        if len(self._scores) < stop:
-            more = self._evidence.scores(len(self._scores), stop, shift)[:, 0]
-            self._scores = np.concatenate((self._scores, more))
-        return self._scores[start:stop]
-
-    def _follow(self, place: _Place) -> int:
-        """The line at which the pairs stop fitting, or else the end."""
-        size = 256
-        while True:
-            scores = self._scores_between(place.line, place.line + size)
-            falls = gains(-scores)
-            trouble = np.flatnonzero(falls > _TROUBLE)
-            if len(trouble) or len(scores) < size:
-                break
-            size *= 4
-        fitting = len(scores)
-        if len(trouble):
-            fitting = run_ending_at(falls, int(trouble[0]))[0]
-        self.has_fitted |= bool(scores[:fitting].sum() > _FIRM)
-        return place.line + fitting
-
-    def _mend(self, peak: int) -> _Place | None:
-        """Settle the lines of a break. Returns where the pairs fit again, if they do."""
-        shift = self._settled.shift
-        resumed = self._resumption(peak)
-        bad_lines = (resumed[0] if resumed else self._end(shift)) - peak
-        if resumed and bad_lines < (2 if self._slipped else SHORTEST_SLIP):
-            return _Place(resumed[1], shift)
-        self.has_searched = True
-        found = self._search(peak, bad_lines if resumed else None)
-        if not found and resumed:
-            found = _Place(resumed[1], shift)
-        if found:
-            self.has_fitted = True
-            if found.shift != shift or self._slipped:
-                self._weigh(peak, found.line, found.line + found.shift)
-                self._settled = found
+    def align(self, sides: list[Stretch]) -> Alignment | None:
+        """None if the sides have nothing in common. One of under `WINDOW` lines is a file's end."""
+        sizes = len(sides[0].lines), len(sides[1].lines)
+        is_last = max(sizes) < WINDOW or min(sizes) < WINDOW // 4
+        ends = {len(np.trim_zeros(~side.is_blank, "b")) for side in sides}
+        # Surplus lines at the end are no difference if all of them are blank.
+        may_be_in_step = not is_last or max(ends) <= min(sizes)
+        found = None
+        if may_be_in_step and not self.is_free and (len(ends) == 1 or not is_last):
+            found = self._in_step([side.take(slice(min(sizes))) for side in sides], is_last)
+        if not found:
+            found = self.linked(sides, is_last)
+            moved = np.count_nonzero(~found.is_as_given) if found else 0
+            is_plausible = found or min(sizes) < _TOO_FEW_TO_JUDGE
+            if is_last and may_be_in_step and is_plausible and moved < (1 if self.is_free else 3):
+                found = Alignment.in_step(min(sizes))
+        if not found and is_last and self.is_related:
+            found = Alignment.in_step(0)._replace(settled=sizes)
+        self.is_related |= bool(found)
         return found
 
-    def _resumption(self, peak: int) -> tuple[int, int] | None:
-        """The start and end of the first run that shows the pairs to fit again, unshifted."""
-        for size in (128, 1024, WINDOW):
-            runs = gains(self._scores_between(peak, peak + size))
-            needed = _FIRM + np.log1p(np.arange(len(runs)) / 30)
-            if len(ends := np.flatnonzero(runs > needed)):
-                start, stop = run_ending_at(runs, int(ends[0]))
-                return peak + start, peak + stop
-        return None
+    def _in_step(self, sides: list[Stretch], is_last: bool) -> Alignment | None:
+        """Unless the pairs stop fitting somewhere, and there the lines fit in another way."""
+        count = len(sides[0].lines)
+        if count < SHORTEST_SLIP:
+            return Alignment.in_step(count)
+        src, tgt = (Counts.of(side.lines).traits() for side in sides)
+        evidence = Evidence(src, tgt)
+        if is_related := evidence.correlation() > max(0.25, 3 / count**0.5):
+            evidence.set_spread(evidence.spread_at(slice(count)))
+        scores = evidence.scores(0, count)[:, 0]
+        bad_runs = _bad_runs(scores)
+        for start, stop in bad_runs:
+            rows = slice(max(start - SHORTEST_SLIP, 0), stop + SHORTEST_SLIP)
+            if self._fits_otherwise([side.take(rows) for side in sides]):
+                return None
+        gained = gains(scores)
+        firm = np.flatnonzero(gained > FIRM)
+        if bad_runs and not (len(firm) or is_related or (is_last and self.is_related)):
+            return None
+        if is_last:
+            return Alignment.in_step(count)
+        if len(firm) and bad_runs and bad_runs[-1][1] == count:  # a long gap may have begun
+            start, stop = run_ending_at(gained, int(firm[-1]))
+            count = min(count, start + int(gained[start:stop].argmax()) + _HELD_BACK - 4)
+        return Alignment.in_step(max(count - _HELD_BACK, 1))
 
-    def _search(self, peak: int, bad_lines: int | None) -> _Place | None:
-        """The end of the first run that fits at another shift.
+    def _fits_otherwise(self, sides: list[Stretch]) -> bool:
+        window, texts = self._window(sides)
+        if not window:
+            return False
+        pairs = Tracker(window).links().pairs()
+        moved = np.count_nonzero(texts[0][pairs.src] != texts[1][pairs.tgt])
+        return bool(moved >= SHORTEST_SLIP // 2)
 
-        If the pairs fit again after some bad lines, that run can only be among them.
-        """
-        (first, shift), (src_lines, tgt_lines) = self._settled, self._evidence.sizes
-        start = max(first, peak - 8)
-        stop = src_lines if bad_lines is None else peak + bad_lines
-        tgt_stop = tgt_lines if bad_lines is None else stop + shift
-        farthest = min(max(stop, tgt_stop - shift) - start, LONGEST_GAP)
-        for lines, reach in ((96, 8), (384, 64), (2 * LONGEST_GAP, LONGEST_GAP)):
-            reach = min(reach, farthest)
-            shifts = np.arange(-reach, reach + 1) + shift
-            runs, until = np.zeros(len(shifts)), min(stop, start + lines)
-            for at in range(start, min(until, tgt_stop - shifts[0]), 96):
-                scores = self._evidence.scores(at, min(at + 96, until), shift, reach)
-                partners = np.arange(at, at + len(scores))[:, None] + shifts
-                scores[(partners < start + shift) | (partners >= tgt_stop)] = -_FIRM
-                scores[0] += runs
-                ending = gains(scores)
-                tried = at - start + (0 if bad_lines is None else self._lines_before + start)
-                surplus = ending - score_needed(tried, shifts - shift)
-                surplus[: max(peak - at, 0)] = surplus[:, reach] = 0
-                if len(rows := np.flatnonzero(surplus.max(1) > 0)):
-                    return _Place(at + int(rows[0]) + 1, int(shifts[surplus[rows[0]].argmax()]))
-                runs = ending[-1]
-        return None
+    def linked(self, sides: list[Stretch], is_last: bool) -> Alignment | None:
+        """By weighing every likely way to link the lines."""
+        if is_last and not self.learned.lexicon:
+            self.learned = self.prime()
+            self.is_related |= self.learned.pairs > _TOO_FEW_TO_JUDGE
+        window, texts = self._window(sides)
+        if not window:
+            return None
+        links = _route(window)
+        if not (is_last or len(links.src)):
+            return None
+        links, after, total = self._refined(window, links, window.sizes if is_last else links.end)
+        pairs = links.pairs(CERTAINTY)
+        best_run = gains(-np.diff(np.r_[total, after[links.chance > 0.5]])).max(initial=0)
+        if not len(pairs.src) or best_run < np.log(np.prod(window.sizes)) + _LEAST_RUN:
+            return None
+        if len(pairs.src) > _TOO_FEW_TO_JUDGE:
+            self.is_free = float(np.mean(pairs.kind != ONE_TO_ONE)) > _JOINED_THROUGHOUT
+        first, last = (
+            np.array([lines[at] for lines, at in zip(texts, places, strict=True)])
+            for places in (pairs[:2], pairs[:2] + pairs.spans - 1)
+        )
+        src, tgt = (len(side.lines) for side in sides) if is_last else last[:, -1] + 1
+        return Alignment(first, last, (int(src), int(tgt)))
 
-    def _firm_before(self, peak: int) -> int:
-        first = self._settled.line
-        firm = np.flatnonzero(np.cumsum(self._scores_between(first, peak)[::-1]) > _FIRM)
-        return peak - 1 - int(firm[0]) if len(firm) else first
+    def _window(self, sides: list[Stretch]) -> tuple[Window | None, list[Ints]]:
+        """Of the lines that are not blank, if each side has some; and which those are."""
+        texts, opens = [np.flatnonzero(~side.is_blank) for side in sides], []
+        if not all(map(len, texts)):
+            return None, texts
+        for side, rows in zip(sides, texts, strict=True):
+            follows_blank = np.diff(rows, prepend=-1) > 1
+            is_double_spaced = side.is_double_spaced and not self.has_documents
+            opens.append(side.opens[rows] | (follows_blank & (not is_double_spaced)))
+        lines = [side.lines.take(rows) for side, rows in zip(sides, texts, strict=True)]
+        anchor = _DOCUMENT_ANCHOR if self.has_documents else _PARAGRAPH_ANCHOR
+        return Window(lines, opens, anchor, self.learned.habits), texts
 
-    def _keep(self, stop: int) -> None:
-        start, shift = self._settled
-        self._pairs.append(_run(start, stop, shift))
-        self._settled = _Place(stop, shift)
+    def _refined(self, window: Window, links: Links, stop: Node) -> Weighed:
+        """With words in view. Each round learns them from the last, while that helps."""
+        from corpusclean.alignment.meaning import Wording, embedded, embedding_odds
 
-    def _weigh(self, peak: int, src_stop: int, tgt_stop: int) -> None:
-        self._keep(self._firm_before(peak))
-        line, shift = self._settled
-        rows, columns = slice(line, src_stop), slice(line + shift, tgt_stop)
-        self._pairs.append(sure_pairs(self._evidence, rows, columns))
+        wording, learned, coverage = Wording(window.sides), self.learned, 0.0
+        vectors = embedded(self.embed, window.sides) if self.embed else None
+        for done in range(_ROUNDS):
+            sure = links.pairs(_LEARNED_FROM)
+            if (done or not learned.lexicon) and len(sure.src) > self.learned.pairs // 2:
+                learned = Learned(None, wording.lexicon(sure), len(sure.src))
+            band = band_around(window, links, stop)
+            lexicons = [each for each in (learned.lexicon, self.given) if each]
+            odds = _FORM_WEIGHT * window.odds(band) + wording.odds(band, lexicons, links.pairs())
+            odds += (TANGLE * (KINDS.min(1, keepdims=True) - 1).clip(0)).astype(np.float32)
+            if vectors:
+                odds += embedding_odds(vectors, band)
+            odds = window.with_shares(band, odds, window.habits.shares)
+            is_end = np.arange(band.size) == band.size - 1
+            found = weigh(band, odds, is_end, _GAP_LINE)
+            before, coverage = coverage, found.links.pairs(_LEARNED_FROM).spans.sum() / sum(stop)
+            window.learn(found.links)
+            if coverage > min(0.95 * self.learned.coverage, 0.995) or coverage < before + 0.002:
+                break
+            # A hard passage looks like a gap, until its words have been learned.
+            links = weigh(band, odds, is_end, _FORCED_GAP_LINE).links
+        if learned is not self.learned:
+            learned = learned._replace(coverage=coverage)
+        self.learned = learned._replace(habits=window.habits)
+        return found
 
-    def _finish(self, peak: int) -> Alignment:
-        shift = self._settled.shift
-        end = self._end(shift)
-        src, tgt = self._evidence.sizes
-        # Surplus lines at the end are no difference if all of them are blank.
-        ends_agree = max(np.subtract(self._evidence.text_lines, (0, shift))) <= end
-        if ends_agree and not (self._slipped and peak < end):
-            self._keep(end)
-            return self._alignment(end, end + shift)
-        self._weigh(peak, min(src, end + 200), min(tgt, end + shift + 200))
-        # A few dozen lines are too few for a run that is beyond doubt, but not for the lattice.
-        pairs = list(zip(*(lines.tolist() for lines in self._pairs[-1]), strict=True))
-        if not self.has_fitted and 2 * len(pairs) > end:
-            scores = (
-                self._evidence.scores(ours, ours + 1, theirs - ours) for ours, theirs in pairs
-            )
-            self.has_fitted = sum(score.item() for score in scores) > _FIRM / 2
-        return self._alignment(src, tgt)
+
+def _route(window: Window) -> Links:
+    """The window learns from it. The first time, it is found again with what was learned."""
+    if not window.habits.links:
+        window.learn(links := Tracker(window).links())
+        if 2 * len(links.src) < min(window.sizes):
+            window.learn(links := Tracker(window, _is_free(window)).links())
+    links = Tracker(window, is_free := _is_free(window)).links()
+    if not (len(links.src) or is_free):  # another kind of text may have begun
+        links = Tracker(window, is_free=True).links()
+    window.learn(links)
+    return links
+
+
+def _is_free(window: Window) -> bool:
+    return not window.habits.links or window.habits.shares[ONE_TO_ONE] < 0.9
+
+
+def _bad_runs(scores: Array) -> list[tuple[int, int]]:
+    """The rows around which the pairs fit far worse than chance would have it."""
+    worst = gains(-scores) + gains(-scores[::-1])[::-1] + scores
+    edges = np.flatnonzero(np.diff(worst > FIRM, prepend=False, append=False)).reshape(-1, 2)
+    return [(start, stop) for start, stop in edges.tolist() if stop - start >= SHORTEST_SLIP]

@@ -1,18 +1,17 @@
-"""How much better a source line fits one target line than it fits that line's neighbours.
+"""The model of a link: how much better some lines' lengths and marks fit than strangers' would.
 
-Comparing with the neighbours keeps the evidence honest where all lines are alike, as in a list or
-a corpus sorted by length: a wrong pair's odds average 1. So a run of wrong pairs reaches a score
-of s, the sum of their log odds, about once in e**s tries.
+A wrong link's odds average 1. So a run of wrong links reaches a score of s, the sum of their log
+odds, about once in e**s tries.
 """
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from corpusclean.alignment.traits import CLASSES, Counts, Traits
+from corpusclean.alignment.traits import CLASSES, Traits
 from corpusclean.text.lines import Array, Ints, Mask
 
 LONGEST_GAP = 1200
@@ -30,102 +29,99 @@ _MARK_WEIGHT = 0.7  # marks are not independent of each other, or of the length
 _PRIOR_PAIRS = 3
 _PRIOR_SAME = 0.3
 
-Pairs = tuple[Ints, Ints]
-"""Source lines and their partners, counted from 0 among the lines at hand."""
 
+class Side(NamedTuple):
+    """Some lines, or spans of lines, as the model sees them."""
 
-class _Side(NamedTuple):
     lengths: Array
-    marks: list[Array]
+    marks: Array  # a row for each mark
+
+    @classmethod
+    def of(cls, traits: Traits, usual: Array | float) -> Side:
+        return cls(cls.lengths_of(traits.sizes, usual), traits.marks)
+
+    @staticmethod
+    def lengths_of(sizes: Ints, usual: Array | float) -> Array:
+        # Adding a constant makes short lines, whose lengths agree less, count for less.
+        return np.log(sizes / usual + 0.3, dtype=np.float32)
+
+    def take(self, rows: Ints | slice) -> Side:
+        return Side(self.lengths[rows], self.marks[:, rows])
+
+
+class LinkModel(NamedTuple):
+    spread: float  # of the difference in length
+    tables: list[Array]  # for each mark
+
+    @classmethod
+    def assumed(cls, src: Side, tgt: Side) -> LinkModel:
+        """Before any link is known, equal marks are taken to go together."""
+        spread = max(_USUAL_SPREAD * float(tgt.lengths.std()), _LEAST_SPREAD)
+        marks = zip(src.marks, tgt.marks, strict=True)
+        return cls(spread, [_table(ours, theirs, 0) for ours, theirs in marks])
+
+    @classmethod
+    def learned(cls, src: Side, tgt: Side) -> LinkModel:
+        """From the two sides of some links."""
+        marks = zip(src.marks, tgt.marks, strict=True)
+        return cls(spread_of(src, tgt), [_table(ours, theirs, 1) for ours, theirs in marks])
+
+    def length_fit(self, src: Array, tgt: Array, commonness: Array) -> Array:
+        """`commonness` is the height of the bell curve of strangers' lengths."""
+        fit = bell(src - tgt, self.spread)
+        fit /= commonness
+        fit += np.float32(0.003)
+        return fit
+
+    def with_marks(self, fit: Array, src: Array, tgt: Iterable[Array]) -> Array:
+        for table, ours, theirs in zip(self.tables, src, tgt, strict=True):
+            fit *= table.take(ours * np.uint16(CLASSES) + theirs)
+        return fit
 
 
 class Evidence:
-    """Judges any pair of these lines. `learn` sharpens it."""
+    """Judges runs of lines that are paired one to one, at any shift.
 
-    counts: tuple[Counts, Counts]
-    text_lines: list[int]
+    It holds a pair against the target line's neighbours, which keeps it honest where all lines are
+    alike, as in a list. Where the source `is_sorted`, lengths are left out.
+    """
 
     def __init__(self, src: Traits, tgt: Traits, is_sorted: Mask | None = None) -> None:
-        """Where the source `is_sorted`, lengths are left out: they fit any shift or none."""
+        self._src, self._tgt = (Side.of(side, usual_sizes(side.sizes)) for side in (src, tgt))
+        self._mean, self._deviation = self._tgt.lengths.mean(), float(self._tgt.lengths.std())
         self._is_sorted = is_sorted
-        self.sizes = len(src.sizes), len(tgt.sizes)
-        self._usual = _usual_sizes(src.sizes), _usual_sizes(tgt.sizes)
-        self._src, self._tgt = self._side(0, src), self._side(1, tgt)
-        self._mean, self._deviation = self._tgt.lengths.mean(), self._tgt.lengths.std()
-        self.spread = max(_USUAL_SPREAD * float(self._deviation), _LEAST_SPREAD)
-        self._tables = [
-            _table(ours, theirs, (np.arange(0), np.arange(0)))
-            for ours, theirs in zip(self._src.marks, self._tgt.marks, strict=True)
-        ]
+        self.model = LinkModel.assumed(self._src, self._tgt)
 
-    def correlation(self, pairs: Pairs) -> float:
-        ours, theirs = self._src.lengths[pairs[0]], self._tgt.lengths[pairs[1]]
+    def correlation(self) -> float:
+        ours, theirs = self._src.lengths, self._tgt.lengths
         ours, theirs = ours - ours.mean(), theirs - theirs.mean()
         return float((ours * theirs).mean() / (ours.std() * theirs.std() + 1e-6))
 
-    def learn_lengths(self, pairs: Pairs) -> None:
-        misfits = np.abs(self._src.lengths[pairs[0]] - self._tgt.lengths[pairs[1]])
-        # The upper quartile is not swayed by a little noise, nor by many lines that were copied.
-        at = len(misfits) * 3 // 4
-        self.spread = max(0.8 * float(np.partition(misfits, at)[at]), _LEAST_SPREAD)
+    def spread_at(self, rows: slice) -> float:
+        return spread_of(self._src.take(rows), self._tgt.take(rows))
 
-    def learn(self, pairs: Pairs) -> None:
-        self.learn_lengths(pairs)
-        marks = zip(self._src.marks, self._tgt.marks, strict=True)
-        self._tables = [_table(ours, theirs, pairs) for ours, theirs in marks]
+    def set_spread(self, spread: float) -> None:
+        self.model = self.model._replace(spread=spread)
 
-    def scores(self, start: int, stop: int, shift: int, reach: int = 0) -> Array:
+    def scores(self, start: int, stop: int, reach: int = 0) -> Array:
         """Log odds: a row for each source line, and a column for each shift within `reach`."""
-        wider = reach + NEIGHBOURS
-        near = np.arange(start + shift - wider, stop + shift + wider)
-        odds = self._odds(self._src, slice(start, stop), self._tgt, near, 2 * wider + 1)
-        exists = ((near >= 0) & (near < self.sizes[1]))[NEIGHBOURS:-NEIGHBOURS]
-        if not exists.all():
-            odds[~windows_of(exists, 2 * reach + 1)] = NOISE
-        return np.log(odds)
-
-    def grids(self, rows: slice, columns: slice) -> tuple[Array, Array, Array]:
-        """The odds that each of some source lines goes with each of some target lines, that it
-        goes with that line and the next, and that it and the next go with that line."""
-        near = np.arange(columns.start - NEIGHBOURS, columns.stop + NEIGHBOURS)
-        two_src, two_tgt = self._joined
-        return (
-            self._odds(self._src, rows, self._tgt, near, len(near)),
-            self._odds(self._src, rows, two_tgt, near, len(near)),
-            self._odds(two_src, rows, self._tgt, near, len(near)),
-        )
-
-    @cached_property
-    def _joined(self) -> list[_Side]:
-        return [self._side(number, own.traits(2)) for number, own in enumerate(self.counts)]
-
-    def _side(self, number: int, traits: Traits) -> _Side:
-        # Adding a constant makes short lines, whose lengths agree less, count for less.
-        lengths = np.log(traits.sizes / self._usual[number] + 0.3).astype(np.float32)
-        return _Side(lengths, list(traits.marks.astype(np.intp)))
-
-    def _odds(self, src: _Side, rows: slice, tgt: _Side, near: Ints, width: int) -> Array:
-        """Source lines against windows of the target lines `near`: one window, or one each."""
-        near = near % self.sizes[1]
-        lengths = tgt.lengths[near]
-        misfit = src.lengths[rows, None] - windows_of(lengths, width)
-        fit = _student(misfit, self.spread)
-        common = _student(lengths - self._mean, max(float(self._deviation), self.spread))
-        fit /= windows_of(common + 0.02, width)
-        fit += 0.003
+        wider, size = reach + NEIGHBOURS, len(self._tgt.lengths)
+        near, width = np.arange(start - wider, stop + wider), 2 * wider + 1
+        src, tgt = self._src.take(slice(start, stop)), self._tgt.take(near % size)
+        common = bell(tgt.lengths - self._mean, max(self._deviation, self.model.spread)) + 0.02
+        lengths = src.lengths[:, None], windows_of(tgt.lengths, width)
+        fit = self.model.length_fit(*lengths, windows_of(common, width))
         if self._is_sorted is not None:
-            fit[self._is_sorted[rows]] = 1
-        for table, ours, theirs in zip(self._tables, src.marks, tgt.marks, strict=True):
-            fit *= table.take(ours[rows, None] * CLASSES + windows_of(theirs[near], width))
+            fit[self._is_sorted[start:stop]] = 1
+        marks = [windows_of(mark.copy(), width) for mark in tgt.marks]
+        fit = self.model.with_marks(fit, src.marks[..., None], marks)
         span = 2 * NEIGHBOURS + 1
-        if width == span:
-            around = fit.sum(1, keepdims=True)
-        else:
-            totals = np.zeros((len(fit), width + 1))
-            np.cumsum(fit, 1, np.float64, totals[:, 1:])
-            around = totals[:, span:] - totals[:, :-span]
-        odds: Array = fit[:, NEIGHBOURS:-NEIGHBOURS] / around * (span * (1 - NOISE)) + NOISE
-        return odds
+        around = np.column_stack([fit[:, at : at + span].sum(1) for at in range(2 * reach + 1)])
+        odds = fit[:, NEIGHBOURS:-NEIGHBOURS] / around * (span * (1 - NOISE)) + NOISE
+        exists = ((near >= 0) & (near < size))[NEIGHBOURS:-NEIGHBOURS]
+        odds[~windows_of(exists, 2 * reach + 1)] = NOISE
+        scores: Array = np.log(odds)
+        return scores
 
 
 def windows_of(values: Array, width: int) -> Array:
@@ -134,42 +130,47 @@ def windows_of(values: Array, width: int) -> Array:
     return np.ndarray(shape, values.dtype, values, 0, values.strides[:1] + values.strides)
 
 
-def _student(misfit: Array, spread: float) -> Array:
+def bell(misfit: Array, spread: float) -> Array:
     """A bell curve with heavy tails: Student's, with five degrees of freedom."""
     base = misfit * misfit * np.float32(0.2 / spread**2) + 1
     curve: Array = 1 / (base * base * base)
     return curve
 
 
-def _usual_sizes(sizes: Ints) -> Array:
+def spread_of(src: Side, tgt: Side) -> float:
+    misfits = np.abs(src.lengths - tgt.lengths)
+    # The upper quartile is not swayed by a little noise, nor by many lines that were copied.
+    at = len(misfits) * 3 // 4
+    return max(0.8 * float(np.partition(misfits, at)[at]), _LEAST_SPREAD)
+
+
+def usual_sizes(sizes: Ints) -> Array:
     """The geometric mean of the lines around each line, apart from the blank ones."""
-    logs, counts = (
-        _sums_around(values) for values in (np.log(np.maximum(sizes, 1)), np.minimum(sizes, 1))
-    )
+    logs, counts = (sums_around(v, _AROUND) for v in (np.log(sizes.clip(1)), sizes.clip(0, 1)))
     usual: Array = np.exp(logs / np.maximum(counts, 1))
     return usual
 
 
-def _sums_around(values: Array) -> Array:
-    margin = np.zeros(_AROUND)
+def sums_around(values: Array, reach: int) -> Array:
+    margin = np.zeros(reach)
     totals = np.cumsum(np.concatenate(([0], margin, values, margin)))
-    sums: Array = totals[2 * _AROUND + 1 :] - totals[: len(values)]
+    sums: Array = totals[2 * reach + 1 :] - totals[: len(values)]
     return sums
 
 
-def _table(ours: Array, theirs: Array, pairs: Pairs) -> Array:
-    """How much more often than by chance each two values of a mark are found in a pair.
-
-    Until pairs show otherwise, equal values are taken to go together.
-    """
+def _table(ours: Array, theirs: Array, are_links: int) -> Array:
+    """How much more often than by chance each two classes of a mark are found in a link."""
     src_shares, tgt_shares = (
-        (np.bincount(marks, minlength=CLASSES) + 1) / (len(marks) + CLASSES)
+        (np.bincount(marks, minlength=CLASSES) + 1 / CLASSES) / (len(marks) + 1)
         for marks in (ours, theirs)
     )
-    prior = 1 - _PRIOR_SAME + np.diag(_PRIOR_SAME / np.maximum(src_shares, tgt_shares).clip(0.02))
-    seen = np.bincount(ours[pairs[0]] * CLASSES + theirs[pairs[1]], minlength=CLASSES**2)
+    # A class that one side hardly has, such as capitals in Chinese, is not expected there.
+    same = _PRIOR_SAME * np.minimum(tgt_shares / src_shares, 1)
+    prior = 1 - same[:, None] + np.diag(same / tgt_shares.clip(0.02))
+    links = slice(len(ours) * are_links)
+    seen = np.bincount(ours[links] * np.intp(CLASSES) + theirs[links], minlength=CLASSES**2)
     seen = seen.reshape(CLASSES, CLASSES)
-    by_chance = np.outer(seen.sum(1), seen.sum(0)) / max(len(pairs[0]), 1)
+    by_chance = np.outer(seen.sum(1), seen.sum(0)) / max(seen.sum(), 1)
     ratios = (seen + _PRIOR_PAIRS * prior) / (by_chance + _PRIOR_PAIRS)
     table: Array = (ratios**_MARK_WEIGHT).astype(np.float32).ravel()
     return table

@@ -4,13 +4,11 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from corpusclean.alignment.aligner import WINDOW, Alignment, align
-from corpusclean.alignment.reader import next_windows, open_sides
+from corpusclean.alignment.aligner import WINDOW, Aligner, Alignment, Stretch
 from corpusclean.alignment.screen import Screen, levels_of
-from corpusclean.files.line_reader import RawLines
-from corpusclean.files.streams import is_stream, shown
+from corpusclean.alignment.sides import open_sides
+from corpusclean.files.streams import is_stream
 from corpusclean.formats.base import Reader
-from corpusclean.text.lines import Lines
 
 _SHOWN_LINES = 2
 _SHOWN_CHARACTERS = 50
@@ -25,32 +23,31 @@ def where_they_part(reader: Reader) -> str:
     if any(map(is_stream, reader.files)):
         return f"a pipe cannot be read again to find where they part. {_ADVICE}"
     with ExitStack() as stack:
-        src, tgt = open_sides(stack, reader)
-        done = 0
+        sides, names = open_sides(stack, reader), reader.spec.names
         while True:
-            windows = next_windows(src, tgt)
-            is_full = min(map(len, windows)) == WINDOW
+            windows, done = [side.window() for side in sides], sides[0].last_line
+            is_spaced = [window.is_double_spaced for window in windows]
+            if is_spaced[0] != is_spaced[1]:
+                return (
+                    f"{names[is_spaced[1]]} is double-spaced, with a blank line after each line of "
+                    "text. Remove those, or pass --realign"
+                )
             step = WINDOW - _OVERLAP
-            if not (is_full and _look_in_step(windows)):
-                if not (found := align(windows, done)):
+            if not _look_in_step(windows):
+                if not (found := Aligner(is_related=bool(done)).align(windows)):
                     return _no_match(done)
-                if not found.in_step:
-                    return _parting(reader, windows, found, done)
-                if not (step := found.src_lines):
+                if found.settled != (len(found.is_as_given),) * 2 or not found.is_as_given.all():
+                    return _parting(names, windows, found, done)
+                if not (step := found.settled[0]):
                     return "the source and the target are in step to their ends"
-            src.skip(step)
-            tgt.skip(step)
-            done += step
+            for side in sides:
+                side.skip(step)
 
 
-def _lines(window: RawLines) -> Lines:
-    return Lines.of_block(window.with_lf_ends()[0])
-
-
-def _look_in_step(windows: tuple[RawLines, RawLines]) -> bool:
-    src, tgt = (levels_of(_lines(window).sizes) for window in windows)
-    suspects = Screen(src, tgt).suspects
-    return b"\1" * _SUSPECTS_IN_A_ROW not in suspects.tobytes()
+def _look_in_step(windows: list[Stretch]) -> bool:
+    src, tgt = (levels_of(window.lines.sizes) for window in windows)
+    is_full = min(len(src), len(tgt)) == WINDOW
+    return is_full and b"\1" * _SUSPECTS_IN_A_ROW not in Screen(src, tgt).suspects.tobytes()
 
 
 def _no_match(done: int) -> str:
@@ -65,25 +62,23 @@ def _no_match(done: int) -> str:
     )
 
 
-def _parting(
-    reader: Reader, windows: tuple[RawLines, RawLines], found: Alignment, done: int
-) -> str:
-    src, tgt = found.pairs
-    agreeing = int(np.count_nonzero((src == np.arange(len(src))) & (src == tgt)))
-    names, shorter = [shown(path) for path in reader.files], min(map(len, windows))
-    if agreeing == len(src) and shorter - _DOUBTED_AT_END <= agreeing and shorter < WINDOW:
-        longer, agreeing = names[len(windows[1]) > len(windows[0])], max(shorter - 1, 0)
+def _parting(names: list[str], windows: list[Stretch], found: Alignment, done: int) -> str:
+    moved = np.append(found.is_as_given, False).argmin()
+    agreeing = int(found.last[0, moved - 1]) + 1 if moved else 0
+    sizes = [len(window.lines) for window in windows]
+    if found.is_as_given.all() and agreeing + _DOUBTED_AT_END >= min(sizes) < WINDOW:
+        longer, agreeing = names[sizes[1] > sizes[0]], max(min(sizes) - 1, 0)
         where = (
-            f"they are in step up to about line {done + shorter}, and the surplus is at the end "
+            f"they are in step up to about line {done + min(sizes)}, and the surplus is at the end "
             f"of {longer}, as if the other file was cut short"
         )
     else:
         where = f"they first part at about line {done + agreeing + 1}"
     quoted = [
-        f'{name}:{done + row + 1} "{_shortened(lines.take(np.array([row])).texts[0])}"'
+        f'{name}:{done + row + 1} "{_shortened(window.lines.take(np.array([row])).texts[0])}"'
         for row in range(agreeing, agreeing + _SHOWN_LINES)
-        for name, lines in zip(names, map(_lines, windows), strict=True)
-        if row < len(lines)
+        for name, window in zip(names, windows, strict=True)
+        if row < len(window.lines)
     ]
     return f"{where}: {', '.join(quoted)}. {_ADVICE}"
 

@@ -1,146 +1,156 @@
-"""Reads two text files that are out of step, and pairs their lines up again."""
+"""Reads a corpus whose sides are out of step, and pairs their lines up again."""
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from corpusclean.alignment.aligner import WINDOW, Alignment, align
+from corpusclean.alignment.aligner import WINDOW, Aligner, Alignment, Learned, Stretch
 from corpusclean.alignment.evidence import LONGEST_GAP
-from corpusclean.batch import Batch
+from corpusclean.alignment.rows import RealignedLayout, Rows, with_lone_lines
+from corpusclean.alignment.sides import SideReader, open_sides
 from corpusclean.errors import InputError
-from corpusclean.files.line_reader import LineReader, RawLines, is_blank
-from corpusclean.files.streams import shown
-from corpusclean.formats.base import Languages, Reader
+from corpusclean.files.streams import is_stream
+from corpusclean.formats.base import Reader
 from corpusclean.formats.chunk import Chunk
-from corpusclean.formats.input import Input
-from corpusclean.formats.text import TextReader
-from corpusclean.ledger import Findings
-from corpusclean.text.lines import Block, Ints, Mask
+from corpusclean.text.lines import concatenate, repeated
 
-UNPAIRED = "unpaired"
+_MOST_PRIMING_FILES = 300
 
 
-@dataclass(frozen=True, kw_only=True)
-class RealignedChunk(Chunk):
-    """Rows of which some have only one line. The other side's number is that of the line before."""
+def realigned(
+    readers: Sequence[Reader],
+    score_model: str | None = None,
+    embed: str | None = None,
+    neighbours: Sequence[Reader] = (),
+) -> list[Reader]:
+    """The readers of one corpus, which then share what they learn.
 
-    src_lines: Ints
-    tgt_lines: Ints
-    has_src: Mask
-    has_tgt: Mask
-
-    def parse(self) -> Batch:
-        batch = super().parse()
-        ledger = batch.ledger
-        ledger.skewed_lines, ledger.marks["tgt_line"] = self.src_lines, self.tgt_lines
-        if len(rows := np.flatnonzero(self.has_src != self.has_tgt)):
-            sides = self.has_tgt[rows].astype(np.int8)
-            details = {"tgt_line": self.tgt_lines[rows]}
-            ledger.reject(Findings(UNPAIRED, rows, sides, details=details))
-        return batch
+    `neighbours` are those of other corpora in the same languages.
+    """
+    ours, others = (
+        [reader.plain if isinstance(reader, RealignedReader) else reader for reader in group]
+        for group in (readers, neighbours)
+    )
+    aids = _Aids([*ours, *others][:_MOST_PRIMING_FILES], len(ours), score_model, embed)
+    return [RealignedReader(reader, aids) for reader in ours]
 
 
 class RealignedReader(Reader):
-    def __init__(self, files: Sequence[str], options: Input, languages: Languages) -> None:
-        super().__init__(files, options, languages)
-        self.layout = TextReader(files, options, languages).layout
+    def __init__(self, plain: Any, aids: Any, languages: Any = None) -> None:
+        if not isinstance(plain, Reader):  # files, options and languages
+            from corpusclean.formats.text import TextReader
+
+            plain, aids = TextReader(plain, aids, languages), _Aids([], 1, None, None)
+        super().__init__(plain.spec)
+        self.plain, self._aids = plain, aids
 
     def chunks(self, span: object = None) -> Iterator[Chunk]:
+        aligner, start = self._aids.aligner(self.options.documents == "blank"), 0
         with ExitStack() as stack:
-            src, tgt = open_sides(stack, self)
-            side_files = [
-                stack.enter_context(closing(LineReader(path))) for path in self.options.side_files
-            ]
-            start = src_done = tgt_done = 0
-            while found := self._next_alignment(src, tgt, src_done, tgt_done):
-                has_src, has_tgt = _rows_of(found)
-                src_lines = np.maximum(src_done + np.cumsum(has_src), 1)
-                tgt_lines = np.maximum(tgt_done + np.cumsum(has_tgt), 1)
-                rows = [
-                    _spread(src.take(found.src_lines), has_src),
-                    _spread(tgt.take(found.tgt_lines), has_tgt),
-                ]
-                side_lines = [file.take(found.src_lines) for file in side_files]
-                if any(len(lines) < found.src_lines for lines in side_lines):
-                    taken = zip(
-                        [found.src_lines, *map(len, side_lines)], [src, *side_files], strict=True
-                    )
-                    raise self._uneven([src_done + n + file.count_rest()[0] for n, file in taken])
-                yield RealignedChunk(
-                    self.layout,
-                    rows,
-                    len(has_src),
-                    first_line=int(src_lines[0]),
-                    start=start,
-                    side_files=[_spread(lines, has_src) for lines in side_lines],
-                    role_files=self._role_files,
-                    share_read=src.source.share_read,
-                    src_lines=src_lines,
-                    tgt_lines=tgt_lines,
-                    has_src=has_src,
-                    has_tgt=has_tgt,
-                )
-                start += len(has_src)
-                src_done, tgt_done = src_done + found.src_lines, tgt_done + found.tgt_lines
-            rests = [(0, True), *(file.count_rest() for file in side_files)]
-            if not all(blank for _, blank in rests):
-                raise self._uneven([src_done + count for count, _ in rests])
+            src, tgt = sides = open_sides(stack, self.plain)
+            while True:
+                windows = [side.window() for side in sides]
+                if min(len(each.lines) for each in windows) == 0 and all(
+                    s.is_blank() for s in sides
+                ):
+                    return  # surplus lines at the end are no difference if all of them are blank
+                if not (found := aligner.align(windows)):
+                    raise self._no_match(src, tgt)
+                for chunk in _chunks(sides, found):
+                    yield replace(chunk, start=start)
+                    start += chunk.size
 
-    def _next_alignment(
-        self, src: LineReader, tgt: LineReader, src_done: int, tgt_done: int
-    ) -> Alignment | None:
-        windows = next_windows(src, tgt)
-        if not all(windows) and all(is_blank(window.data) for window in windows):
-            # Surplus lines at the end are no difference if all of them are blank.
-            if src.count_rest()[1] and tgt.count_rest()[1]:
-                return None
-        elif found := align(windows, src_done):
-            return found
-        src_name, tgt_name = map(shown, self.files)
-        raise InputError(
-            f"cannot realign {src_name} and {tgt_name}: their lines do not match from line "
-            f"{src_done + 1} of the one and line {tgt_done + 1} of the other. They may be "
-            f"unrelated or in different orders, or one lacks over {LONGEST_GAP:,} lines there"
+    def _no_match(self, src: SideReader, tgt: SideReader) -> InputError:
+        names = self.spec.names
+        both = " and ".join(names) if len(names) > 1 else f"the columns of {names[0]}"
+        return InputError(
+            f"cannot realign {both}: their lines do not match from line {src.last_line + 1} of the "
+            f"one and line {tgt.last_line + 1} of the other. They may be unrelated or in different "
+            f"orders, or one lacks over {LONGEST_GAP:,} lines there"
         )
 
-    def _uneven(self, counts: list[int]) -> InputError:
-        files = zip((self.files[0], *self.options.side_files), counts, strict=True)
-        listed = ", ".join(f"{shown(path)} has {count}" for path, count in files)
-        return InputError(f"a side file needs a line for each source line: {listed}")
+
+@dataclass
+class _Aids:
+    """What helps with a text that is too short to learn from."""
+
+    readers: Sequence[Reader]
+    own_readers: int  # the rest are of other corpora, which lend only their words
+    score_model: str | None
+    embed: str | None
+
+    def aligner(self, has_documents: bool) -> Aligner:
+        return Aligner(has_documents, self._given, self.embed, lambda: self._learned, self._is_free)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Or the worker of each small file would learn it all again."""
+        return {name: getattr(self, name) for name in ("embed", "_given", "_is_free", "_learned")}
+
+    @cached_property
+    def _given(self) -> Any:
+        if not self.score_model:
+            return None
+        from corpusclean.quality.storage import load_model
+
+        return load_model(self.score_model)[0].lexicon
+
+    def _openings(self, readers: Sequence[Reader]) -> list[list[Stretch]]:
+        """The two sides of the first files, up to a window in all. A pipe cannot be read twice."""
+        openings, room = [], WINDOW
+        for reader in readers if len(readers) > 1 else ():
+            if room > 0 and not any(map(is_stream, reader.paths)):
+                with ExitStack() as stack:
+                    sides = [side.window().take(slice(room)) for side in open_sides(stack, reader)]
+                openings.append(sides)
+                room -= max(len(side.lines) for side in sides) + 1
+        return openings
+
+    @cached_property
+    def _is_free(self) -> bool:
+        """Whether so many files differ in their line counts that the others agree by chance."""
+        openings = self._openings(self.readers[: self.own_readers])
+        return 2 * sum(len(src.lines) != len(tgt.lines) for src, tgt in openings) > len(openings)
+
+    @cached_property
+    def _learned(self) -> Learned:
+        if len(openings := self._openings(self.readers)) < 2:
+            return Learned()
+        gap, sides = Stretch(repeated(b"", 1), *np.ones((2, 1), np.bool_)), []
+        for side in zip(*openings, strict=True):
+            lines, *masks = zip(*(part for each in side for part in (each, gap)), strict=True)
+            sides.append(Stretch(concatenate(lines), *map(np.concatenate, masks)))
+        aligner = Aligner(has_documents=True, given=self._given)
+        aligner.linked(sides, is_last=True)
+        has_others = len(openings) > self.own_readers
+        return aligner.learned._replace(habits=None) if has_others else aligner.learned
 
 
-def open_sides(stack: ExitStack, reader: Reader) -> list[LineReader]:
-    files = zip(reader.files, reader.options.encodings, strict=True)
-    return [stack.enter_context(closing(LineReader(path, encoding))) for path, encoding in files]
-
-
-def next_windows(src: LineReader, tgt: LineReader) -> tuple[RawLines, RawLines]:
-    """However long the lines are, a window is short only at the end of its file."""
-    return src.peek(WINDOW, sys.maxsize), tgt.peek(WINDOW, sys.maxsize)
-
-
-def _rows_of(found: Alignment) -> tuple[Mask, Mask]:
-    """Which rows have a source line, and which a target line. In a gap, the source's come first."""
-    src, tgt = found.pairs
-    lone_src = np.diff(src, prepend=-1, append=found.src_lines) - 1
-    lone_tgt = np.diff(tgt, prepend=-1, append=found.tgt_lines) - 1
-    counts = np.column_stack((lone_src, lone_tgt, np.ones_like(lone_src))).ravel()[:-1]
-    kinds = np.repeat(np.arange(len(counts)) % 3, counts)
-    return kinds != 1, kinds != 0
-
-
-def _spread(lines: RawLines, present: Mask) -> RawLines:
-    """These lines in the rows that are `present`, and blank ones in the others."""
-    if present.all():
-        return lines
-    block, rows = Block(lines.data), np.flatnonzero(present)
-    data = np.insert(block.bytes, block.starts[np.cumsum(present)[~present]], ord("\n"))
-    true_sizes = {int(rows[row]): size for row, size in lines.true_sizes.items()}
-    return RawLines(
-        data.tobytes(), len(present), true_sizes, lines.lacked_final_lf and bool(present[-1])
-    )
+def _chunks(sides: list[SideReader], found: Alignment) -> Iterator[Chunk]:
+    """The settled lines, cut where the source's chunks were."""
+    blanks = [
+        side.window().is_blank[:count] for side, count in zip(sides, found.settled, strict=True)
+    ]
+    first, last = with_lone_lines(found.first, found.last, blanks)
+    facts = sides[0].facts(first[0], last[0])
+    for number in np.unique(facts["chunk"]).tolist():
+        rows, chunk = facts["chunk"] == number, sides[0].chunks[number]
+        src, tgt = (
+            side.text(*edges)
+            for side, *edges in zip(sides, first[:, rows], last[:, rows], strict=True)
+        )
+        yield Chunk(
+            RealignedLayout(chunk=replace(chunk, rows=None, side_files=())),
+            Rows(chunk.rows, chunk.side_files, facts["row"][rows], src, tgt),
+            len(src.lines),
+            first_line=int(src.first_line[0]),
+            file=chunk.file,
+            share_read=chunk.share_read,
+        )
+    for side, count in zip(sides, found.settled, strict=True):
+        side.skip(count)

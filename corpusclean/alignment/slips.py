@@ -139,15 +139,16 @@ class Page:
             low, high = max(lowest, start - radius), min(highest, stop + radius)
             shifted = self._evidence(low, high, shift)
             if not is_located:
-                runs = gains(shifted.scores(start - low, stop - low, 0)[:, 0])
+                runs = gains(shifted.scores(start - low, stop - low)[:, 0])
                 start, stop = (start + edge for edge in run_ending_at(runs, int(runs.argmax())))
                 if runs.max() < needed / 3:
                     return None
                 is_located = True
-            shifted.learn_lengths((np.arange(start, stop) - low,) * 2)
+            spread = shifted.spread_at(slice(start - low, stop - low))
             as_given = self._evidence(low, high, 0)
-            as_given.spread = shifted.spread
-            scores, rival = (each.scores(0, high - low, 0)[:, 0] for each in (shifted, as_given))
+            shifted.set_spread(spread)
+            as_given.set_spread(spread)
+            scores, rival = (each.scores(0, high - low)[:, 0] for each in (shifted, as_given))
             # Pairs in step sharpen an edge. At one edge, though, lie the lines with no partner.
             balance, middle = scores - 0.4 * rival, (start + stop) // 2
             before, ends_before = _extent((scores if shift < -8 else balance)[: middle - low][::-1])
@@ -159,9 +160,9 @@ class Page:
                 break
             radius *= 8
         # Lengths that change steadily, as in a sorted list, fit the shifts nearby just as well.
-        sums = shifted.scores(start - low, stop - low, 0, 2).sum(0)
+        sums = shifted.scores(start - low, stop - low, 2).sum(0)
         score = sums[2] - max(*sums[:2], *sums[3:], rival[start - low : stop - low].sum(), 0)
-        spread = shifted.spread if score > needed + _FALL else 0
+        spread = spread if score > needed + _FALL else 0
         return Slip(start, stop, shift, spread) if score >= needed else None
 
     def _widened(self, slip: Slip) -> Slip:
@@ -173,7 +174,7 @@ class Page:
         stop = min(slip.stop + max(slip.shift, 0), self._rows)
         if slip.spread:
             as_given = self._evidence(0, self._rows, 0)
-            as_given.spread = slip.spread
+            as_given.set_spread(slip.spread)
             start -= _wrong_rows(as_given, start, 0)
             stop += _wrong_rows(as_given, stop, self._rows)
         return slip._replace(start=start, stop=stop)
@@ -185,7 +186,7 @@ def _wrong_rows(evidence: Evidence, edge: int, limit: int) -> int:
         other = min(max(limit, edge - most), edge + most)
         if other == edge:
             return 0
-        scores = evidence.scores(min(edge, other), max(edge, other), 0)[:, 0]
+        scores = evidence.scores(min(edge, other), max(edge, other))[:, 0]
         scores = scores if other > edge else scores[::-1]
         # The slight tilt ends it among rows that tell nothing.
         against = -np.log(_NOISE_IN_STEP + (1 - _NOISE_IN_STEP) * np.exp(scores)) - 0.03

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import string
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +11,10 @@ from corpusclean.text.lines import LF, SPACE, Array, Ints, Lines, first_byte
 CLASSES = 32
 """How many values a mark can have."""
 
+_CAPITALS = bytes(range(ord("A"), ord("Z") + 1))
 # Each kind of byte is counted in 8 bits of one number, so that one sum counts them all. Of other
 # scripts' punctuation the first byte will do: EF for full-width forms, C2 and E2 for quotes.
-_COUNTED = (b",;\xef", b'"\xc2\xe2', b".?!", b"()[]{}<>%:/&_=", string.ascii_uppercase.encode())
+_COUNTED = (b",;\xef", b'"\xc2\xe2', b".?!", b"()[]{}<>%:/&_=", _CAPITALS)
 _MOST_COUNTED = 7
 _DIGITS_AT = 8 * len(_COUNTED)
 _WEIGHTS = np.zeros(256, np.int64)
@@ -26,8 +26,8 @@ _UNCOUNTED = bytes(byte for byte in range(256) if not _WEIGHTS[byte] and byte !=
 
 _FIRST = (np.arange(256) % (CLASSES - 1) + 1).astype(np.intp)
 _LAST = _FIRST.copy()
-_FIRST[list(string.ascii_lowercase.encode())] = 0
-_LAST[list(string.ascii_letters.encode())] = 0
+_FIRST[list(_CAPITALS.lower())] = 0
+_LAST[list(_CAPITALS + _CAPITALS.lower())] = 0
 
 
 MARKS = len(_COUNTED) + 3
@@ -59,17 +59,18 @@ class Counts(NamedTuple):
         edges = _FIRST.take(first_byte(block)), _LAST.take(block.bytes.take(last))
         return cls(lines.sizes, np.diff(totals, prepend=0), *edges)
 
-    def traits(self, span: int = 1) -> Traits:
-        """Of `span` lines from each line on. The last spans wrap around."""
-        sizes, counted = self.sizes, self.counted
-        for later in range(1, span):
-            sizes = sizes + 1 + np.roll(self.sizes, -later)
-            counted = counted + np.roll(self.counted, -later)
+    def traits(self, longest: int = 1) -> Traits:
+        """Of each line, then of each with the next, and so on. The last spans wrap around."""
+        sizes, counted, last = (
+            np.array([np.roll(values, -later) for later in range(longest)])
+            for values in (self.sizes + 1, self.counted, self.last)
+        )
+        counted = np.cumsum(counted, 0).ravel()
         digits = counted >> _DIGITS_AT
         marks = [
             np.where(digits, digits % (CLASSES - 1) + 1, 0),
             *(np.minimum(counted >> at & 255, _MOST_COUNTED) for at in range(0, _DIGITS_AT, 8)),
-            self.first,
-            np.roll(self.last, 1 - span),
+            np.tile(self.first, longest),
+            last.ravel(),
         ]
-        return Traits(sizes, np.array(marks, np.uint8))
+        return Traits(np.cumsum(sizes, 0).ravel() - 1, np.array(marks, np.uint8))

@@ -1,8 +1,10 @@
 import random
 
-from corpusclean.alignment.reader import RealignedReader
 from corpusclean.formats.input import Input
+from corpusclean.inputs.corpus import Corpus
 from tests.helpers import write
+
+WINDOW = 2048
 
 
 def translations(count, seed=0):
@@ -26,6 +28,12 @@ def write_sides(src, tgt):
     return [write(name, "".join(f"{line}\n" for line in side)) for name, side in sides.items()]
 
 
+def corpus_of(files, **options):
+    """The made-up words are in no language."""
+    src, tgt = [*files, None][:2]
+    return Corpus(src, tgt, Input(without=("side_check",), **options), ("de", "en"))
+
+
 def realigned(files, **options):
-    reader = RealignedReader(files, Input(**options), ("de", "en"))
-    return [chunk.parse() for chunk in reader.chunks()]
+    corpus = corpus_of(files, realign=True, **options)
+    return [chunk.parse() for chunk in corpus.chunks()]

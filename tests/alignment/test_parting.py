@@ -5,18 +5,18 @@ from pathlib import Path
 import pytest
 
 from corpusclean.alignment.parting import where_they_part
-from corpusclean.formats.input import Input
-from corpusclean.formats.text import TextReader
+from corpusclean.formats.spec import InputSpec
+from corpusclean.formats.text import TextLayout, TextReader
 from tests.alignment.support import translations, write_sides
 from tests.helpers import SAMPLE
 
-pytestmark = pytest.mark.usefixtures("folder")
+pytestmark = pytest.mark.usefixtures("folder", "small_windows")
 
-SRC, TGT = translations(20_000)
+SRC, TGT = translations(6000)
 
 
 def message(files):
-    return where_they_part(TextReader(files, Input(), ("de", "en")))
+    return where_they_part(TextReader(InputSpec("text", tuple(files), layout=TextLayout())))
 
 
 def parting(src, tgt):
@@ -25,7 +25,7 @@ def parting(src, tgt):
 
 @pytest.mark.parametrize(
     ("size", "line", "lost"),
-    [(24, 10, 1), (500, 1, 1), (3000, 700, 1000), (20_000, 8190, 1), (20_000, 19_900, 2)],
+    [(24, 10, 1), (500, 1, 1), (3000, 700, 1000), (6000, 2046, 1), (6000, 5900, 2)],
 )
 def test_the_line_is_named_whichever_file_lost_it(size, line, lost):
     src, tgt = (side[: line - 1] + side[line - 1 + lost : size] for side in (SRC, TGT))
@@ -34,7 +34,7 @@ def test_the_line_is_named_whichever_file_lost_it(size, line, lost):
 
 
 def test_the_first_of_several_breaks_is_named():
-    tgt = [*TGT[:3000], *TGT[3001:3040], "added", *TGT[3040:15_000], *TGT[15_001:]]
+    tgt = [*TGT[:3000], *TGT[3001:3040], "added", *TGT[3040:5000], *TGT[5001:]]
     assert abs(parting(SRC, tgt) - 3001) <= 2
 
 
@@ -52,7 +52,7 @@ def test_the_lines_are_shown_cut_short_and_harmless():
     assert "--realign" in text
 
 
-@pytest.mark.parametrize("size", [30, 9000])
+@pytest.mark.parametrize("size", [30, 2500])
 def test_a_surplus_at_the_end(size):
     text = message(write_sides(SRC[:size], TGT[: size + 300]))
     assert text.startswith(
@@ -75,4 +75,14 @@ def test_a_pipe_is_not_opened_again():
 
 
 def test_a_surplus_that_starts_blank():
-    assert "in step up to about line 30," in message(write_sides(SRC[:30], [*TGT[:30], "", ""]))
+    assert "in step up to about line 30," in message(
+        write_sides(SRC[:30], [*TGT[:30], "", "", "x"])
+    )
+
+
+@pytest.mark.parametrize("size", [2, 300])
+@pytest.mark.parametrize("blank", ["", "\r", " "])
+def test_a_double_spaced_side_is_named(size, blank):
+    spaced = [f"{line}\n{blank}" for line in TGT[:size]]
+    assert message(write_sides(SRC[:size], spaced)).startswith("a.en is double-spaced")
+    assert message(write_sides(spaced, SRC[:size])).startswith("a.de is double-spaced")

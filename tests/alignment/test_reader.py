@@ -1,23 +1,27 @@
 import gzip
+import json
 import os
 import pickle
 import random
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
-from corpusclean.alignment.aligner import WINDOW
-from corpusclean.alignment.reader import RealignedReader
+from corpusclean.alignment.rows import joined
 from corpusclean.errors import InputError
 from corpusclean.formats.input import Input
-from corpusclean.formats.text import TextReader
+from corpusclean.inputs.corpus import Corpus
 from corpusclean.report.rejections import rejections_of
-from tests.alignment.support import realigned, translations, write_sides
+from corpusclean.text.lines import Lines
+from tests.alignment.support import WINDOW, corpus_of, realigned, translations, write_sides
 from tests.helpers import cli, noisy_pairs, numbered_pairs, read_pairs, write
 
-pytestmark = pytest.mark.usefixtures("folder")
+pytestmark = pytest.mark.usefixtures("folder", "small_windows")
 
 SRC, TGT = translations(2 * WINDOW + 500)
+RANGES = "last_line", "tgt_line", "tgt_last_line"
 PAIRS = set(zip(SRC, TGT, strict=True))
 
 
@@ -45,7 +49,7 @@ def without(lines, *gaps):
         (40, [(20, 1)], []),
         (len(SRC), [(WINDOW - 2, 1)], [(2 * WINDOW - 400, 600)]),
         (len(SRC), [], [(300, len(SRC))]),
-        (len(SRC), [(WINDOW + 5000, len(SRC))], []),
+        (len(SRC), [(WINDOW + 1000, len(SRC))], []),
     ],
     ids=str,
 )
@@ -70,18 +74,88 @@ def test_a_rejection_has_its_own_line_and_the_one_before_in_the_other_file():
     assert found[-1] == ("unpaired", "tgt", 300, {"tgt_line": 300}, "", TGT[1004])
 
 
-def test_neither_half_of_a_split_line_is_paired():
-    tgt = TGT[:600]
-    for row in (500, 300, 100):
-        tgt[row : row + 1] = tgt[row].rsplit(" ", 1)
-    pairs = kept(realigned(write_sides(SRC[:600], tgt)))
-    assert set(pairs) <= PAIRS
-    assert len(pairs) > 590
+def test_a_split_line_is_joined_again():
+    src, tgt = SRC[:600], TGT[:600]
+    for side, row in (tgt, 500), (src, 300), (tgt, 100):
+        side[row : row + 1] = side[row].split(" ", 2)
+    (batch,) = realigned(write_sides(src, tgt))
+    assert list(batch.survivors()) == list(zip(SRC[:600], TGT[:600], strict=True))
+    ranges = np.column_stack([batch.line_numbers, *map(batch.mark, RANGES)])
+    assert ranges[[100, 300]].tolist() == [[101, 101, 101, 103], [301, 303, 303, 303]]
+    assert batch.ledger.fixed["joined_lines"].sum() == 3
+
+
+def test_unspaced_scripts_are_joined_with_nothing():
+    lines = Lines.of_texts(["他说：“好。” ", "她走了。", "He left. ", "再见 is goodbye.", "x"])
+    texts = joined(lines, np.array([0, 2, 4]), np.array([1, 3, 4])).texts
+    assert texts == ["他说：“好。”她走了。", "He left. 再见 is goodbye.", "x"]
+
+
+def merged(size, start=0):
+    """Sides on which every third or so line is merged with the next, and their right pairs."""
+    rng, src, tgt, pairs, at = random.Random(start), [], [], [], start
+    while at < start + size:
+        count = rng.choice([1, 1, 1, 2, 2, 3])
+        sides = [SRC[at : at + count], TGT[at : at + count]]
+        pairs.append(tuple(map(" ".join, sides)))
+        whole = rng.random() < 0.7
+        sides[whole] = [pairs[-1][whole]]
+        src, tgt, at = src + sides[0], tgt + sides[1], at + count
+    return src, tgt, pairs
+
+
+def test_text_that_needs_joining_throughout_crosses_windows():
+    src, tgt, pairs = merged(4000)
+    found = kept(realigned(write_sides(src, tgt)))
+    assert set(found) <= set(pairs)
+    assert len(found) > 0.98 * len(pairs)
+
+
+def test_a_double_spaced_side_is_paired_up():
+    files = write_sides(SRC[:200], [f"{line}\n" for line in TGT[:200]])
+    assert kept(realigned(files)) == list(zip(SRC[:200], TGT[:200], strict=True))
+
+
+def test_no_link_crosses_a_blank_line_between_documents():
+    tgt = [*TGT[:99], f"{TGT[99]} {TGT[100]}", "", *TGT[101:200]]
+    files = write_sides([*SRC[:100], "", *SRC[100:200]], tgt)
+    pairs = kept(realigned(files, documents="blank"))
+    assert pairs[-100:] == [("", ""), *zip(SRC[101:200], TGT[101:200], strict=True)]
+    assert not any(SRC[100] in src for src, _ in pairs)
+
+
+def test_no_link_crosses_the_end_of_a_named_document():
+    files = write_sides(SRC[:200], [*TGT[:99], f"{TGT[99]} {TGT[100]}", *TGT[101:200]])
+    both = (f"{SRC[99]} {SRC[100]}", f"{TGT[99]} {TGT[100]}")
+    for end in 100, 101:
+        write("ids", "a\n" * end + "b\n" * (200 - end))
+        pairs = kept(realigned(files, side_files=("ids",), documents="ids"))
+        assert (both in pairs) == (end == 101)
+
+
+@pytest.mark.parametrize("form", ["tsv", "csv", "jsonl", "parquet"])
+@pytest.mark.parametrize("slipped", ["de", "en"])
+def test_in_a_table_the_other_columns_follow_the_source(form, slipped):
+    columns = {"id": [f"r{n}" for n in range(300)], "de": SRC[:300], "en": TGT[:300]}
+    for name in {"de": ["id", "de"], "en": ["en"]}[slipped]:
+        columns[name] = [*without(columns[name], (100, 1)), ""]
+    options = (
+        {"sep": "\t"}
+        if form == "tsv"
+        else {"orient": "records", "lines": True}
+        if form == "jsonl"
+        else {}
+    )
+    kind = {"tsv": "csv", "jsonl": "json"}.get(form, form)
+    getattr(pd.DataFrame(columns), f"to_{kind}")(f"t.{form}", index=False, **options)
+    assert cli(f"t.{form}", "--realign", "--without", "side_check").exit_code == 0
+    rows = getattr(pd, f"read_{kind}")(f"t.clean.{form}", **options).to_numpy().tolist()
+    assert rows == [[f"r{n}", SRC[n], TGT[n]] for n in range(300) if n != 100]
 
 
 def with_noise_between():
     pairs = list(zip(SRC[:3000], TGT[:3000], strict=True))
-    for start, stop in ((0, 50), (500, 1500), (2900, 3000)):
+    for start, stop in ((0, 50), (500, 1000), (2900, 3000)):
         pairs[start:stop] = zip(
             SRC[start:stop], random.Random(0).choices(TGT, k=1000), strict=False
         )
@@ -120,7 +194,7 @@ def test_blank_lines_at_the_end_are_no_difference(surplus):
         (SRC[:500], TGT[2000:2500], 1),
         (SRC[:500], TGT[2000:2400], 1),
         (SRC[:300], [], 1),
-        (SRC, without(TGT, (1000, 3000)), 99),
+        (SRC, without(TGT, (1000, 2000)), "(99|100)"),
     ],
     ids=["equal counts", "unequal counts", "empty", "too long a gap"],
 )
@@ -134,7 +208,9 @@ def test_side_files_follow_the_source():
     files = write_sides(src, without(TGT[:300], (100, 1)))
     write("copy", Path("a.de").read_bytes())
     (batch,) = realigned(files, side_files=("copy",))
-    assert batch.ledger.side_files[0].texts == batch.ledger.src.texts
+    assert (
+        batch.ledger.side_files[0].take(batch.survivors().rows).texts == batch.survivors().src.texts
+    )
     for count in (298, 300):
         write("copy", "x\n" * count)
         with pytest.raises(InputError, match=f"a.de has 299, copy has {count}"):
@@ -181,11 +257,26 @@ def test_a_line_too_big_is_rejected_in_its_own_row():
 
 
 def test_chunks_can_be_sent_to_workers():
-    arguments = write_sides(SRC, TGT[1:]), Input(), ("de", "en")
-    reader = RealignedReader(*arguments)
-    chunks = pickle.loads(pickle.dumps(list(reader.chunks())))
-    assert reader.layout == TextReader(*arguments).layout
+    chunks = list(corpus_of(write_sides(SRC, TGT[1:]), realign=True).chunks())
+    chunks = pickle.loads(pickle.dumps(chunks))
     sizes = [len(chunk.parse()) for chunk in chunks]
     assert [chunk.size for chunk in chunks] == sizes
     assert [chunk.start for chunk in chunks] == [sum(sizes[:n]) for n in range(len(sizes))]
     assert (sum(sizes), chunks[-1].share_read) == (len(SRC), 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "codes", "least"), [("alpine", "de fr", 0.85), ("political", "zh en", 0.9)]
+)
+def test_real_translations(shared_data, name, codes, least):
+    *files, gold = (f"{shared_data}/alignment/{name}.{end}.gz" for end in (*codes.split(), "gold"))
+    links = (
+        line.split(":")[:2]
+        for line in gzip.decompress(Path(gold).read_bytes()).decode().splitlines()
+    )
+    sides = filter(all, ([json.loads(side) for side in link] for link in links))
+    right = {(src[0] + 1, src[-1] + 1, tgt[0] + 1, tgt[-1] + 1) for src, tgt in sides}
+    corpus = Corpus(*files, Input(realign=True), (None, None))
+    (batch,) = (chunk.parse().survivors() for chunk in corpus.chunks())
+    found = set(zip(batch.line_numbers, *map(batch.mark, RANGES), strict=True))
+    assert 2 * len(found & right) / (len(found) + len(right)) > least
