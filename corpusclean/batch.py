@@ -72,6 +72,9 @@ class Batch:
     def with_text(self, src: Lines, tgt: Lines) -> Batch:
         return replace(self, src=src, tgt=tgt)
 
+    def reversed(self) -> Batch:
+        return Batch(self.tgt, self.src, self.rows, self.ledger.reversed())
+
     def survivors(self) -> Batch:
         """This batch without the pairs that its ledger holds a finding for."""
         kept = self.ledger.kept()[self.rows]

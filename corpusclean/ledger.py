@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,9 @@ SIDE_CODES: tuple[Side, Side, Side] = ("src", "tgt", "both")
 
 Details = Mapping[str, Array] | Sequence[Mapping[str, Any] | None]
 """More about each of some pairs: a column for each key, or where they differ, a mapping each."""
+
+RANGE_MARKS = ("last_line", "tgt_line", "tgt_last_line")
+"""With its line, these say which lines a realigned pair was made of."""
 
 _KEPT, _NO_PAIR = -1, -2
 
@@ -109,6 +113,9 @@ class Ledger:
     counted: dict[tuple[str, str], Counter[Any]] = field(default_factory=dict)
     published: dict[str, tuple[Ints, Array]] = field(default_factory=dict)
 
+    backward: Any = None
+    """If pairs are written both ways: lastly, the batch of the kept ones from target to source."""
+
     _findings: list[Findings] = field(init=False, default_factory=list)
     _scopes: list[str] = field(init=False, default_factory=list)  # the stage that made each
     _outcomes: Array = field(init=False)  # an index into those, or what the row is instead
@@ -146,6 +153,18 @@ class Ledger:
             codes = np.array(list(map(SIDE_CODES.index, sides)), np.int8)
             numbers = np.array(values, object), np.array(limits, object)
             self.reject(Findings(reason, rows, codes, *numbers, details))
+
+    def restore(self, rows: Ints) -> None:
+        """These rows count as kept after all."""
+        self._outcomes[rows] = _KEPT
+
+    def reversed(self) -> Ledger:
+        """The same pairs from target to source. What rejects one here rejects it there."""
+        ledger = copy.copy(self)
+        ledger.src, ledger.tgt, ledger.fixed, ledger.changes = self.tgt, self.src, {}, []
+        opposite = {"src": "tgt", "tgt": "src"}
+        ledger.fields = {opposite.get(k[:3], k[:3]) + k[3:]: v for k, v in self.fields.items()}
+        return ledger
 
     def pass_over(self, rows: Mask | Ints) -> None:
         """These rows are no pairs, such as the blank ones between documents."""

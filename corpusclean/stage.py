@@ -132,6 +132,9 @@ class Stage(Parameters):
     limits: ClassVar[Mapping[str, str]] = {}
     """For each reason that compares a value with a limit, the parameter that sets the limit."""
 
+    is_shortcut: ClassVar[bool] = False
+    """Whether a plan adds it only to serve a later stage, whose settings it follows."""
+
     cache_key: str | None = None
     """A stage of your own is cached only if it has one. Change it whenever the stage's verdicts
     would change for the same parameters, such as with its code or its model."""
@@ -198,8 +201,8 @@ class Limit(NamedTuple):
 class Filter(Stage):
     """A stage that measures pairs and compares them with a limit."""
 
-    is_shortcut: ClassVar[bool] = False
-    """Whether it only spares a later stage work, by rejecting early. The limit is that one's."""
+    fatal: ClassVar[Collection[str]] = ()
+    """The reasons that stand for a crash of the trainer, and not just for a poor pair."""
 
     def check(self, batch: Batch) -> Iterable[Verdict]:
         """A verdict for each test. A pair is rejected for the first that it fails."""
@@ -223,6 +226,10 @@ class Filter(Stage):
             Limit(parameter, is_maximum, values.astype(float)) if is_maximum or is_minimum else None
         )
 
+    def crashes(self, verdict: Verdict) -> Mask:
+        """Which pairs would stop the trainer, even in a held-out set."""
+        return np.asarray(verdict.failed, np.bool_) & (verdict.reason in self.fatal)
+
     def _parameter_of(self, verdict: Verdict) -> Parameter | None:
         """As `limits` declares. Without those, the one plain field that equals the limit."""
         if name := self.limits.get(verdict.reason):
@@ -242,12 +249,23 @@ class Form(Stage):
     is_prompt: ClassVar[bool] = False
     """Whether it tells the model its task, and so which languages a pair is in."""
 
+    def tags(self) -> list[str]:
+        """What the prepared stage puts in the text that a vocabulary must keep whole."""
+        return []
+
     def shape(self, batch: Batch) -> Batch:
         raise NotImplementedError
 
 
 Locate = Callable[[Ints], dict[str, Array]]
 """Gives columns of `line`, and perhaps of `file` and `corpus`, for positions in the run."""
+
+
+class Quota(NamedTuple):
+    """Of each `group` in a selector's table, the rows of lowest `rank` stay, up to this `cost`."""
+
+    size: float
+    is_share: bool  # of the group's whole cost
 
 
 class Selector(Stage):
@@ -266,6 +284,11 @@ class Selector(Stage):
     @property
     def needs_score(self) -> bool:
         return False
+
+    @property
+    def quota(self) -> Quota | None:
+        """With one, the page can tell how the selector would answer to other limits."""
+        return None
 
     def collect(self, batch: Batch) -> Array:
         """The table for one batch. This runs in a worker."""

@@ -41,6 +41,7 @@ def summary(report: Report, unit: str = "pair") -> str:
         *_outcomes("corpus", report.corpora),
         *_shared_duplicates(report.corpora),
         *_outcomes("languages", report.language_pairs),
+        *_mix(report.statistics.get("mix", {})),
     ]
     paths = [path for path in report.outputs if path != "-"]
     if len(paths) > _SHOWN_PATHS:
@@ -61,6 +62,8 @@ def _counts(report: Report, unit: str) -> Iterator[str]:
     yield f"{'read':{label_width}}  {report.read:,} {unit}{'s' * (report.read != 1)}"
     for label, count in rows:
         yield f"{label:{label_width}}  {count:{count_width},}  {count / (report.read or 1):7.2%}"
+    if report.written != report.kept:
+        yield f"{'written':{label_width}}  {report.written:{count_width},} rows"
 
 
 def _outcomes(heading: str, by_name: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
@@ -70,9 +73,19 @@ def _outcomes(heading: str, by_name: Mapping[str, Mapping[str, Any]]) -> Iterato
         share = own["kept"] / (own["read"] or 1)
         rows.append([name, f"{own['read']:,}", f"{own['kept']:,}", f"{share:.1%}", commonest])
     if by_name:
-        yield from _aligned(rows, numbers=range(1, 4))
+        yield from aligned(rows, numbers=range(1, 4))
         if len(by_name) > _SHOWN_ROWS:
             yield f"and {len(by_name) - _SHOWN_ROWS:,} more"
+        yield ""
+
+
+def _mix(groups: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+    rows = [["training mix", "pairs", "share", "repeats", "share after"]]
+    for name, mix in list(groups.items())[:_SHOWN_ROWS]:
+        shares = f"{mix['share_before']:.1%}", f"{mix['repeats']:.2f}", f"{mix['share_after']:.1%}"
+        rows.append([name, f"{mix['pairs']:,}", *shares])
+    if len(groups) > 1:
+        yield from aligned(rows, numbers=range(1, 5))
         yield ""
 
 
@@ -87,11 +100,11 @@ def _shared_duplicates(corpora: Mapping[str, Mapping[str, Any]]) -> Iterator[str
         if own
     ]
     if rows:
-        yield from _aligned([["duplicates of", *columns], *rows], range(1, len(columns) + 1))
+        yield from aligned([["duplicates of", *columns], *rows], range(1, len(columns) + 1))
         yield ""
 
 
-def _aligned(rows: Sequence[Sequence[str]], numbers: range) -> Iterator[str]:
+def aligned(rows: Sequence[Sequence[str]], numbers: range) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = enumerate(zip(row, widths, strict=True))
@@ -103,7 +116,7 @@ def next_step(report: Report, has_page: bool) -> str | None:
     lost = {
         reason: n
         for reason, n in report.rejected.items()
-        if reason not in ("duplicate", "not_best")
+        if reason not in ("duplicate", "not_best", "not_sampled")
     }
     if slips := report.statistics["out_of_step"]:
         cure = "add --realign"

@@ -12,7 +12,6 @@ from corpusclean.errors import InputError
 from corpusclean.files.line_reader import LineReader, Start
 from corpusclean.files.streams import shown
 from corpusclean.formats.chunk import Chunk, Layout
-from corpusclean.formats.input import Format
 from corpusclean.formats.spec import ROLE_OPTIONS as ROLE_OPTIONS
 from corpusclean.formats.spec import InputSpec
 from corpusclean.formats.spec import Languages as Languages
@@ -45,21 +44,13 @@ class UnequalLines(InputError):
 class Reader:
     """Reads what a spec describes, and guesses nothing. `peeking` leaves a pipe unread."""
 
-    format: Format | None = None
-
-    def __init__(self, spec: Any, peeking: Any = False, languages: Any = None) -> None:
-        if not isinstance(spec, InputSpec):  # files, options and languages
-            from corpusclean.formats.text import TextLayout
-
-            layout = getattr(self, "layout", TextLayout(*keys_for(languages)))
-            spec, peeking = InputSpec("text", tuple(spec), peeking, languages, layout), False
-        self.spec: InputSpec = spec
-        self.peeking: bool = peeking
-        self.files, self.options = self.spec.files, self.spec.options
-        self.languages, self.has_many_languages = self.spec.languages, self.spec.has_many_languages
-        self.layout, self.header_lines = self.spec.layout, self.spec.header_lines
-        self.role_columns, self._role_files = self.spec.role_columns, self.spec.role_files
-        self.notes, self.warnings = self.spec.notes, list(self.spec.warnings)
+    def __init__(self, spec: InputSpec, peeking: bool = False) -> None:
+        self.spec, self.peeking = spec, peeking
+        self.files, self.options = spec.files, spec.options
+        self.languages, self.has_many_languages = spec.languages, spec.has_many_languages
+        self.layout, self.header_lines = spec.layout, spec.header_lines
+        self.role_columns, self._role_files = spec.role_columns, spec.role_files
+        self.notes, self.warnings = spec.notes, list(spec.warnings)
 
     @property
     def paths(self) -> tuple[str, ...]:

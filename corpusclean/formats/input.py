@@ -74,7 +74,11 @@ class Input(Parameters):
         flag="--documents",
         metavar="blank|COLUMN",
     )
-    realign: bool = param(False, "Pair up two files that are out of step.", flag="--realign")
+    realign: bool = param(
+        False,
+        "Pair up the lines of two files or columns again, joining some if need be.",
+        flag="--realign",
+    )
     mono: bool = param(False, "The corpus is one file of text in one language.", flag="--mono")
     without: tuple[Check, ...] = param((), "The checks to leave out, as --without does.")
 

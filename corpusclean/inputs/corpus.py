@@ -54,7 +54,7 @@ class Corpus:
 
         self.specs = _as_one_corpus(_looked_at(parts, options, languages))
         first = self.specs[0]
-        self.readers = list(map(_reader, self.specs))
+        self.readers = _readers(self.specs)
         self.format: Format = "text" if len(first.files) == 2 else first.format
         self.layout, self.languages = first.layout, first.languages
         self.names = tuple(_name_for_outputs(path, first) for path in groups[0])
@@ -136,16 +136,18 @@ def _opposed(spec: InputSpec, first: InputSpec) -> InputError:
     )
 
 
-def _reader(spec: InputSpec) -> Reader:
-    if not spec.options.realign:
-        return open_reader(spec)
-    if spec.format != "text" or len(spec.files) != 2:
-        raise SettingsError(f"--realign takes two text files, and {spec.name} is not one")
-    from corpusclean.alignment.reader import RealignedReader
+def _readers(specs: list[InputSpec]) -> list[Reader]:
+    readers = list(map(open_reader, specs))
+    if not specs[0].options.realign:
+        return readers
+    for spec in specs:
+        if spec.options.mono or not (spec.format == "text" or FORMATS[spec.format].is_table):
+            raise SettingsError(
+                f"--realign takes two text files or a table, and {spec.name} is neither"
+            )
+    from corpusclean.alignment.reader import realigned
 
-    reader = RealignedReader(spec.files, spec.options, spec.languages)
-    reader.spec, reader.layout = spec, spec.layout
-    return reader
+    return realigned(readers)
 
 
 def _name_for_outputs(path: str, spec: InputSpec) -> str:

@@ -16,6 +16,7 @@ from corpusclean.language.tags import language_of
 _MOST_JUDGED = 48  # lines of a side
 _SENTENCE_BYTES = 24
 _JUDGED_CHARACTERS = 160
+_FEWEST_LETTERS = 12  # different ones; a word or two, again and again, are in no language
 _CLEAR = 0.8  # of the sentences
 _NOT_PROSE = re.compile(r"[{}<>=_\\|]|\w\(|://|@@|▁")
 # Romanised text and rare scripts get any small language's name, but hardly one of these.
@@ -67,6 +68,8 @@ class Side(NamedTuple):
                 passages.append(started)
                 started = ""
         passages = passages[:: len(passages) // _MOST_JUDGED + 1] or [started]
+        if len(set(filter(str.isalpha, "".join(passages).lower()))) < _FEWEST_LETTERS:
+            return cls([], Counter(["un"]))
         long = list(filter(is_long, lines[:: len(lines) // _MOST_JUDGED + 1]))
         sentences = list(filter(_is_prose, long))
         if 3 * len(sentences) < 2 * len(long):  # code has comments

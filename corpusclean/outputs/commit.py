@@ -115,8 +115,9 @@ class Commit:
             os.unlink(self.journal)
 
     def _write_journal(self, record: Record) -> None:
-        # A held-out set is whole only once its lock is in place, and then the lock speaks for it.
-        entries = {"record": record._replace(held_out=()).relative_to(self.journal)}
+        # A new held-out set is whole only once its lock is in place, which then speaks for it.
+        staying = set(record.held_out) - {self._finals[path] for path in self._temporaries}
+        entries = {"record": record._replace(held_out=tuple(staying)).relative_to(self.journal)}
         with writing(self._stem or self.journal):
             with open(self.journal, "w", encoding="ascii") as file:
                 json.dump(entries, file)

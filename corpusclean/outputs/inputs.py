@@ -13,7 +13,7 @@ from corpusclean.formats.input import Format
 from corpusclean.formats.spec import InputSpec, Languages, keys_for
 from corpusclean.inputs.corpus import Corpus
 from corpusclean.outputs import naming
-from corpusclean.outputs.writers import LANGUAGE_FIELDS, ManyLanguagesLayout
+from corpusclean.outputs.writers import ManyLanguagesLayout
 
 
 class Inputs(NamedTuple):
@@ -21,6 +21,7 @@ class Inputs(NamedTuple):
 
     corpora: Mapping[str | None, Corpus]  # named only in a recipe
     languages: Languages | None  # None if they differ from row to row, or corpus to corpus
+    both_directions: bool = False
 
     @property
     def is_recipe(self) -> bool:
@@ -67,7 +68,7 @@ class Inputs(NamedTuple):
         files = next(iter(self.corpora.values())).names
         if self.is_one_sided:
             return (extension(files[0]) or ".txt",)
-        if self.is_recipe or self.format != "text":
+        if self.is_recipe or self.format != "text" or self.both_directions:
             return naming.extensions_for(self.languages or (None, None))
         return tuple(map(extension, files)) if naming.told_apart(*files) else (".src", ".tgt")
 
@@ -84,16 +85,28 @@ class Inputs(NamedTuple):
 
     @property
     def have_same_columns(self) -> bool:
-        first, *others = self.readers
-        tell_languages = self.languages or all(own.has_many_languages for own in self.readers)
-        return bool(tell_languages) and all(own.layout == first.layout for own in others)
+        """Whether the rows can be written as they were read, but for their text."""
+        tell_languages = self.languages or all(one.has_many_languages for one in self.readers)
+        return bool(tell_languages) and self._are_alike and not self.both_directions
+
+    @property
+    def keeps_columns(self) -> bool:
+        return self.have_same_columns or (self.both_directions and self._are_alike)
+
+    @property
+    def _are_alike(self) -> bool:
+        return all(reader.layout == self.readers[0].layout for reader in self.readers)
 
     def common_reader(self) -> Reader:
         """A reader with the columns that every row has: its sides, and perhaps their languages."""
+        first = self.readers[0]
         if self.have_same_columns:
-            return self.readers[0]
+            return first
         if self.languages:
             layout = Layout(*keys_for(self.languages))
             return Reader(InputSpec("text", languages=self.languages, layout=layout))
-        layout = ManyLanguagesLayout(others=tuple((name,) for name in LANGUAGE_FIELDS))
-        return Reader(InputSpec("text", layout=layout, has_language_keys=True))
+        layout = ManyLanguagesLayout.of(first.layout if self.keeps_columns else None)
+        records = first.spec.sample_records if self.keeps_columns else ()
+        return Reader(
+            InputSpec("text", layout=layout, has_language_keys=True, sample_records=records)
+        )

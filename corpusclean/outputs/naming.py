@@ -10,7 +10,7 @@ from corpusclean.files.streams import STANDARD_STREAM, is_stream, shown
 from corpusclean.formats.catalog import extension
 from corpusclean.formats.spec import Languages
 
-ORIGIN = ".origin.tsv"
+ORIGIN, LOCK = ".origin.tsv", ".lock"
 
 
 class Name(NamedTuple):

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from corpusclean.errors import SettingsError
 from corpusclean.formats.catalog import OutputFormat
-from corpusclean.outputs.splits import HeldOut, parse_splits
+from corpusclean.outputs.splits import HeldOut, Per, parse_splits
 from corpusclean.parameters import Parameters, param
 
 
@@ -35,10 +36,20 @@ class Output(Parameters):
         flag="--split",
         metavar="NAME=N,...",
     )
-    shuffle: bool = param(False, "Write the pairs in a random order.", flag="--shuffle")
-    seed: int = param(
-        0, "Chooses the split, the shuffle and the vocabulary's sample.", flag="--seed", low=0
+    split_per: Per | None = param(
+        None, "A held-out set's size counts for each of these.", flag="--split-per"
     )
+    temperature: float | None = param(
+        None,
+        "Repeat the smaller language pairs, or with one pair the smaller corpora, until their "
+        "shares follow their sizes to the power 1/T.",
+        flag="--temperature",
+        metavar="T",
+        low=1,
+    )
+    both_directions: bool = param(False, "Write each pair both ways.", flag="--both-directions")
+    shuffle: bool = param(False, "Write the pairs in a random order.", flag="--shuffle")
+    seed: int = param(0, "Chooses the split, the shuffle and the samples.", flag="--seed", low=0)
     origin: bool = param(
         False, "Write each pair's corpus, file and line to STEM.origin.tsv.", flag="--origin"
     )
@@ -85,6 +96,8 @@ class Output(Parameters):
         super().__post_init__()
         if self.split is not None:
             self.split = {split.name: split.size for split in self.held_out}
+        elif self.split_per:
+            raise SettingsError("split_per (--split-per) needs --split, to say what to hold out")
 
     @property
     def held_out(self) -> list[HeldOut]:
@@ -92,5 +105,5 @@ class Output(Parameters):
 
     def selecting(self) -> dict[str, Any]:
         """The settings that decide which pairs are where, as far as they are given."""
-        settings = {"split": self.split, "shuffle": self.shuffle, "seed": self.seed}
-        return {name: value for name, value in settings.items() if value}
+        names = "split", "split_per", "temperature", "both_directions", "shuffle", "seed"
+        return {name: value for name in names if (value := getattr(self, name))}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from corpusclean.errors import SettingsError
 from corpusclean.files.streams import is_stream
-from corpusclean.outputs.naming import ORIGIN, Name
+from corpusclean.outputs.naming import LOCK, ORIGIN, Name
 from corpusclean.outputs.record import REPORT, Record, located, read_record
 
 
@@ -43,7 +43,10 @@ def claim(
         unrecorded -= set(earlier.outputs)
         replaced = present.intersection(earlier.outputs) - staying
         left = sorted(filter(os.path.isfile, set(earlier.kept_files) - set(new.outputs)))
-        going = left if overwrite else _superseded(earlier, new, left, replaced, named)
+        locks = [
+            path for path in earlier.outputs if path.endswith(LOCK) and path not in new.outputs
+        ]
+        going = left + locks if overwrite else _superseded(earlier, new, left, replaced, named)
         # A report is only a file, so it has no say over folders that the run does not write to.
         folders = set(map(os.path.dirname, new.outputs))
         obsolete += [path for path in going if os.path.dirname(path) in folders]

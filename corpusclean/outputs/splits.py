@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from corpusclean.errors import SettingsError
+
+Per = Literal["language_pair", "corpus"]
 
 TRAIN = "train"
 _MOST_SPLITS = 100

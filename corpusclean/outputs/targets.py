@@ -70,6 +70,15 @@ class Targets:
         return [path for split in self.splits[1:] for target in split for path in target.paths]
 
     @property
+    def held_out_sides(self) -> list[tuple[str, str]]:
+        """For each held-out set, the files of its sources and of its targets."""
+        sides = [
+            [t for t in split if isinstance(t.writer, TextWriter)] or split[:1]
+            for split in self.splits[1:]
+        ]
+        return [(one[0].paths[0], one[-1].paths[0]) if one else ("", "") for one in sides]
+
+    @property
     def streamed(self) -> list[str]:
         """The files that are written as the run goes."""
         return [*self.kept_files, *(path for target in self.records for path in target.paths)]
@@ -89,7 +98,9 @@ def plan_targets(inputs: Inputs, output: Output, has_vocabulary: bool, trainer: 
         targets.rehearsed = [open_writer(inputs.format, inputs.common_reader())]
     stem = None if targets.stem == STANDARD_STREAM else targets.stem
     if stem and (output.origin or inputs.is_recipe):
-        files.append(_File(Name(stem, "", naming.ORIGIN), OriginWriter(inputs.origin_names)))
+        has_ranges = any(reader.options.realign for reader in inputs.readers)
+        writer = OriginWriter(inputs.origin_names, has_ranges)
+        files.append(_File(Name(stem, "", naming.ORIGIN), writer))
 
     splits = [TRAIN, *(split.name for split in output.held_out)] if output.split else [None]
     for number, split in enumerate(splits):
@@ -103,11 +114,12 @@ def plan_targets(inputs: Inputs, output: Output, has_vocabulary: bool, trainer: 
     targets.records = [Target([path], writer) for path, writer in records if path]
     artifacts = {
         "vocabulary": stem and has_vocabulary and f"{stem}.spm",
+        "lock": stem and (has_vocabulary or output.split) and stem + naming.LOCK,
         "score_model": output.score_model,
         "html": output.html,
         "report": output.report or (stem and f"{stem}.report.json"),
     }
-    targets.artifacts = {name: path for name, path in artifacts.items() if path}
+    targets.artifacts = {name: str(path) for name, path in artifacts.items() if path}
     chosen = [output.tgt, output.rejected, output.scores, output.changes]
     chosen += [output.score_model, output.html, output.report]
     names_stem = output.src or (output.stem and not output.stem.endswith(("/", os.sep)))
@@ -153,7 +165,7 @@ def _kept_files(inputs: Inputs, output: Output, targets: Targets, trainer: Train
             ending = (kind == inputs.format and inputs.own_extension) or _extension(kind)
             ending += compressions[0]
         files = [_File(Name(stem, "", ending), open_writer(kind, inputs.common_reader()))]
-        if not inputs.have_same_columns and any(own.layout.others for own in inputs.readers):
+        if not inputs.keeps_columns and any(own.layout.others for own in inputs.readers):
             targets.notes.append("the inputs differ in their columns, so only the text was written")
     for path in (name.paths()[0] for name, _ in files if trainer.compressions):
         if (suffix := split_compression(path)[1]) != _readable(suffix, trainer):
@@ -165,7 +177,7 @@ def _kept_files(inputs: Inputs, output: Output, targets: Targets, trainer: Train
     as_read = kind == "jsonl" or kind == inputs.format == "parquet"
     targets.keeps_turns = kind == "chat" or (as_read and inputs.have_same_columns)
     side_files = _side_files(inputs, targets, [name.paths()[0] for name, _ in files])
-    has_columns = kind not in ("text", "fast_align") and inputs.have_same_columns
+    has_columns = kind not in ("text", "fast_align") and inputs.keeps_columns
     targets.has_documents = any(own.options.documents is not None for own in inputs.readers)
     targets.separates_documents = targets.has_documents and not all(
         reader.options.documents not in (None, "blank")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corpusclean.ledger import SIDE_CODES, Finding, Findings, Ledger, Side
+from corpusclean.ledger import RANGE_MARKS, SIDE_CODES, Finding, Findings, Ledger, Side
 from corpusclean.text.json_lines import json_escaped, json_lines, json_values
 from corpusclean.text.lines import (
     Array,
@@ -47,7 +47,7 @@ class Rejection(NamedTuple):
 
 
 def rejections_of(ledger: Ledger) -> list[Rejection]:
-    found = (item for findings in ledger.findings() for item in _each(findings))
+    found = (item for findings in _findings(ledger) for item in _each(findings))
     findings = dict(sorted(found, key=itemgetter(0)))
     rows = np.array(list(findings), np.int64)
     texts = (side.take(rows).texts for side in (ledger.src, ledger.tgt))
@@ -57,6 +57,22 @@ def rejections_of(ledger: Ledger) -> list[Rejection]:
             ledger.line_numbers(rows).tolist(), findings.values(), *texts, strict=True
         )
     ]
+
+
+def _findings(ledger: Ledger) -> Iterator[Findings]:
+    """The details of a realigned pair say which lines it was made of."""
+    for findings in ledger.findings():
+        if RANGE_MARKS[0] not in ledger.marks or findings.reason == "unpaired":
+            yield findings
+            continue
+        ranges = {name: ledger.marks[name][findings.rows] for name in RANGE_MARKS}
+        details = findings.details
+        if details is None or isinstance(details, Mapping):
+            yield findings._replace(details={**(details or {}), **ranges})
+        else:
+            added = (finding.detail for _, finding in findings._replace(details=ranges).each())
+            both = zip(details, added, strict=True)
+            yield findings._replace(details=[{**(old or {}), **(new or {})} for old, new in both])
 
 
 def _each(findings: Findings) -> Iterator[tuple[int, Finding]]:
@@ -70,7 +86,7 @@ def _each(findings: Findings) -> Iterator[tuple[int, Finding]]:
 
 def rejection_lines(ledger: Ledger) -> bytes:
     """`json_lines` of the ledger's rejections, made in columns: a crawl has millions."""
-    if not (groups := list(ledger.findings())):
+    if not (groups := list(_findings(ledger))):
         return b""
     if sum(len(findings.rows) for findings in groups) <= _FEW:
         return json_lines(rejection.to_dict() for rejection in rejections_of(ledger))

@@ -43,6 +43,8 @@ class Report:
     """For each corpus of a recipe: its own `read`, `kept`, `rejected` and `statistics`."""
     language_pairs: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Likewise `read`, `kept` and `rejected` for each language pair, if there are several."""
+    written: int = 0
+    """The rows in the outputs: the kept pairs with their repeats and both directions."""
     also_read: list[str] = field(default_factory=list)
     """The configuration, test sets, vocabularies and models."""
     record: dict[str, list[str]] = field(default_factory=dict)

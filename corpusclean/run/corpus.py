@@ -36,6 +36,8 @@ class NamedCorpus:
     files: Corpus | None = None  # None if it comes from Python
     weight: float = 1
     train_only: bool = False
+    aid_paths: Sequence[str] = ()  # the other files that --realign learns from
+    aid_settings: object = None
 
     @property
     def options(self) -> Input:

@@ -18,7 +18,7 @@ from corpusclean.inputs.ranges import Map, Range
 from corpusclean.run import sampling, selection
 from corpusclean.run.cache import Cache
 from corpusclean.run.corpus import NamedCorpus, UnreadParts
-from corpusclean.run.engine import Engine, Step
+from corpusclean.run.engine import BothWays, Engine, Step
 from corpusclean.run.executors.base import Call, Executor
 from corpusclean.run.key import RunKey, content_digest
 from corpusclean.run.parts import Action, Part, spill
@@ -31,7 +31,8 @@ from corpusclean.stage import Form, Selector
 Progress = Callable[[int, int | None], object]
 """Called with the number of pairs done, and an estimate of their total if there is one."""
 
-Learner = Callable[[Sequence[Part]], None]
+Learner = Callable[[Iterable[Part]], Iterable[Part]]
+"""Is given the parts, and gives them back: on disk, if it had to go through them."""
 
 
 @dataclass
@@ -74,7 +75,7 @@ class Driver:
 
     def then(self, parts: Iterable[Part], engines: Mapping[str | None, Engine]) -> Iterable[Part]:
         """The parts, each to go through its corpus's engine."""
-        if not any(engine.steps for engine in engines.values()):
+        if not any(one.steps or isinstance(one, BothWays) for one in engines.values()):
             return parts
         self.executor.share(step := _Judge(engines))
         is_wanted = self.is_wanted or bool
@@ -111,7 +112,7 @@ class Driver:
             if corpus.is_in_files:
                 sample = self._sample(corpus, size)
             else:  # a pipe is read only once
-                sample = sampling.draw(parts := self._spilled(unread), size, self.executor)
+                sample = sampling.draw(parts := self.spilled(unread), size, self.executor)
             prepared.learn(steps, sample, self._neighbours(corpus, lenders))
 
         def judged() -> Iterable[Part]:
@@ -127,7 +128,12 @@ class Driver:
         if key.unknown:
             self.uncached.append(key.unknown)
             return judged()
-        decisive = key.signature, list(map(self._content, (corpus, *lenders)))
+        decisive = (
+            key.signature,
+            prepared.spelt,
+            self.plan.output.both_directions,
+            list(map(self._content, (corpus, *lenders))),
+        )
         map_ = self.with_progress(self.executor.map)
         if (done := self.cache.parts(corpus.name, decisive, judged, map_)) is None:
             return judged()
@@ -141,8 +147,8 @@ class Driver:
         if corpus.name not in self._contents:
             files = [reader.paths for reader in corpus.readers]
             settings = corpus.options.settings(), corpus.languages, corpus.has_many_languages
-            digest = content_digest(corpus.paths, self.executor)
-            self._contents[corpus.name] = corpus.name, files, settings, digest
+            digest = content_digest([*corpus.paths, *corpus.aid_paths], self.executor)
+            self._contents[corpus.name] = corpus.name, files, settings, corpus.aid_settings, digest
         return self._contents[corpus.name]
 
     def _sample(self, corpus: NamedCorpus, size: int) -> Batch:
@@ -189,7 +195,7 @@ class Driver:
             elif work == "select":
                 parts = self._selected(parts, steps)
             else:
-                learners[work](parts := self._spilled(parts))
+                parts = learners[work](parts)
         return parts
 
     def _judged(
@@ -198,7 +204,7 @@ class Driver:
         engines = {}
         for name, prepared in ((name, self._by_name[name]) for name in steps):
             if size := prepared.sample_size(steps[name]):
-                parts = self._spilled(parts)
+                parts = self.spilled(parts)
                 sample = sampling.draw((p for p in parts if p.corpus == name), size, self.executor)
                 prepared.learn(steps[name], sample, self._neighbours(prepared.corpus, []))
             engines[name] = prepared.engine(steps[name])
@@ -220,10 +226,11 @@ class Driver:
 
     def _joined(self, flows: Sequence[Iterable[Part]]) -> Iterable[Part]:
         """The corpora end to end. Where their languages differ, each row is marked with its own."""
-        if len(flows) == 1:
+        is_by_row = self.plan.output.both_directions
+        if len(flows) == 1 and not is_by_row:
             return flows[0]
         readers = [reader for corpus in self._corpora for reader in corpus.readers]
-        is_by_row = any(corpus.has_many_languages for corpus in self._corpora)
+        is_by_row |= any(corpus.has_many_languages for corpus in self._corpora)
         is_by_row |= common_languages(readers) is None
 
         def parts() -> Iterator[Part]:
@@ -238,7 +245,7 @@ class Driver:
 
         return list(parts()) if all(isinstance(flow, list) for flow in flows) else parts()
 
-    def _spilled(self, parts: Iterable[Part]) -> list[Part]:
+    def spilled(self, parts: Iterable[Part]) -> list[Part]:
         """The parts, such that they can be gone through again. A list of parts always is."""
         if isinstance(parts, list):
             return parts

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from corpusclean.batch import Batch
-from corpusclean.errors import CorpusCleanError, StageError
-from corpusclean.ledger import SIDE_CODES, SIDES, Change, Findings
+from corpusclean.errors import CorpusCleanError, InputError, StageError
+from corpusclean.ledger import SIDE_CODES, SIDES, Change, Findings, Side
 from corpusclean.stage import Filter, Fixer, Form, Locate, Phase, Selector, Stage, Verdict
 from corpusclean.stages.filters.validity import ControlChar, Empty, InvalidUtf8
 from corpusclean.stages.fixers.whitespace import Whitespace
 from corpusclean.text.lines import Array, Block, Ints, Lines
+from corpusclean.text.turns import OTHER_TURNS
 
 
 class Step(NamedTuple):
@@ -32,6 +33,7 @@ class Step(NamedTuple):
                 yield self.by_language[mark], batch.take(marks == mark)
 
 
+_OPPOSITE: dict[Side, Side] = {"src": "tgt", "tgt": "src", "both": "both"}
 GUARDS = tuple(map(Step, (InvalidUtf8(), Whitespace(), ControlChar(), Empty())))
 """What makes text safe to write. The first alone makes it safe to decode."""
 
@@ -66,6 +68,8 @@ class Engine:
     steps: tuple[Step, ...]
     forms: tuple[Step, ...] = ()  # what the stages of the phase AS_WRITTEN look through
     is_one_sided: bool = False
+    backward_forms: tuple[Step, ...] | None = None
+    """If pairs are written both ways, those stages also look through these, the other way round."""
 
     def judge(self, batch: Batch) -> Batch:
         """The pairs that pass every step, fixed. The ledger says what became of the others."""
@@ -85,29 +89,40 @@ class Engine:
                 if traced is not None:
                     traced.append(Traced(step.stage, step.scope, before, batch, []))
                 continue
-            seen = batch
-            if self.forms and step.stage.phase == Phase.AS_WRITTEN:
-                seen = formed = formed.survivors() if formed else self._formed(batch)
-            if self._filter(step, seen, traced):
+            if step.stage.phase == Phase.AS_WRITTEN:
+                formed = formed.survivors() if formed else self._formed(batch, self.forms)
+                has_rejected = self._filter(step, formed, traced)
+                if self.backward_forms is not None and len(
+                    backward := batch.survivors().reversed()
+                ):
+                    backward = self._formed(backward, self.backward_forms)
+                    has_rejected |= self._filter(step, backward, traced, is_backward=True)
+            else:
+                has_rejected = self._filter(step, batch, traced)
+            if has_rejected:
                 batch = batch.survivors()
         return batch
 
-    def _filter(self, step: Step, batch: Batch, traced: list[Traced] | None) -> bool:
+    def _filter(
+        self, step: Step, batch: Batch, traced: list[Traced] | None, is_backward: bool = False
+    ) -> bool:
         """Whether the step rejected anything."""
         has_rejected = False
-        for stage, own in step.shares(batch):
+        for stage, share in step.shares(batch):
             assert isinstance(stage, Filter)
-            with _running(stage, step.scope, own):
-                found = stage.check(own) if traced is None else stage.measure(own)
+            with _running(stage, step.scope, share):
+                found = stage.check(share) if traced is None else stage.measure(share)
                 verdicts = [v for v in found if not self.is_one_sided or v.side != "tgt"]
                 if traced is not None:
-                    traced.append(Traced(stage, step.scope, own, own, verdicts))
+                    traced.append(Traced(stage, step.scope, share, share, verdicts))
+                if is_backward:  # a rejection shows the pair as it was read
+                    verdicts = [replace(v, side=_OPPOSITE[v.side]) for v in verdicts]
                 if traced is None or not step.scope:
-                    has_rejected |= _reject(own, verdicts)
+                    has_rejected |= _reject(share, verdicts)
         return has_rejected
 
-    def _formed(self, batch: Batch) -> Batch:
-        for form in self.forms:
+    def _formed(self, batch: Batch, forms: Sequence[Step]) -> Batch:
+        for form in forms:
             batch = self._rewritten(form, batch)
         return batch
 
@@ -137,6 +152,23 @@ class Engine:
             change = Change(fixer.name, side, batch.rows[at], before.take(at), after.take(at))
             batch.ledger.note_change(change)
         return batch.with_text(*sides)
+
+
+@dataclass(frozen=True)
+class BothWays(Engine):
+    """Gives the kept pairs their last form, and the ledger the same from target to source."""
+
+    backward: Engine = field(kw_only=True)
+
+    def judge(self, batch: Batch) -> Batch:
+        if (turns := batch.field(OTHER_TURNS)) is not None and turns.sizes.any():
+            line = batch.line_numbers[turns.sizes.argmax()]
+            raise InputError(
+                f"--both-directions cannot turn round line {line}, a chat of many turns"
+            )
+        backward, forward = self.backward.judge(batch.reversed()), super().judge(batch)
+        forward.ledger.backward = backward.survivors()
+        return forward.survivors()
 
 
 def _shaped(form: Form, batch: Batch) -> Batch:

@@ -56,8 +56,11 @@ class Execution:
                 return cache.folder("a stage's own work", key) if cache else None
 
             try:
-                prepared = [Prepared(plan, corpus, folder) for corpus in plan.corpora]
-                keys = [RunKey.of(plan.stages_of(c), plan.model, c.languages) for c in plan.corpora]
+                codes = dict(plan.lock.codes if plan.lock else {})
+                prepared = [Prepared(plan, corpus, folder, codes) for corpus in plan.corpora]
+                keys = [
+                    RunKey.of(plan.signed_stages(c), plan.model, c.languages) for c in plan.corpora
+                ]
                 executor = self._executor(stack, plan, scratch, [*inputs, *named])
                 yield Driver(plan, prepared, keys, executor, scratch, cache, self.progress)
             finally:

@@ -14,6 +14,7 @@ from corpusclean.formats.base import Reader
 from corpusclean.ledger import SIDES, Finding
 from corpusclean.outputs.naming import as_written
 from corpusclean.outputs.output import Output
+from corpusclean.outputs.splits import TRAIN
 from corpusclean.report.explanation import Check, Explanation, Rewrite
 from corpusclean.run import sampling
 from corpusclean.run.corpus import NamedCorpus
@@ -26,7 +27,6 @@ from corpusclean.run.prepared import Prepared
 from corpusclean.stage import Filter, Stage, Verdict
 from corpusclean.stages.registry import STAGES
 from corpusclean.stages.selectors.out_of_step import OutOfStep
-from corpusclean.stages.selectors.split import Split
 from corpusclean.text.lines import Array
 from corpusclean.tokens.model import Model
 
@@ -105,7 +105,7 @@ def explain(driver: Driver, place: Place, learners: Mapping[str, Learner]) -> Ex
         and next((own.finding.reason for own in failures), None) != found.finding.reason
     ):
         explanation.steps = [Check("reading", found.finding, True)]
-    explanation.outcome = _outcome(prepared, found)
+    explanation.outcome = _outcome(driver.plan.output, found)
     return explanation
 
 
@@ -147,6 +147,8 @@ def _steps(prepared: Prepared, found: _Found) -> Iterator[Rewrite | Check]:
             for step in (step for one in traced for step in _told(one)):
                 is_in &= not (isinstance(step, Check) and step.failed)
                 yield step
+        elif stop.stage.is_shortcut:
+            continue
         elif real and found.rejected_by == stop.scope:
             yield Check(stop.stage.name, real, True, _without(stop.stage))
             is_in = False
@@ -190,8 +192,10 @@ def _without(stage: Stage) -> str | None:
     return f"--without {stage.name} leaves it out" if is_optional else None
 
 
-def _outcome(prepared: Prepared, found: _Found) -> str:
+def _outcome(output: Output, found: _Found) -> str:
     if found.finding:
         return f"rejected: {found.finding.reason}"
-    names = [name for stage, *_ in prepared.steps if type(stage) is Split for name in stage.names]
-    return f"kept, in {names[found.marks['split']]}" if "split" in found.marks else "kept"
+    names = [TRAIN, *(split.name for split in output.held_out)]
+    outcome = f"kept, in {names[found.marks['split']]}" if "split" in found.marks else "kept"
+    copies = found.marks.get("copies", 1)
+    return outcome if copies == 1 else f"{outcome}, {copies} times"

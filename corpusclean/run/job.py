@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.files.addresses import is_address, without_secrets
@@ -21,7 +21,7 @@ from corpusclean.report.explanation import Explanation
 from corpusclean.report.report import Report
 from corpusclean.run import output_checks, resuming
 from corpusclean.run.corpus import NamedCorpus
-from corpusclean.run.driver import Driver, Learner
+from corpusclean.run.driver import Driver
 from corpusclean.run.execution import Execution, refuse_pipes
 from corpusclean.run.invocation import Invocation
 from corpusclean.run.key import signed
@@ -34,6 +34,9 @@ from corpusclean.run.writing.delivery import write_whole
 from corpusclean.run.writing.rendering import Routing, write
 from corpusclean.tokens.model import Model, trainer_of
 from corpusclean.tokens.training import Vocabulary
+
+if TYPE_CHECKING:
+    from corpusclean.run.locking import Locking
 
 Artifacts = dict[str, Callable[[], bytes]]
 
@@ -51,60 +54,89 @@ class Job:
 
     def run(self, execution: Execution) -> Report:
         targets = self._targets()
-        plan = compile_plan(self.corpora, self.model, self.output, self.vocabulary)
-        output_checks.check(plan, targets)
-        cache, resumes = self._cache(targets), execution.cluster is not None
-        if resumes:
+        resumes = execution.cluster is not None and not self._cache(targets)
+        if execution.cluster is not None:
             refuse_pipes(targets.streamed)
-        resumes &= not cache
-        commit = self._commit(plan, targets)
+        commit = self._commit(targets)
         with commit.opened():
+            plan = self._plan(targets)
+            output_checks.check(plan, targets)
             owned = self._claim(plan, targets, commit)
-            cache = resuming.folder_for(targets) if resumes else cache
-            artifacts: Artifacts = {}
-            has_page = bool(self.output.html)
-            totals = Totals(self.corpora, examples=self.output.check or has_page, sample=has_page)
+            cache = resuming.folder_for(targets) if resumes else self._cache(targets)
             with (
                 _explaining_unequal_lines(plan),
                 execution.driver(plan, commit.scratch, cache) as driver,
             ):
-                parts = driver.clean(self._learners(driver, targets, artifacts))
-                output_checks.check_learned(driver.prepared, targets)
-                routing = Routing.of(targets, self.output)
-                where = driver.executor, driver.scratch, driver.with_progress
-                write(parts, routing, commit, totals, *where)
-                report = self._report(driver, totals, targets, owned.record)
-                for name, make in (artifacts | self._artifacts(driver, totals, report)).items():
-                    if path := targets.artifacts.get(name):
-                        write_whole(commit.place(path), path, make())
-                notes = resuming.close_cache(driver, resumes)
+                report, notes = self._written(driver, targets, commit, owned.record)
+                notes[:0] = resuming.close_cache(driver, resumes)
             commit.finish(owned.obsolete, owned.record)
             resuming.remove_abandoned(targets)
         # The files are those of a fresh build, so only the caller is told what was reused.
         return replace(report, notes=[*notes, *report.notes])
 
     def explain(self, place: str, execution: Execution) -> Explanation:
-        """What becomes of one pair. Nothing is written, but a recipe's cache is read."""
+        """What becomes of one pair. Nothing is written, but a recipe's cache and lock are read."""
         from corpusclean.run.explaining import Place, explain
 
         found, targets = Place.parse(place, self.corpora), self._targets()
-        plan = compile_plan(self.corpora, self.model, self.output, self.vocabulary)
+        plan = self._plan(targets)
         with execution.driver(plan, None, self._cache(targets), may_write=False) as driver:
-            return explain(driver, found, self._learners(driver, targets, {}))
+            locking = self._locking(driver, targets)
+            return explain(driver, found, locking.learners if locking else {})
+
+    def _plan(self, targets: Targets) -> Plan:
+        lock = None
+        if "lock" in targets.artifacts and not self.output.overwrite:
+            from corpusclean.run.earlier_build import earlier_lock
+
+            lock = earlier_lock(targets, self.output, self.vocabulary, self.corpora[0])
+        return compile_plan(self.corpora, self.model, self.output, self.vocabulary, lock)
+
+    def _locking(self, driver: Driver, targets: Targets) -> "Locking | None":
+        if not (self.output.split or self.vocabulary):
+            return None
+        from corpusclean.run.locking import Locking
+
+        return Locking(driver, targets)
+
+    def _written(
+        self, driver: Driver, targets: Targets, commit: Commit, record: Record
+    ) -> tuple[Report, list[str]]:
+        """Write every file to its place for now. Gives the report, and notes on what was kept."""
+        locking, has_page = self._locking(driver, targets), bool(self.output.html)
+        totals = Totals(self.corpora, examples=self.output.check or has_page, sample=has_page)
+        parts = driver.clean(locking.learners if locking else {})
+        output_checks.check_learned(driver.prepared, targets)
+        where = driver.executor, driver.scratch, driver.with_progress
+        write(parts, Routing.of(targets, driver.plan), commit, totals, *where)
+        report = report_of(driver, totals, locking.held_out if locking else ())
+        report = self._completed(report, driver.plan, targets, record)
+        artifacts = self._artifacts(driver, totals, report)
+        if locking:
+            locking.check(report)
+            artifacts |= locking.artifacts(commit)
+        for name, make in artifacts.items():
+            if path := targets.artifacts.get(name):
+                write_whole(commit.place(path), path, make())
+        return report, list(locking.notes(report)) if locking else []
 
     @property
     def _inputs(self) -> Inputs:
         corpora = {corpus.name: corpus.files for corpus in self.corpora if corpus.files}
         readers = [reader for corpus in self.corpora for reader in corpus.readers]
-        return Inputs(corpora, common_languages(readers))
+        both = self.output.both_directions
+        return Inputs(corpora, None if both else common_languages(readers), both)
 
     @property
     def _paths(self) -> list[str]:
         return list(dict.fromkeys(path for corpus in self.corpora for path in corpus.paths))
 
-    def _also_read(self, plan: Plan) -> list[str]:
-        named = (name for owner in (self.model, *plan.stages) for name in owner.files())
-        return list(dict.fromkeys([*self.also_read, *named]))
+    @property
+    def _also_read(self) -> list[str]:
+        owners = (self.model, *(stage for corpus in self.corpora for stage in corpus.stages))
+        return list(
+            dict.fromkeys([*self.also_read, *(name for one in owners for name in one.files())])
+        )
 
     def _targets(self) -> Targets:
         trainer = trainer_of(self.model)
@@ -115,13 +147,13 @@ class Job:
         folder = self.output.cache or (f"{targets.stem}.cache" if by_default else None)
         return None if self.output.no_cache else folder
 
-    def _commit(self, plan: Plan, targets: Targets) -> Commit:
+    def _commit(self, targets: Targets) -> Commit:
         for path in filter(is_address, targets.paths):
             raise SettingsError(f"outputs are local files, and {without_secrets(path)} is not")
         if self._inputs.is_recipe and (folder := os.path.dirname(targets.stem)):
             with writing(folder):
                 os.makedirs(folder, exist_ok=True)
-        check_outputs(targets.paths, [*self._paths, *self._also_read(plan)])
+        check_outputs(targets.paths, [*self._paths, *self._also_read])
         stem = None if targets.stem == STANDARD_STREAM else targets.stem
         return Commit(stem, targets.paths, self.output.sync)
 
@@ -132,35 +164,23 @@ class Job:
             *([p for p in paths if not is_stream(p)] for paths in lists),
         )
         records = [commit.journal, *filter(None, [targets.artifacts.get("report")])]
-        owned = claim(record, records, targets.named, targets.held_out_files, self.output.overwrite)
+        staying = targets.held_out_files if plan.lock and plan.lock.split else ()
+        owned = claim(record, records, targets.named, staying, self.output.overwrite)
         # An earlier output that is read now is an input, and those are never touched.
-        read = set(map(located, (*self._paths, *self._also_read(plan))))
+        read = set(map(located, (*self._paths, *self._also_read)))
         if self.output.shards or self._inputs.is_recipe:  # a pattern has taken it in by mistake
             check_outputs(owned.obsolete, list(read))
         return owned._replace(obsolete=[path for path in owned.obsolete if path not in read])
 
-    def _learners(
-        self, driver: Driver, targets: Targets, artifacts: Artifacts
-    ) -> dict[str, Learner]:
-        if not self.vocabulary:
-            return {}
-        from corpusclean.run.vocabulary import VocabularyLearner
-
-        path = targets.artifacts.get("vocabulary", "the new vocabulary")
-        learner = VocabularyLearner(self.vocabulary, driver, path)
-        artifacts["vocabulary"] = lambda: learner.model
-        return {"learn the vocabulary": learner}
-
-    def _report(self, driver: Driver, totals: Totals, targets: Targets, record: Record) -> Report:
-        report = report_of(driver, totals)
+    def _completed(self, report: Report, plan: Plan, targets: Targets, record: Record) -> Report:
         report = replace(
             report,
-            warnings=[*output_checks.warnings(driver.plan, targets), *report.warnings],
+            warnings=[*output_checks.warnings(plan, targets), *report.warnings],
             notes=[*targets.notes, *report.notes],
             signature="|".join([report.signature, *self._signed()]),
             settings=without_secrets(report.settings | dict(self.settings)),
             inputs=list(map(as_written, self._paths)),
-            also_read=list(map(as_written, self._also_read(driver.plan))),
+            also_read=list(map(as_written, self._also_read)),
             outputs=targets.paths,
             kept_files=targets.kept_files,
             record=record.relative_to(targets.artifacts.get("report", "report")),

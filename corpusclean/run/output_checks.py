@@ -1,8 +1,10 @@
 """Whether the outputs can hold what the plan gives. This is settled before any work."""
 
+import os
 from collections.abc import Iterator, Sequence
 
 from corpusclean.errors import SettingsError
+from corpusclean.files.streams import is_stream
 from corpusclean.formats.catalog import FORMATS
 from corpusclean.inputs.paths import language_in_name
 from corpusclean.outputs.targets import Targets
@@ -21,6 +23,7 @@ def check(plan: Plan, targets: Targets) -> None:
         raise SettingsError("--save-score-model needs one corpus, and the learned score")
     if (kind := targets.format) is None:
         return
+    _check_room(plan, targets)
     for stage in plan.stages:
         for need, asked_by in stage.needs().items():
             if problem := _unmet(need, targets):
@@ -33,6 +36,22 @@ def check(plan: Plan, targets: Targets) -> None:
     for corpus in plan.corpora:
         with about(corpus.name):
             _check_corpus(corpus, targets)
+
+
+def _check_room(plan: Plan, targets: Targets) -> None:
+    """By the least that the repeats can take, so that no job that fits is refused."""
+    weighted = [corpus for corpus in plan.corpora if corpus.weight > 1 and corpus.is_in_files]
+    if weighted and not is_stream(targets.kept_files[0]):
+        import shutil
+
+        sizes = {c.name: c.weight * sum(map(os.path.getsize, c.paths)) for c in weighted}
+        needed = sum(sizes.values()) * (1 + plan.output.both_directions)
+        folder = os.path.dirname(os.path.abspath(targets.kept_files[0]))
+        if needed > (free := shutil.disk_usage(folder).free):
+            raise SettingsError(
+                f"corpus {max(sizes, key=sizes.__getitem__)}: with its weight the repeats take "
+                f"{needed / 1e9:,.1f} GB, and the disk has {free / 1e9:,.1f} GB free"
+            )
 
 
 def _unmet(need: Need, targets: Targets) -> str | None:
@@ -92,6 +111,8 @@ def warnings(plan: Plan, targets: Targets) -> Iterator[str]:
             if len(pairs) > 1
             else "the output does not tell the rows' languages apart; give a --prompt"
         )
+    elif plan.output.both_directions and targets.format in ("text", "fast_align") and not is_tagged:
+        yield "the output does not tell the directions apart; give a --prompt"
     shared = {step.stage.name for _, steps in plan.shared for one in steps.values() for step in one}
     alone = [c for c in corpora if any(stage.name == "dedup" for stage in plan.stages_of(c))]
     if len(alone) > 1 and "dedup" not in shared:

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from corpusclean.errors import InputError, SettingsError
+from corpusclean.outputs.lock import Lock
 from corpusclean.outputs.output import Output
 from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.engine import Step
@@ -16,11 +18,10 @@ from corpusclean.stages.completion import around_vocabulary, complete, one_sided
 from corpusclean.stages.filters.score import Score
 from corpusclean.stages.selectors.documents import Documents
 from corpusclean.stages.selectors.out_of_step import OutOfStep
-from corpusclean.stages.selectors.split import Split, SplitForVocabulary
 from corpusclean.tokens.model import Model
 from corpusclean.tokens.training import Vocabulary, with_vocabulary
 
-Work = Literal["judge", "select", "learn the vocabulary"]
+Work = Literal["judge", "select", "learn the vocabulary", "gather the held-out sets"]
 _Route = list[Stage | Work]
 
 
@@ -41,6 +42,8 @@ class Plan(NamedTuple):
     model: Model
     output: Output
     vocabulary: Vocabulary | None = None
+    lock: Lock | None = None
+    """What is kept of an earlier build."""
 
     def passes_of(self, corpus: NamedCorpus) -> list[tuple[Work, tuple[Step, ...]]]:
         passes = (*self.separate[corpus.name], *self.shared)
@@ -51,6 +54,10 @@ class Plan(NamedTuple):
 
     def stages_of(self, corpus: NamedCorpus) -> list[Stage]:
         return [step.stage for step in self.steps_of(corpus)]
+
+    def signed_stages(self, corpus: NamedCorpus) -> list[Stage]:
+        """Those whose settings say what the job is, in a first build and a rebuild alike."""
+        return [stage for stage in self.stages_of(corpus) if not stage.is_shortcut]
 
     @property
     def stages(self) -> list[Stage]:
@@ -73,10 +80,14 @@ def compile_plan(
     model: Model,
     output: Output,
     vocabulary: Vocabulary | None = None,
+    lock: Lock | None = None,
 ) -> Plan:
     if len({corpus.options.mono for corpus in corpora}) > 1:
         raise SettingsError("either all the corpora are one-sided (--mono), or none is")
-    before_vocabulary, ending = _endings(corpora, output, bool(vocabulary))
+    if output.both_directions and corpora[0].options.mono:
+        raise SettingsError("--both-directions needs two sides, and --mono has one")
+    corpora = [_aided(corpus, corpora) if corpus.options.realign else corpus for corpus in corpora]
+    before_vocabulary, ending = _endings(corpora, output, bool(vocabulary), lock or Lock())
     listed = [set(map(id, corpus.stages)) for corpus in corpora]
     shared = set.intersection(*listed) | set(map(id, (*before_vocabulary, *ending)))
     _check_scales(corpora, shared)
@@ -97,7 +108,29 @@ def compile_plan(
         for rounds in zip(*together, strict=True)
         for alike in zip(*rounds, strict=True)
     ]
-    return Plan(tuple(corpora), separate, tuple(merged), model, output, vocabulary)
+    return Plan(tuple(corpora), separate, tuple(merged), model, output, vocabulary, lock)
+
+
+def _aided(corpus: NamedCorpus, corpora: Sequence[NamedCorpus]) -> NamedCorpus:
+    """With readers that realign by the score's models, and by the words of the other corpora."""
+    from corpusclean.alignment.reader import realigned
+
+    if corpus.options.mono:
+        raise SettingsError("--realign needs two sides, and cannot go with --mono")
+    score = next((stage for stage in corpus.stages if isinstance(stage, Score)), Score())
+    lenders = [
+        other
+        for other in (corpora if all(corpus.languages) else ())
+        if other is not corpus and other.is_in_files and not other.has_many_languages
+        if other.languages == corpus.languages
+    ]
+    neighbours = [reader for other in lenders for reader in other.readers]
+    return replace(
+        corpus,
+        readers=realigned(corpus.readers, score.load, score.embed, neighbours),
+        aid_paths=[*filter(None, [score.load]), *(p for other in lenders for p in other.paths)],
+        aid_settings=[score.embed, *(other.options.settings() for other in lenders)],
+    )
 
 
 def _check_scales(corpora: Sequence[NamedCorpus], shared: set[int]) -> None:
@@ -134,17 +167,50 @@ def _may_slip(corpus: NamedCorpus) -> bool:
 
 
 def _endings(
-    corpora: Sequence[NamedCorpus], output: Output, has_vocabulary: bool
+    corpora: Sequence[NamedCorpus], output: Output, has_vocabulary: bool, lock: Lock
 ) -> tuple[_Route, _Route]:
     """What all the corpora go through up to the learning of a vocabulary, and at the very end."""
     documents = _documents(corpora)
+    early: _Route = [*documents]
+    late: _Route = []
     # What is rejected later on is a hole in its document, too.
-    documents_again = [Documents(stage.broken) for stage in documents if stage.broken != "keep"]
-    split: _Route = [Split(output.held_out, output.seed)] if output.split else []
-    if not has_vocabulary:
-        return [], [*documents, *split, *(documents_again if split else ())]
-    early_split = [SplitForVocabulary(output.held_out, output.seed)] if output.split else []
-    return [*documents, *early_split, "learn the vocabulary"], [*split, *documents_again]
+    holes = [stage.broken for stage in documents if stage.broken != "keep"]
+    if has_vocabulary:
+        late += map(Documents, holes)
+    is_learned = has_vocabulary and not lock.vocabulary
+    if output.split:
+        from corpusclean.stages.filters.held_out_overlap import HeldOutOverlap
+
+        split, for_vocabulary = _splits(corpora, output, lock)
+        early += [for_vocabulary] * is_learned
+        late += [split, *map(Documents, holes), "gather the held-out sets", HeldOutOverlap()]
+        late += map(Documents, holes)
+    weights = {corpus.name: corpus.weight for corpus in corpora}
+    if output.temperature or output.both_directions or set(weights.values()) != {1}:
+        from corpusclean.stages.selectors.mix import Mix, MixForVocabulary
+
+        mix = weights, output.temperature or 1, 1 + output.both_directions, output.seed
+        early += [MixForVocabulary(*mix)] * is_learned
+        late.append(Mix(*mix))
+    return ([*early, "learn the vocabulary"], late) if has_vocabulary else ([], early + late)
+
+
+def _splits(corpora: Sequence[NamedCorpus], output: Output, lock: Lock) -> tuple[Stage, Stage]:
+    """The split, and what tells a vocabulary of it beforehand."""
+    from corpusclean.stages.selectors.split import (
+        KeptSplit,
+        KeptSplitForVocabulary,
+        Split,
+        SplitForVocabulary,
+    )
+
+    train_only = tuple(corpus.name for corpus in corpora if corpus.train_only)
+    settings = output.held_out, output.seed, output.split_per, train_only
+    if lock.split:
+        return KeptSplit(*settings, lock), KeptSplitForVocabulary(*settings, lock)
+    if len(train_only) == len(corpora):
+        raise SettingsError("--split has nothing to hold out, as every corpus is train_only")
+    return Split(*settings), SplitForVocabulary(*settings)
 
 
 def _documents(corpora: Sequence[NamedCorpus]) -> list[Documents]:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from corpusclean.batch import Batch
 from corpusclean.errors import CorpusCleanError, StageError
 from corpusclean.formats.spec import Languages
+from corpusclean.language.tags import standard_tag
 from corpusclean.run.corpus import NamedCorpus
-from corpusclean.run.engine import Engine, Step, guarded
+from corpusclean.run.engine import BothWays, Engine, Step, guarded
 from corpusclean.run.plan import Plan, about
 from corpusclean.run.row_languages import language_pairs
 from corpusclean.run.sampling import thinned
@@ -29,12 +32,19 @@ class Prepared:
     """
 
     def __init__(
-        self, plan: Plan, corpus: NamedCorpus, folder: Callable[[str], str | None]
+        self,
+        plan: Plan,
+        corpus: NamedCorpus,
+        folder: Callable[[str], str | None],
+        codes: dict[str, str],
     ) -> None:
-        self.corpus, self._folder = corpus, folder
+        """`codes` has the one spelling of each language in the job's prompts. It grows."""
+        self.corpus, self._folder, self.codes = corpus, folder, codes
+        self._backward: dict[str, Step] | None = {} if plan.output.both_directions else None
         opened = corpus.files or corpus.readers[0]
         self.remarks = Remarks(notes=list(opened.notes), warnings=list(opened.warnings))
         self._passes, self._listed = plan.passes_of(corpus), plan.steps_of(corpus)
+        self.spelt: list[Languages] = []  # as its own prompts have them, which bears on lengths
         self._ready: dict[str, Step] = {}
         works = [*(work for work, _ in self._passes), "learn the vocabulary"]
         early = self._passes[: works.index("learn the vocabulary")]
@@ -53,8 +63,14 @@ class Prepared:
             for step in self._listed if steps is None else steps:
                 if step.scope not in self._ready and not self._needs_sample(step.stage):
                     context = self._context(step, self.corpus.languages)
-                    self._ready[step.scope] = step._replace(stage=_prepared(step.stage, context))
+                    self._settle(step, {None: context})
                     self.remarks.add(context)
+
+    def provide(self, stage: Stage) -> None:
+        """Put in a stage that the run has prepared for all its corpora."""
+        for step in self._listed:
+            if type(step.stage) is type(stage):
+                self._ready[step.scope] = step._replace(stage=stage)
 
     def sample_size(self, steps: Sequence[Step]) -> int:
         """How many pairs must be drawn for `learn` before these steps can run."""
@@ -69,9 +85,11 @@ class Prepared:
             shares = {0: (self.corpus.languages, sample)}
             if is_by_language:
                 shares = language_pairs(sample)
-            copies = {}
+            contexts: dict[int | None, Context] = {}
             for mark, (languages, share) in shares.items():
-                context = self._context(step, languages)
+                context = contexts[mark if is_by_language else None] = self._context(
+                    step, languages
+                )
                 if stage.sample_size:
                     context.sample = earlier.judge(thinned(share, stage.sample_size))
                 if len(share) < stage.borrows_below:
@@ -79,11 +97,31 @@ class Prepared:
                     if is_by_language:
                         borrowed.ledger.marks["language_pair"] = np.full(len(borrowed), mark, "u8")
                     context.neighbours = earlier.judge(borrowed)
-                with about(self.corpus.name):
-                    copies[mark] = _prepared(stage, context)
-                self.remarks.add(context, "{}-{}".format(*languages) if len(shares) > 1 else None)
-            first = next(iter(copies.values()), stage)
-            self._ready[step.scope] = Step(first, step.scope, copies if is_by_language else None)
+            with about(self.corpus.name):
+                self._settle(step, contexts)
+            for context in contexts.values():
+                pair = "{}-{}".format(*context.languages)
+                self.remarks.add(context, pair if len(shares) > 1 else None)
+
+    def _settle(self, step: Step, contexts: Mapping[int | None, Context]) -> None:
+        """Prepare a step for each language pair's mark, or under None for the whole corpus."""
+
+        def settled(contexts: Mapping[int | None, Context]) -> Step:
+            copies = {mark: _prepared(step.stage, context) for mark, context in contexts.items()}
+            by_language: Any = None if None in copies else copies
+            return Step(next(iter(copies.values()), step.stage), step.scope, by_language)
+
+        self._ready[step.scope] = settled(contexts)
+        if self._backward is not None and isinstance(step.stage, Form):
+            turned = {m: replace(c, languages=c.languages[::-1]) for m, c in contexts.items()}
+            self._backward[step.scope] = settled(turned)
+
+    def tags(self) -> list[str]:
+        steps = [
+            s for s in (*self._forms(), *(self._backward or {}).values()) if s.by_language != {}
+        ]
+        stages = (one for step in steps for one in (step.by_language or {0: step.stage}).values())
+        return [tag for stage in stages if isinstance(stage, Form) for tag in stage.tags()]
 
     def ready(self, step: Step) -> Step:
         return self._ready[step.scope]
@@ -91,7 +129,9 @@ class Prepared:
     def engine(self, steps: Sequence[Step], is_raw: bool = False) -> Engine:
         """What judges with some steps of one pass. Text as it was read is made safe first."""
         judging = (step for step in steps if not _shapes_output(step.stage))
-        return self._engine(guarded(list(map(self.ready, judging)), is_raw), self._forms())
+        engine = self._engine(guarded(list(map(self.ready, judging)), is_raw), self._forms())
+        backward = None if self._backward is None else tuple(self._backward.values())
+        return replace(engine, backward_forms=backward)
 
     def forms(self) -> Engine:
         return self._engine(self._forms())
@@ -99,7 +139,11 @@ class Prepared:
     def last_engine(self) -> Engine:
         """What gives the kept pairs the form that is written."""
         last = [step for step in self.steps if step.stage.phase == Phase.LAST]
-        return self._engine(guarded([*self._forms(), *last], is_raw=False))
+        forward = guarded([*self._forms(), *last], is_raw=False)
+        if self._backward is None:
+            return self._engine(forward)
+        backward = guarded([*self._backward.values(), *last], is_raw=False)
+        return BothWays(forward, backward=Engine(backward))
 
     def route(self) -> Iterator[Engine | Step]:
         """What a pair goes through before its last form: engines, and between them selectors."""
@@ -129,6 +173,9 @@ class Prepared:
         scopes = [other.scope for other in self._listed]
         earlier = filter(None, map(self._ready.get, scopes[: scopes.index(step.scope)]))
         fixers = [other for other in earlier if isinstance(other.stage, Fixer)]
+        if isinstance(step.stage, Form) and step.stage.is_prompt:
+            src, tgt = (tag and self.codes.setdefault(standard_tag(tag), tag) for tag in languages)
+            self.spelt.append(languages := (src, tgt))
         return Context(
             languages,
             self.model,

@@ -1,9 +1,10 @@
 """From a run's stages and totals to its report."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from corpusclean.outputs.lock import HeldOutPair
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report, duplicates_in
 from corpusclean.report.tally import Tally
@@ -14,7 +15,6 @@ from corpusclean.run.prepared import Prepared
 from corpusclean.run.totals import Totals
 from corpusclean.run.wording import for_recipe
 from corpusclean.stage import Remarks
-from corpusclean.stages.selectors.split import Split
 from corpusclean.version import __version__
 
 LARGE_SHARE = 0.1
@@ -31,7 +31,10 @@ _READER_ADVICE = {
 _MOST_REMARKS = 100  # as each of many language pairs may have its own
 
 
-def report_of(driver: Driver, totals: Totals) -> Report:
+def report_of(driver: Driver, totals: Totals, held_out: Sequence[HeldOutPair] = ()) -> Report:
+    written = totals.written.copy()
+    for pair in held_out:
+        written[pair.corpus] += 1 + driver.plan.output.both_directions
     all_prepared, keys = driver.prepared, driver.keys
     remarks, corpora = Remarks(), {}
     statistics: dict[str, Any] = {}
@@ -47,15 +50,24 @@ def report_of(driver: Driver, totals: Totals) -> Report:
         by_corpus[name] = own
         if name:
             own.warnings = list(map(for_recipe, own.warnings))
-            corpora[name] = _counts(tally.kept, tally.rejected) | {"statistics": statistics}
+            corpora[name] = _counts(tally.kept, tally.rejected) | {
+                "written": written[name],
+                "statistics": statistics,
+            }
     _merge(by_corpus, remarks)
     tally, first = totals.overall(), all_prepared[0]
     if corpora:
         statistics = _statistics(_alike_everywhere(all_prepared), tally, Remarks())
-    if tally.kept:
-        remarks.warnings += _short_splits(first, statistics.get("splits", {}))
+    if "splits" in statistics:  # a kept set may have pairs that the corpora have lost
+        sizes = Counter(pair.split for pair in held_out)
+        statistics["splits"] = statistics["splits"] | {
+            s.name: sizes[s.name] for s in driver.plan.output.held_out
+        }
+        empty = [name for name, size in statistics["splits"].items() if tally.kept and not size]
+        remarks.warnings += [f"the split {name} has no pair" for name in empty]
     return Report(
         **_counts(tally.kept, tally.rejected),
+        written=written.total(),
         changed=tally.changed,
         fixed=dict(sorted(tally.fixed.items())),
         warnings=_cut_short(remarks.warnings),
@@ -66,7 +78,7 @@ def report_of(driver: Driver, totals: Totals) -> Report:
             for prepared, key in zip(all_prepared, keys, strict=True)
         ),
         settings=describe(
-            driver.plan.stages_of(first.corpus), driver.plan.model, first.corpus.languages
+            driver.plan.signed_stages(first.corpus), driver.plan.model, first.corpus.languages
         ),
         statistics=statistics | {"out_of_step": slips},
         examples={
@@ -130,19 +142,6 @@ def _warnings(prepared: Prepared, tally: Tally, statistics: Mapping[str, Any]) -
         if (count >= LARGE_SHARE * tally.read or reason == "invalid_utf8")
         and advice.get(reason) != ""
     ]
-
-
-def _short_splits(prepared: Prepared, sizes: Mapping[str, int]) -> Iterator[str]:
-    splits = (stage for stage, *_ in prepared.steps if type(stage) is Split)
-    asked = {own.name: own.pairs for split in splits for own in split.held_out}
-    for name, size in sizes.items():
-        if not size:
-            yield f"the split {name} has no pair"
-        elif size < asked.get(name, 0):
-            yield (
-                f"the split {name} has {size:,} pairs, not {asked[name]:,}: the others were "
-                "dropped after it was chosen, as with --broken-documents drop"
-            )
 
 
 def _merge(by_corpus: Mapping[str | None, Remarks], merged: Remarks) -> None:

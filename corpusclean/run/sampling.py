@@ -65,6 +65,8 @@ def _candidates(part: Part, wanted: _Wanted) -> Batch:
     for batch in part.batches():
         positions = np.arange(len(batch.ledger)) + batch.ledger.start
         batch.ledger.marks["rank"] = ranks = scramble(positions, wanted.seed)
+        if (copies := batch.ledger.marks.get("copies")) is not None:  # the sample follows the mix
+            ranks //= np.maximum(copies, 1).astype(np.uint64)
         is_wanted = batch.src.sizes + batch.tgt.sizes <= _MOST_BYTES_IN_PAIR
         ranks[batch.rows[~is_wanted]] = _LAST_RESORT
         for mark, rows in by_language_pair(batch).items():

@@ -1,14 +1,16 @@
 """Learns a vocabulary from the training split, in the middle of a run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 from xxhash import xxh3_128
 
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
+from corpusclean.files.streams import reading
 from corpusclean.run import sampling
 from corpusclean.run.driver import Driver
 from corpusclean.run.parts import Part
@@ -26,38 +28,86 @@ class VocabularyLearner:
     path: str  # what the user knows it by
     model: bytes = b""
 
-    def __call__(self, parts: Sequence[Part]) -> None:
-        self.model = self._learned(parts)
+    def __call__(self, parts: Iterable[Part]) -> Iterable[Part]:
+        if self.is_kept:
+            with reading(self.path), open(self.path, "rb") as file:
+                self.model = file.read()
+        else:
+            self.model = self._learned(parts := self.driver.spilled(parts))
         place = self.driver.scratch.new_path() + ".spm"
         write_whole(place, self.path, self.model)
         for prepared in self.driver.prepared:
             prepared.use(with_vocabulary(self.driver.plan.model, place))
             notes = prepared.remarks.notes
             notes[:] = [note.replace(place, self.path) for note in notes]
+        if self.is_kept:
+            self._check_tags()
+        return parts
+
+    @property
+    def is_kept(self) -> bool:
+        lock = self.driver.plan.lock
+        return bool(lock and lock.vocabulary)
+
+    def _tags(self) -> set[str]:
+        return {tag for prepared in self.driver.prepared for tag in prepared.tags()}
+
+    def _check_tags(self) -> None:
+        from sentencepiece import SentencePieceProcessor
+
+        pieces = SentencePieceProcessor(model_proto=self.model)
+        for tag in sorted(
+            tag for tag in self._tags() if pieces.is_unknown(pieces.piece_to_id(tag))
+        ):
+            self.driver.prepared[0].remarks.warn(
+                f"{self.path} was learned before {tag} was used, so that tag is several pieces"
+            )
 
     def _learned(self, parts: Sequence[Part]) -> bytes:
         driver, plan = self.driver, self.driver.plan
         sides, seed = 1 if plan.corpora[0].options.mono else 2, plan.output.seed
-        training = (part.then(_training_split) for part in parts)
-        formed = driver.then(training, {one.corpus.name: one.forms() for one in driver.prepared})
+        forms = {prepared.corpus.name: prepared.forms() for prepared in driver.prepared}
+        formed = driver.then((part.then(_training) for part in parts), forms)
+        training = (part.then(_as_one_group) for part in formed)
         size = max(self.vocabulary.sample // sides, 1)
-        sample = sampling.draw(formed, size, driver.executor, seed, for_all=size)
+        sample = sampling.draw(training, size, driver.executor, seed, for_all=size)
         if not len(sample):
             raise InputError("no pair was kept, so there is nothing to learn a vocabulary from")
-        texts = [text for lines in sample.sides[:sides] for text in lines.texts]
-        tags = sorted({found[0] for found in map(_LANGUAGE_TAG.match, sample.src.texts) if found})
-        sentences = [line for text in texts for line in text.split("\r") if line]
+        found = filter(None, map(_LANGUAGE_TAG.match, sample.src.texts))
+        tags = sorted(self._tags() | {tag[0] for tag in found})
+        sentences: dict[str, int] = {}
+        counts = _counts(sample, is_whole=len(sample) < size)
+        for lines in sample.sides[:sides]:
+            for text, count in zip(lines.texts, counts, strict=True):
+                for line in filter(None, text.split("\r")):
+                    sentences[line] = max(count, sentences.get(line, 0))
         trainer = trainer_of(plan.model)
         make = partial(train, self.vocabulary, sentences, trainer, seed, tags)
         if not driver.cache:
             return make()
-        text = xxh3_128()
-        for sentence in sentences:
-            text.update(f"{sentence}\n".encode())
-        key = self.vocabulary.settings(), text.hexdigest(), trainer.name, seed, tags
+        digest = xxh3_128()
+        for line, count in sentences.items():
+            digest.update(f"{line}\t{count}\n".encode())
+        key = self.vocabulary.settings(), digest.hexdigest(), trainer.name, seed, tags
         return driver.cache.remembered("the vocabulary", key, make)
 
 
-def _training_split(batch: Batch) -> Batch:
-    splits = batch.mark("split")
-    return batch if splits is None else batch.take(splits == 0)
+def _training(batch: Batch) -> Batch:
+    if (splits := batch.mark("split")) is not None:
+        batch = batch.take(splits == 0)
+    return batch if (copies := batch.mark("copies")) is None else batch.take(copies > 0)
+
+
+def _as_one_group(batch: Batch) -> Batch:
+    """Or each language pair would get an equal share of the sample, whatever the mix."""
+    batch.ledger.marks.pop("language_pair", None)
+    return batch
+
+
+def _counts(sample: Batch, is_whole: bool) -> list[int]:
+    """How many of each pair's copies a sample of the rows that are written would have."""
+    if (copies := sample.mark("copies")) is None:
+        return [1] * len(sample)
+    share = 1.0 if is_whole else float(sample.ledger.marks["rank"].max()) / 2**64
+    counts: list[int] = np.maximum(np.rint(copies * share), 1).astype(np.int64).tolist()
+    return counts

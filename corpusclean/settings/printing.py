@@ -34,6 +34,8 @@ def _corpus(entry: CorpusEntry, input: Input) -> dict[str, Any]:
         "src_lang": entry.src_lang,
         "tgt_lang": entry.tgt_lang,
         "without": entry.without,
+        "weight": entry.weight,
+        "train_only": entry.train_only,
         "input": (entry.input or input).settings(),
         "stage": list(map(stage_settings, entry.stages)),
     }

@@ -33,6 +33,8 @@ _CORPUS_KEYS: dict[str, Any] = {
     "preset": str,
     "stage": list,
     "without": list | str,
+    "weight": int | float,
+    "train_only": bool,
 }
 
 
@@ -90,7 +92,12 @@ def _check_keys(settings: dict[str, Any], kinds: dict[str, Any]) -> None:
                 dict: f"a table, [{key}]",
                 list: f"a list of tables, [[{key}]]",
             }
-            shapes |= {str: "text", int: "a whole number"}
+            shapes |= {
+                str: "text",
+                int: "a whole number",
+                int | float: "a number",
+                bool: "true or false",
+            }
             raise SettingsError(f"{key} must be {shapes.get(kinds[key], 'a list')}")
 
 

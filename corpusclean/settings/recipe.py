@@ -21,6 +21,8 @@ from corpusclean.run.plan import about
 from corpusclean.stage import Selector, Stage
 from corpusclean.stages.registry import STAGES, insert_in_order, kind_of, stage_named
 
+_HIGHEST_WEIGHT = 1_000_000
+
 
 @dataclass
 class CorpusEntry:
@@ -38,6 +40,10 @@ class CorpusEntry:
     """The names of the recipe's stages, and of the checks, that it leaves out."""
     src_lang: str | None = None
     tgt_lang: str | None = None
+    weight: float = 1
+    """How many times its training pairs are written. A fraction is a seeded share of them."""
+    train_only: bool = False
+    """Whether none of its pairs may be held out, as for back-translations."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w .+@-]{0,99}", self.name):
@@ -47,6 +53,8 @@ class CorpusEntry:
         files = [self.files] if isinstance(self.files, str | os.PathLike) else self.files
         if not files or not all(isinstance(path, str | os.PathLike) for path in files):
             raise SettingsError('a corpus needs its files, as in files = ["news.de", "news.en"]')
+        if isinstance(self.weight, bool) or not 0 <= self.weight <= _HIGHEST_WEIGHT:
+            raise SettingsError(f"weight must be from 0 to {_HIGHEST_WEIGHT:,}, not {self.weight}")
         self.files = [os.fspath(path) for path in files]
         self.stages = list(map(as_stage, self.stages))
         self.without = [self.without] if isinstance(self.without, str) else list(self.without)
@@ -96,7 +104,13 @@ def recipe_job(
             options = replace(options, without=tuple(dict.fromkeys([*options.without, *checks])))
             corpus = Corpus(*sides_of(list(map(str, entry.files)), options), options, languages)
             corpora[entry.name] = NamedCorpus(
-                entry.name, corpus.readers, stages_of(entry, pipeline.stages), entry.without, corpus
+                entry.name,
+                corpus.readers,
+                stages_of(entry, pipeline.stages),
+                entry.without,
+                corpus,
+                float(entry.weight),
+                entry.train_only,
             )
     return Job(list(corpora.values()), pipeline.model, output, pipeline.vocabulary)
 

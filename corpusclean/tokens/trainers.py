@@ -19,6 +19,8 @@ class Trainer(NamedTuple):
     """The most tokens that a table of fixed size holds, whatever the setting."""
     joins_sides: bool = False
     """Whether a pair is one sequence, under one limit."""
+    refuses_long_validation: bool = False
+    """Whether a held-out pair beyond the setting stops it, where a training pair is skipped."""
     reads_config: bool = False
     """Whether the model's config.json gives the size of the position table."""
     takes_decoder_only: bool = False
@@ -49,6 +51,7 @@ _FAIRSEQ = Trainer(
     "max positions of",
     1024,
     added=(1, 1),
+    refuses_long_validation=True,
     text_format="fairseq",
     special_pieces=("<s>", "<pad>", "</s>", "<unk>"),
 )

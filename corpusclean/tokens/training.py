@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from corpusclean.errors import InputError, SettingsError
@@ -41,20 +41,32 @@ class Vocabulary(Parameters):
         low=0.98,
         high=1,
     )
+    symbols: tuple[str, ...] = param((), "Texts that are always one piece, as a prompt's tags are.")
+    byte_fallback: bool = param(False, "Spell a character that has no piece in bytes.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for symbol in self.symbols:
+            if symbol.split() != [symbol]:
+                raise SettingsError(f"a vocabulary's symbol is text without spaces, not {symbol!r}")
 
 
 def train(
     vocabulary: Vocabulary,
-    sentences: Iterable[str],
+    sentences: Mapping[str, int],
     trainer: Trainer,
     seed: int,
     symbols: Sequence[str] = (),
 ) -> bytes:
-    """A unigram model with the trainer's special ids, in which each of `symbols` is one piece."""
+    """A unigram model with the trainer's special ids, from lines and how often each is written."""
     import sentencepiece
 
-    # Repeats teach nothing, and make the search for common substrings very slow.
-    lines = [line for line in dict.fromkeys(sentences) if 0 < len(line.encode()) <= _LONGEST_LINE]
+    # Repeats as lines would make the search for common substrings very slow.
+    lines = [
+        f"{line}\t{count}"
+        for line, count in sentences.items()
+        if 0 < len(line.encode()) <= _LONGEST_LINE
+    ]
     if not lines:
         raise InputError(
             f"no line of at most {_LONGEST_LINE:,} bytes is left to train the vocabulary on"
@@ -62,15 +74,21 @@ def train(
     special: dict[str, object] = {f"{role}_id": -1 for role in _ROLES.values()}
     for id_, piece in enumerate(trainer.special_pieces):
         special |= {f"{_ROLES[piece]}_id": id_, f"{_ROLES[piece]}_piece": piece}
+    symbols = [*vocabulary.symbols, *symbols]
     whole = [symbol for symbol in dict.fromkeys(symbols) if symbol not in trainer.special_pieces]
     model = io.BytesIO()
     sentencepiece.set_random_generator_seed(seed % (2**32 - 1))  # 2**32 - 1 would mean no seed
     try:
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(lines),
+            input_format="tsv",
             model_writer=model,
             # Below this it fails before it has seen the text, and cannot say what that needs.
-            vocab_size=max(vocabulary.size, len(trainer.special_pieces) + len(whole)),
+            vocab_size=max(
+                vocabulary.size,
+                len(trainer.special_pieces) + len(whole) + 256 * vocabulary.byte_fallback,
+            ),
+            byte_fallback=vocabulary.byte_fallback,
             character_coverage=vocabulary.character_coverage,
             user_defined_symbols=whole,
             max_sentence_length=_LONGEST_LINE,

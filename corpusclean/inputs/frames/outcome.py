@@ -11,7 +11,7 @@ from corpusclean.formats.chunk import Key
 from corpusclean.formats.tables.shapes import Found
 from corpusclean.inputs.frames.base import Edit
 from corpusclean.inputs.frames.reader import FrameReader
-from corpusclean.ledger import SIDE_CODES, Findings
+from corpusclean.ledger import SIDE_CODES, Findings, Ledger
 from corpusclean.stage import Remarks
 from corpusclean.text.lines import Array, Block, Ints, Lines
 
@@ -34,12 +34,19 @@ def outcome_of(kept: Batch) -> Outcome:
         is_new = is_new if is_moved is None else is_new | is_moved
         changed.append((rows[is_new], new.take(is_new).tobytes()))
     findings = [
-        group._replace(rows=ledger.line_numbers(group.rows) - 1, details=None)
+        group._replace(rows=_rows_in_table(ledger, group), details=None)
         for group in ledger.findings()
     ]
     separators = ledger.line_numbers(np.flatnonzero(ledger.passed_over())) - 1
     scores = kept.published("score") if "score" in ledger.published else None
     return Outcome(rows, kept.mark("document"), separators, changed, findings, scores)
+
+
+def _rows_in_table(ledger: Ledger, group: Findings) -> Ints:
+    lines = ledger.line_numbers(group.rows)
+    if group.reason == "unpaired":  # a lone target is in a row of its own
+        lines = np.where(group.sides, ledger.marks["tgt_line"][group.rows], lines)
+    return lines - 1
 
 
 def kept_scores(outcomes: Sequence[Outcome]) -> Array | None:

@@ -16,7 +16,7 @@ from corpusclean.inputs.look.columns import find_column, find_roles
 from corpusclean.inputs.look.keys import lists_of_pairs, with_records
 from corpusclean.language.tags import language_of
 
-_ONLY_FOR_FILES = ("format", "encoding", "header", "delimiter", "sheets", "side_files", "realign")
+_ONLY_FOR_FILES = ("format", "encoding", "header", "delimiter", "sheets", "side_files")
 _COLUMN_OPTIONS = ("score_col", "src_lang_col", "tgt_lang_col", "documents")
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusclean.formats.base import Writer
+from corpusclean.formats.base import Rows, Writer
 from corpusclean.formats.chunk import in_groups
 from corpusclean.outputs.targets import Target
 from corpusclean.run.executors.base import Executor
@@ -73,15 +73,8 @@ def _together(read: Iterable[list[list[bytes]]]) -> tuple[Array, list[list[bytes
     return np.frombuffer(b"".join(keys), np.uint64), rendered
 
 
-def spool(
-    file: SpillFile,
-    keys: Array,
-    rendered: list[list[bytes]],
-    writers: Sequence[Writer],
-    depth: int = 0,
-) -> Spool:
+def spool(file: SpillFile, keys: Array, columns: Sequence[Rows], depth: int = 0) -> Spool:
     buckets = (keys << np.uint64(depth * _BITS) >> np.uint64(64 - _BITS)).astype(np.uint8)
-    columns = [writer.rows(rows) for writer, rows in zip(writers, rendered, strict=True)]
     return Spool(file, partition(file, buckets, _BUCKETS, [keys, *columns]))
 
 
@@ -117,7 +110,9 @@ def by_key(
 def _spool_again(own: Slice, writers: Sequence[Writer], depth: int, path: str) -> list[Spool]:
     spools: list[Spool] = []
     for group in in_groups(_sized(own.read(writers)), _SPOOLS_PER_TASK, SORTED_AT_ONCE // 2):
-        spools.append(spool(SpillFile(f"{path}-{len(spools)}"), *_together(group), writers, depth))
+        keys, rendered = _together(group)
+        columns = [writer.rows(rows) for writer, rows in zip(writers, rendered, strict=True)]
+        spools.append(spool(SpillFile(f"{path}-{len(spools)}"), keys, columns, depth))
     return spools
 
 

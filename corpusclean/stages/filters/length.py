@@ -131,6 +131,13 @@ class Length(Filter):
         needed = np.where(limit.needed > (most or _NO_LIMIT), np.inf, limit.needed + added)
         return limit._replace(is_maximum=True, needed=needed)
 
+    def crashes(self, verdict: Verdict) -> Mask:
+        """Beyond a table of positions every trainer does, and fairseq also beyond its setting."""
+        limit, failed = self.limit_of(verdict), np.asarray(verdict.failed, np.bool_)
+        if not limit or not limit.is_maximum:
+            return np.zeros_like(failed)
+        return failed & (np.isinf(limit.needed) | self._limits.trainer.refuses_long_validation)
+
     def _verdicts(self, lengths: _Lengths) -> Iterator[Verdict]:
         src, tgt, total = lengths
         sides, limits = list(zip(SIDES, (src, tgt), strict=True)), self._limits

@@ -39,6 +39,7 @@ class TokenIds(Filter):
     )
 
     phase: ClassVar = Phase.AS_WRITTEN
+    fatal: ClassVar = ("id_out_of_range",)
     limits: ClassVar = {"unknown_tokens": "max_unk_rate"}
     advice: ClassVar = {
         "id_out_of_range": "the tokenizer gives ids beyond the embedding table (--vocab-size)",

@@ -22,6 +22,7 @@ class TrainerQuirks(Filter):
     """Rejects a pair with a token too long for Marian, or a character that OpenNMT reserves."""
 
     phase: ClassVar = Phase.AS_WRITTEN
+    fatal: ClassVar = ("reserved_char",)
     advice: ClassVar = {
         "reserved_char": "OpenNMT takes U+FFE8 in the source for a separator of word features; "
         "if the corpus has features, leave out --trainer and allow for two target tokens"

@@ -15,6 +15,10 @@ _SOURCE = "{src}"
 _LANGUAGES = ("{src_lang}", "{tgt_lang}", "{src_code}", "{tgt_code}")
 # Only a name in braces is a placeholder, so JSON needs no escapes.
 _SPECIAL = re.compile(r"(\{\{ *[^\W\d][\w-]* *\}\}|\{ *[^\W\d][\w-]* *\}|\\\\n|\\n|\r?\n)")
+# Such as >>de<<, <BT>, <2de>, [BT], __de__ and deu_Latn. A plain word would be cut out of others.
+_TAG = re.compile(
+    r">>[^\s<>]+<<|<[^\s<>]+>|\[[^\s\[\]]+\]|__\w[\w-]*__|\b[a-z]{2,3}_[A-Z][A-Za-z]{1,3}\b"
+)
 # In a formed line CR stands for a line break.
 _ESCAPES = {"\n": "\r", "\r\n": "\r", r"\n": "\r", r"\\n": r"\n"}
 # Controls, and what else ends a line for some reader or cannot be written as UTF-8.
@@ -57,6 +61,9 @@ class Prompt(Form):
             (tag,) = self._around_source
             self._around_source = [tag + b" " if tag[-1:].strip() else tag, b""]
         (self._system_turn,) = self._system.filled(context.languages)
+
+    def tags(self) -> list[str]:
+        return _TAG.findall(b" ".join(self._around_source).decode())
 
     def shape(self, batch: Batch) -> Batch:
         if self._system_turn:

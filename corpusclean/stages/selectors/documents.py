@@ -15,7 +15,7 @@ from corpusclean.stage import Locate, Need, Remarks, Selector, Verdict, table
 from corpusclean.text.fingerprints import exact_fingerprints
 from corpusclean.text.lines import Array, Ints, Lines, Mask, decimals, join_columns
 
-MOST_PAIRS_IN_DOCUMENT = 1_000_000  # one is held whole when it is written
+MOST_PAIRS_IN_DOCUMENT = 200_000  # one is held whole when it is written
 
 _KEPT, _HOLE, _SEPARATOR = range(3)
 _UNREADABLE = 0  # the label of a row that may have lost its name: it is in the document before it

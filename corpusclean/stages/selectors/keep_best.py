@@ -11,7 +11,7 @@ import numpy as np
 from corpusclean.batch import Batch
 from corpusclean.errors import SettingsError
 from corpusclean.parameters import REQUIRED, param
-from corpusclean.stage import Locate, Selector, Verdict, table
+from corpusclean.stage import Locate, Quota, Selector, Verdict, table
 from corpusclean.stages.filters.ratio import word_equivalents
 from corpusclean.text.lines import Array, Ints
 
@@ -47,6 +47,10 @@ class KeepBest(Selector):
     @property
     def needs_score(self) -> bool:
         return True
+
+    @property
+    def quota(self) -> Quota:
+        return Quota(float(self._size / 100 if self._is_share else self._size), self._is_share)
 
     def collect(self, batch: Batch) -> Array:
         group = batch.mark("language_pair")

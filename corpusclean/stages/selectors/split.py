@@ -1,23 +1,25 @@
-"""Training, dev and test sets that cannot leak into each other."""
+"""Which pairs are held out: drawn by a hash of their text, or as an earlier build drew them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from corpusclean.batch import Batch, scramble
-from corpusclean.errors import InputError
-from corpusclean.ledger import SIDES
-from corpusclean.outputs.splits import TRAIN, HeldOut
+from corpusclean.outputs.lock import Lock
+from corpusclean.outputs.splits import TRAIN, HeldOut, Per
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Locate, Remarks, Selector, Verdict, table
 from corpusclean.text.fingerprints import loose_fingerprints
-from corpusclean.text.lines import Array, Ints, Lines, Mask
+from corpusclean.text.lines import Array, Lines, Mask
+from corpusclean.text.scans import invalid_lines
 
-_TRAINING, _NOTHING = 0, -1
+_HOLE = -1
 _FILTER_BITS = 20
+_HIGHEST = np.uint64(2**64 - 1)
 
 
 class _Hashes:
@@ -38,35 +40,34 @@ class _Hashes:
         return found
 
 
-class _Chosen(NamedTuple):
-    number: int
-    positions: Ints  # ascending
-    units: _Hashes
-    sides: _Hashes
-
-
 @dataclass
 class Split(Selector):
-    """Holds out pairs by a hash of their text, and drops those that share a side with them.
+    """Marks the pairs of the held-out sets. No two of those share a side.
 
     What moves together is a unit: a document if there are any, else a pair with all its copies.
     """
 
     held_out: Sequence[HeldOut]
     seed: int = 0
-
-    advice: ClassVar = {
-        "held_out_overlap": "copies and multi-way corpora share sides with the held-out pairs"
-    }
+    per: Per | None = None
+    train_only: Collection[str | None] = ()
 
     def settings(self) -> dict[str, Any]:
-        return {"held_out": {split.name: split.size for split in self.held_out}, "seed": self.seed}
+        sizes = {split.name: split.size for split in self.held_out}
+        return {
+            "held_out": sizes,
+            "seed": self.seed,
+            "per": self.per,
+            "train_only": self.train_only,
+        }
 
     @property
     def names(self) -> list[str]:
         return [TRAIN, *(split.name for split in self.held_out)]
 
     def collect(self, batch: Batch) -> Array:
+        if batch.ledger.corpus in self.train_only:
+            batch = batch.take(batch.rows[:0])
         src, tgt = (loose_fingerprints(lines)[:, 0] for lines in batch.sides)
         unit = batch.mark("document_hash")
         if unit is None:
@@ -75,57 +76,45 @@ class Split(Selector):
             unit = scramble(_as_read(ledger.src.take(batch.rows), batch.src, src))
             unit ^= _as_read(ledger.tgt.take(batch.rows), batch.tgt, tgt)
         start = batch.mark("document_start")
-        start = batch.positions if start is None else start
-        return table(batch.positions, unit=scramble(unit, self.seed), start=start, src=src, tgt=tgt)
+        columns = {"start": batch.positions if start is None else start, "src": src, "tgt": tgt}
+        return table(
+            batch.positions, unit=scramble(unit, self.seed), group=self._groups(batch), **columns
+        )
+
+    def _groups(self, batch: Batch) -> Array:
+        if self.per == "language_pair" and (marks := batch.mark("language_pair")) is not None:
+            return marks
+        name = ascii(batch.ledger.corpus).encode()
+        return np.full(len(batch), xxh3_64_intdigest(name) * (self.per == "corpus"), np.uint64)
 
     def decide(self, tables: Iterable[Array]) -> Iterator[Array]:
-        chosen: list[_Chosen] = []
+        taken: list[tuple[_Hashes, _Hashes]] = []  # the units and the sides of each set so far
+        chosen, begun, low = [], [], 0
         # Shares go first, as they must not depend on what else the corpus holds; and of two that
         # overlap, the test set is the one to stay whole.
-        by_rank = sorted(self.held_out, key=lambda s: (not s.share, s.name != "test", s.name))
-        low = 0
-        for split in by_rank:
+        for split in sorted(self.held_out, key=lambda s: (not s.share, s.name != "test", s.name)):
             if split.share:
                 high = low + int(split.share * 2**64)
-                rows = _by_share(tables, chosen, low, high)
-                low = high
+                rows, low = _by_share(tables, taken, low, high), high
             else:
-                rows = _by_count(tables, chosen, split, low)
-                self._check_size(split, len(rows))
-            sides = _Hashes(np.concatenate([rows["src"], rows["tgt"]]))
-            number = self.names.index(split.name)
-            chosen.append(_Chosen(number, np.sort(rows["position"]), _Hashes(rows["unit"]), sides))
-        total = training = 0
-        has_documents = False
-        for rows in tables:
-            decision = _decision(rows, chosen, low)
-            total += len(rows)
-            has_documents |= bool((rows["start"] != rows["position"]).any())
-            training += int(np.count_nonzero(decision["split"] == _TRAINING))
-            yield decision
-        if total and not training:
-            cause = (
-                "it holds out whole documents; does --documents name the right boundary?"
-                if has_documents
-                else "each is held out, or shares a side with one that is"
-            )
-            raise InputError(f"--split leaves none of the {total:,} pairs for training: {cause}")
-
-    def _check_size(self, split: HeldOut, found: int) -> None:
-        if found < split.pairs:
-            raise InputError(
-                f"--split {split.name}={split.pairs} is larger than the corpus: of the kept pairs, "
-                f"only {found:,} are distinct and in no other held-out set"
-            )
+                rows = _by_count(tables, taken, split, low)
+            sides = np.concatenate([rows["src"], rows["tgt"]])
+            taken.append((_Hashes(rows["unit"]), _Hashes(sides)))
+            number = np.full(len(rows), self.names.index(split.name), np.int8)
+            chosen.append(table(rows["position"], split=number))
+            begun.append(rows["start"])
+        starts = _Hashes(scramble(np.concatenate(begun)))
+        for rows, decision in zip(tables, _for_each(tables, np.concatenate(chosen)), strict=True):
+            # What another set has taken from a held-out document is a hole in it.
+            holes = rows["position"][starts.has(scramble(rows["start"]))]
+            holes = np.setdiff1d(holes, decision["position"], assume_unique=True)
+            rest = table(holes, split=np.full(len(holes), _HOLE, np.int8))
+            yield np.sort(np.concatenate([decision, rest]), order="position")
 
     def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
         _mark(batch, decision)
-        is_kept, names = decision["split"] != _NOTHING, np.array(self.names, object)
-        batch.take(is_kept).record("split", decision["split"][is_kept].astype(np.int64))
-        for side in SIDES:
-            shared = decision[side]
-            yield Verdict("held_out_overlap", shared > 0, side, detail={"split": names[shared]})
-        yield Verdict("held_out_overlap", ~is_kept)
+        if not self.is_shortcut:
+            yield Verdict("held_out_overlap", batch.ledger.marks["split"][batch.rows] == _HOLE)
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         kept = {number: count for number, _, count in tally.histogram("split").bins()}
@@ -133,28 +122,114 @@ class Split(Selector):
 
 
 class SplitForVocabulary(Split):
-    """Only marks what a vocabulary must not learn from. The real split follows the checks that
-    need the vocabulary, and may have to reach a little further to make up its counts."""
+    """Marks what a vocabulary must not learn from. The real split follows the checks that need
+    the vocabulary, and may have to reach a little further to make up its counts."""
 
-    advice: ClassVar = {}
+    is_shortcut = True
 
     def __post_init__(self) -> None:
-        self.held_out = [own._replace(pairs=own.pairs + own.pairs // 4) for own in self.held_out]
-
-    def _check_size(self, split: HeldOut, found: int) -> None:
-        pass
-
-    def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
-        _mark(batch, decision)
-        return iter(())
+        self.held_out = [one._replace(pairs=one.pairs + one.pairs // 4) for one in self.held_out]
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         return {}
 
 
+@dataclass
+class KeptSplit(Split):
+    """Finds the pairs that an earlier build held out. They stay, whatever has rejected them."""
+
+    name = "split"
+    lock: Lock = field(default_factory=Lock)
+
+    def __post_init__(self) -> None:
+        self._identities = np.array([pair.identity for pair in self.lock.pairs], np.uint64)
+        self._splits = np.array([self.names.index(pair.split) for pair in self.lock.pairs], np.int8)
+        self._known = _Hashes(self._identities)
+        self.lock = self.lock._replace(pairs=())  # which workers have no use for
+
+    def collect(self, batch: Batch) -> Array:
+        ledger, known = batch.ledger, self._known
+        is_text = ~(ledger.src.measure(invalid_lines) | ledger.tgt.measure(invalid_lines))
+        rows = np.flatnonzero(
+            is_text & ~ledger.passed_over() & (ledger.corpus not in self.train_only)
+        )
+        as_read = Batch(ledger.src.take(rows), ledger.tgt.take(rows), rows, ledger)
+        found = np.zeros(len(ledger), np.uint64)
+        found[rows] = identities(as_read, in_document=not self.lock.is_adopted)
+        if self.lock.is_adopted:
+            fixed = identities(batch, in_document=False)
+            found[batch.rows] = np.where(known.has(fixed), fixed, found[batch.rows])
+        rows = rows[known.has(found[rows])]
+        return table(rows + ledger.start, identity=found[rows], is_rejected=ledger.rejected()[rows])
+
+    def decide(self, tables: Iterable[Array]) -> Iterator[Array]:
+        # Of copies, those are taken that a fresh draw would take: the first that were kept.
+        rows = np.concatenate(list(tables))
+        rows = rows[np.lexsort((rows["position"], rows["is_rejected"], rows["identity"]))]
+        order = self._identities.argsort(stable=True)
+        known, found = self._identities[order], rows["identity"]
+        at = known.searchsorted(found) + np.arange(len(rows)) - found.searchsorted(found)
+        is_taken = at < known.searchsorted(found, "right")
+        chosen = table(rows["position"][is_taken], split=self._splits[order[at[is_taken]]])
+        return _for_each(tables, chosen)
+
+    def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
+        ledger = batch.ledger
+        rows = decision["position"] - ledger.start
+        if ledger.rejected()[rows].any():
+            findings = ledger.findings_by_row()
+            batch.count(
+                "staying", Counter(findings[r].reason for r in rows.tolist() if r in findings)
+            )
+            ledger.restore(rows)
+        _mark(batch, decision)
+        return iter(())
+
+    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
+        staying = tally.counter("staying")
+        # Which of two equal pairs is the duplicate says nothing against either.
+        if counts := {reason: staying[reason] for reason in sorted(staying.keys() - {"duplicate"})}:
+            reasons = ", ".join(f"{reason} {count:,}" for reason, count in counts.items())
+            remarks.warn(
+                f"held-out pairs that today's limits would reject: {sum(counts.values()):,} "
+                f"({reasons}); they stay, so that scores can be compared"
+            )
+        return super().summarize(tally, remarks)
+
+
+class KeptSplitForVocabulary(KeptSplit):
+    is_shortcut = True
+
+    def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
+        return Split.apply(self, batch, decision, locate)
+
+    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
+        return {}
+
+
+def identities(pairs: Batch, in_document: bool = True) -> Array:
+    """What a later build knows a pair by: its text, loosely, and that of its document."""
+    src, tgt = (loose_fingerprints(lines)[:, 0] for lines in pairs.sides)
+    document = pairs.mark("document_hash") if in_document else None
+    return scramble(src) ^ tgt ^ (np.uint64(0) if document is None else document)
+
+
 def _mark(batch: Batch, decision: Array) -> None:
-    splits = batch.ledger.marks.setdefault("split", np.zeros(len(batch.ledger), np.int8))
-    splits[batch.rows] = decision["split"]
+    """Give every row its split, and count those that are still in."""
+    ledger = batch.ledger
+    ledger.marks["split"] = splits = np.zeros(len(ledger), np.int8)
+    splits[decision["position"] - ledger.start] = decision["split"]
+    rows = np.flatnonzero(ledger.kept() & (splits != _HOLE))
+    Batch(ledger.src, ledger.tgt, rows, ledger).record("split", splits[rows].astype(np.int64))
+
+
+def _for_each(tables: Iterable[Array], chosen: Array) -> Iterator[Array]:
+    """For each table, those of the chosen rows that it has."""
+    chosen = chosen[chosen["position"].argsort()]
+    positions = np.ascontiguousarray(chosen["position"])
+    for rows in tables:
+        span = (rows["position"][0], rows["position"][-1] + 1) if len(rows) else (0, 0)
+        yield chosen[slice(*positions.searchsorted(span))]
 
 
 def _as_read(read: Lines, now: Lines, fingerprints: Array) -> Array:
@@ -164,62 +239,54 @@ def _as_read(read: Lines, now: Lines, fingerprints: Array) -> Array:
     return fingerprints
 
 
-def _free(rows: Array, chosen: list[_Chosen]) -> Array:
+def _free(rows: Array, taken: list[tuple[_Hashes, _Hashes]]) -> Array:
     """The rows that have nothing in common with an earlier held-out set."""
-    for own in chosen:
-        is_taken = own.units.has(rows["unit"]) | own.sides.has(rows["src"])
-        rows = rows[~(is_taken | own.sides.has(rows["tgt"]))]
+    for units, sides in taken:
+        rows = rows[~(units.has(rows["unit"]) | sides.has(rows["src"]) | sides.has(rows["tgt"]))]
     return rows
 
 
 def _without_copies(rows: Array, ranks: Array) -> Array:
-    """Rows in order of rank, and of each unit only the copy that comes first."""
-    rows = rows[np.lexsort((rows["position"], ranks))]
-    _, first, unit = np.unique(rows["unit"], return_index=True, return_inverse=True)
+    """Rows by group and then by rank, and of each unit only the copy that comes first."""
+    rows = rows[np.lexsort((rows["position"], ranks, rows["group"]))]
+    _, first, unit = np.unique(rows["unit"] ^ rows["group"], return_index=True, return_inverse=True)
     distinct: Array = rows[rows["start"] == rows["start"][first][unit]]
     return distinct
 
 
-def _by_share(tables: Iterable[Array], chosen: list[_Chosen], low: int, high: int) -> Array:
+def _by_share(
+    tables: Iterable[Array], taken: list[tuple[_Hashes, _Hashes]], low: int, high: int
+) -> Array:
     inside = (rows[(rows["unit"] >= low) & (rows["unit"] < high)] for rows in tables)
-    rows = np.concatenate([_free(own, chosen) for own in inside])
+    rows = np.concatenate([_free(some, taken) for some in inside])
+    rows["group"] = 0  # a share is the same in every group
     return _without_copies(rows, rows["unit"])
 
 
-def _by_count(tables: Iterable[Array], chosen: list[_Chosen], split: HeldOut, low: int) -> Array:
-    """The units of the lowest rank. Each split ranks them anew, so none pushes another along."""
-    seed = xxh3_64_intdigest(split.name.encode())
-    highest, held = np.uint64(2**64 - 1), list[Array]()
+def _by_count(
+    tables: Iterable[Array], taken: list[tuple[_Hashes, _Hashes]], split: HeldOut, low: int
+) -> Array:
+    """Each group's units of the lowest rank. Each split ranks them anew, so none pushes another."""
+    seed, candidates = xxh3_64_intdigest(split.name.encode()), list[Array]()
+    full, highest = np.array([_HIGHEST]), np.array([_HIGHEST])  # the groups that have enough
+
+    def may_be_in(rows: Array) -> Mask:
+        at = full.searchsorted(rows["group"])
+        may: Mask = (full[at] != rows["group"]) | (scramble(rows["unit"], seed) <= highest[at])
+        return may
 
     def lowest() -> Array:
-        nonlocal highest
-        rows = np.concatenate(held)
+        nonlocal full, highest
+        rows = np.concatenate(candidates)
         rows = _without_copies(rows, scramble(rows["unit"], seed))
-        ranks = scramble(rows["unit"], seed)
-        if len(rows) >= split.pairs:
-            highest = ranks[split.pairs - 1]
-        return rows[ranks <= highest]
+        groups, starts, sizes = np.unique(rows["group"], return_index=True, return_counts=True)
+        last = rows["unit"][starts[sizes >= split.pairs] + split.pairs - 1]
+        full = np.append(groups[sizes >= split.pairs], _HIGHEST)
+        highest = np.append(scramble(last, seed), _HIGHEST)
+        return rows[may_be_in(rows)]
 
     for rows in tables:
-        is_wanted = (rows["unit"] >= low) & (scramble(rows["unit"], seed) <= highest)
-        held.append(_free(rows[is_wanted], chosen))
-        if sum(map(len, held[1:])) > max(split.pairs, len(held[0])):
-            held = [lowest()]
+        candidates.append(_free(rows[(rows["unit"] >= low) & may_be_in(rows)], taken))
+        if sum(map(len, candidates[1:])) > max(split.pairs, len(candidates[0])):
+            candidates = [lowest()]
     return lowest()
-
-
-def _decision(rows: Array, chosen: list[_Chosen], lowest_in_training: int) -> Array:
-    """Each row's split; and for one that is dropped, the split that has its source or target."""
-    split = np.where(rows["unit"] < lowest_in_training, _NOTHING, _TRAINING).astype(np.int8)
-    shared = {side: np.zeros(len(rows), np.int8) for side in SIDES}
-    for own in reversed(chosen):
-        split[own.units.has(rows["unit"])] = _NOTHING
-        for side in SIDES:
-            is_shared = own.sides.has(rows[side])
-            shared[side][is_shared], split[is_shared] = own.number, _NOTHING
-    positions = np.ascontiguousarray(rows["position"])
-    for own in chosen if len(rows) else ():
-        start, stop = own.positions.searchsorted([positions[0], positions[-1] + 1])
-        at = positions.searchsorted(own.positions[start:stop])
-        split[at], shared["src"][at], shared["tgt"][at] = own.number, 0, 0
-    return table(positions, split=split, src=shared["src"], tgt=shared["tgt"])

@@ -43,6 +43,8 @@ def length_statistics(
     for side, low, high in zip(SIDES, min_len, limits.most, strict=True):
         histogram = tally.histogram(f"{side}_length")
         statistics[side] = {"min_len": low, "max_len": high} | _side_statistics(histogram)
+    if any(limits.added):  # which --max-len counts, and these lengths do not
+        statistics |= {"special_tokens": list(limits.added), "setting": list(limits.setting)}
     statistics["cost_of_lower_limit"] = {
         str(limit): int(needed.kept[limit + 1 :].sum())
         for limit in _LOWER_LIMITS

@@ -254,8 +254,8 @@ def test_what_clean_cannot_take():
         Pipeline().clean("a.tsv")
     with pytest.raises(SettingsError, match="both src and tgt"):
         Pipeline().clean(frame, "de")
-    with pytest.raises(SettingsError, match=r"Input\.realign is for files"):
-        Pipeline().clean(frame, input=Input(realign=True))
+    with pytest.raises(SettingsError, match=r"Input\.header is for files"):
+        Pipeline().clean(frame, input=Input(header="yes"))
     (warning,) = Pipeline([Prompt(system="Translate.")]).clean(frame).report.warnings
     assert "Prompt.system" in warning
 

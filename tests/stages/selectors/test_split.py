@@ -11,7 +11,7 @@ pytestmark = pytest.mark.usefixtures("folder", "tiny_blocks")
 
 
 def built(pairs, split, stages=None, seed=0):
-    output = Output(stem="out", split=split, seed=seed)
+    output = Output(stem="out", split=split, seed=seed, overwrite=True)
     Pipeline(stages).run(*write_pairs(pairs), output=output)
     return {name: read_pairs(f"out.{name}") for name in ("train", *output.split)}
 

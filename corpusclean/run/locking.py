@@ -1,0 +1,102 @@
+"""Draws a build's held-out sets and learns its vocabulary, or keeps them, and makes their lock."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+
+from xxhash import xxh3_128_hexdigest
+
+from corpusclean.errors import InputError
+from corpusclean.outputs.commit import Commit
+from corpusclean.outputs.lock import HeldOutPair, Lock
+from corpusclean.outputs.naming import LOCK
+from corpusclean.outputs.splits import TRAIN
+from corpusclean.outputs.targets import Targets
+from corpusclean.report.report import Report
+from corpusclean.run.driver import Driver, Learner
+from corpusclean.run.earlier_build import checksums, split_settings, vocabulary_settings
+from corpusclean.run.holding_out import HeldOutGatherer
+from corpusclean.run.key import signed
+from corpusclean.run.vocabulary import VocabularyLearner
+from corpusclean.run.writing.rendering import Routing
+from corpusclean.stage import Form, Phase
+
+
+class Locking:
+    def __init__(self, driver: Driver, targets: Targets) -> None:
+        self._driver, self._targets, plan = driver, targets, driver.plan
+        self._earlier = plan.lock or Lock()
+        self._gatherer = HeldOutGatherer(driver, Routing.of(targets, plan), targets.held_out_sides)
+        self._learner = plan.vocabulary and VocabularyLearner(
+            plan.vocabulary, driver, targets.artifacts.get("vocabulary", "the new vocabulary")
+        )
+        self.learners: dict[str, Learner] = {"gather the held-out sets": self._gatherer}
+        if self._learner:
+            self.learners["learn the vocabulary"] = self._learner
+
+    @property
+    def held_out(self) -> Sequence[HeldOutPair]:
+        return self._gatherer.pairs
+
+    def check(self, report: Report) -> None:
+        if report.kept and not report.statistics.get("splits", {TRAIN: 1})[TRAIN]:
+            cause = (
+                "it holds out whole documents; does --documents name the right boundary?"
+                if self._targets.has_documents
+                else "each is held out, or has a sentence of one that is"
+            )
+            total = report.kept + report.rejected.get("held_out_overlap", 0)
+            raise InputError(f"--split leaves none of the {total:,} pairs for training: {cause}")
+        if self._earlier.split and not set(self._earlier.forms) <= set(self._forms):
+            report.warnings.append(
+                "the held-out sets keep the prompt and the tokens that they were built with, and "
+                "the training set has others; --overwrite draws them anew"
+            )
+
+    def artifacts(self, commit: Commit) -> dict[str, Callable[[], bytes]]:
+        """The files that are new. The others stay untouched."""
+        lock, plan, made = self._earlier, self._driver.plan, dict[str, Callable[[], bytes]]()
+        if plan.output.split and not lock.split and self.held_out:
+            places = {path: commit.place(path) for path in self._targets.held_out_files}
+            split = split_settings(plan.output)
+            files = checksums(self._targets, places if "lock" in self._targets.artifacts else {})
+            lock = lock._replace(split=split, files=files, forms=self._forms, pairs=self.held_out)
+        if (learner := self._learner) and not learner.is_kept:
+            made["vocabulary"] = lambda: learner.model
+            checksum = {"checksum": xxh3_128_hexdigest(learner.model)}
+            lock = lock._replace(vocabulary=vocabulary_settings(learner.vocabulary) | checksum)
+        lock = lock._replace(codes=self._driver.prepared[0].codes)
+        if (
+            lock != self._earlier
+            or not os.path.exists(self._targets.stem + LOCK)
+            or plan.output.overwrite
+        ):
+            made["lock"] = lock.to_bytes
+        return made
+
+    def notes(self, report: Report) -> Iterator[str]:
+        """On what was kept."""
+        if self._earlier.split:
+            sizes = [f"{name} {size:,}" for name, size in report.statistics["splits"].items()][1:]
+            yield f"kept the earlier build's held-out sets ({', '.join(sizes)})"
+        if self._learner and self._learner.is_kept:
+            statistics = {name: one["statistics"] for name, one in report.corpora.items()}
+            shares = [
+                (side["coverage"], name)
+                for name, entries in (statistics or {"the corpus": report.statistics}).items()
+                for side in entries.get("vocabulary", {}).values()
+                if side["coverage"] is not None
+            ]
+            kept = f"kept the earlier build's vocabulary, {self._learner.path}"
+            yield kept + "".join(
+                f"; at its lowest it covers {share:.2%} of the tokens, in {name}"
+                for share, name in sorted(shares)[:1]
+            )
+
+    @property
+    def _forms(self) -> list[str]:
+        plan, forms = self._driver.plan, set[str]()
+        for corpus in (corpus for corpus in plan.corpora if not corpus.train_only):
+            stages = plan.stages_of(corpus)
+            shaping = (s for s in stages if isinstance(s, Form) or s.phase == Phase.LAST)
+            forms.add("|".join(signed(stage.name, stage.settings()) for stage in shaping))
+        return sorted(forms)

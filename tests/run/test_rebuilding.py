@@ -1,0 +1,135 @@
+"""What was held out stays held out."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import cli, lines, read_pairs, read_rejections, read_report, write, write_pairs
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def pairs_of(start, stop):
+    return [
+        (f"Der {n}. Zug fährt um {n * 7} ab", f"Train {n} leaves at {n * 7} sharp")
+        for n in range(start, stop)
+    ]
+
+
+def build(pairs, *options, status=0):
+    result = cli(*write_pairs(pairs), "-o", "set", "-j1", *options)
+    assert result.exit_code == status, result.stderr
+    return result.stderr
+
+
+def files(pattern="set.*"):
+    return {path.name: path.read_bytes() for path in Path().glob(pattern)}
+
+
+@pytest.mark.parametrize("split", ["dev=20,test=30", "dev=5%,test=10%"])
+@pytest.mark.parametrize("options", ["", "--shuffle --origin --prompt <2en>"])
+def test_a_rebuild_keeps_the_sets_and_rejects_what_would_leak(split, options):
+    options = ["--split", split, *options.split()]
+    build(pairs_of(0, 300), *options)
+    first = files()
+    build(pairs_of(0, 300), *options)
+    assert files() == first
+
+    held = [(src.removeprefix("<2en> "), tgt) for src, tgt in read_pairs("set.test")]
+    leaks = [(held[3][0], "Another translation"), ("Etwas anderes", f"BERLIN - {held[5][1]} (AP)")]
+    said = build([*pairs_of(100, 900), *leaks], *options)
+    assert files("set.[dt]e*") == {k: v for k, v in first.items() if k[4:6] in ("de", "te")}
+    assert "kept the earlier build's held-out sets" in said
+    assert [rejection["detail"] for rejection in read_rejections("set")] == [
+        {"split": "test", "file": "set.test.de", "line": 4},
+        {"split": "test", "file": "set.test.en", "line": 6},
+    ]
+    report, sizes = (
+        read_report("set"),
+        {n: len(lines(f"set.{n}.de")) for n in ("train", "dev", "test")},
+    )
+    assert (report["statistics"]["splits"], report["written"]) == (sizes, sum(sizes.values()))
+    assert not set(lines("set.train.en")) & {*lines("set.dev.en"), *lines("set.test.en")}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--split dev=21", "--split was dev=20 and is now dev=21"),
+        ("--split test=20", "--split was dev=20"),
+        ("--split dev=20 --seed 1", "--seed was 0 and is now 1"),
+        ("--split dev=20 --both-directions", "--both-directions was not given"),
+        ("--split dev=20 --out-format tsv", "would be set.dev.tsv"),
+        ("", "set.dev.de is a held-out set"),
+    ],
+)
+def test_other_settings_stop_it_until_it_may_overwrite(options, message):
+    build(pairs_of(0, 100), "--split", "dev=20")
+    before = files()
+    said = build(pairs_of(0, 100), *options.split(), status=2)
+    assert (message in said, "--overwrite" in said, files()) == (True, True, before)
+    build(pairs_of(0, 100), *options.split(), "--overwrite")
+    assert sorted(files()) == sorted(read_report("set")["outputs"])
+
+
+@pytest.mark.parametrize("name", ["set.dev.en", "set.lock", "set.spm"])
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_a_missing_or_edited_file_stops_it(name, is_removed):
+    options = ["--split", "dev=20", "--train-vocab", 50]
+    build(pairs_of(0, 100), *options)
+    Path(name).unlink() if is_removed else write(name, Path(name).read_bytes()[:-30])
+    assert name in build(pairs_of(0, 100), *options, status=2)
+
+
+def test_the_vocabulary_is_kept_and_its_coverage_is_told():
+    options = ["--split", "dev=20", "--train-vocab", 50, "--trainer", "marian"]
+    build(pairs_of(0, 100), *options)
+    first = files()
+    build(pairs_of(0, 100), *options)
+    assert files() == first
+    said = build([*pairs_of(0, 200), ("Ölçü ğ", "Ωμέγα")], *options)
+    assert files("set.spm") == {"set.spm": first["set.spm"]}
+    assert "vocabulary, set.spm; at its lowest it covers 99." in said
+    assert "size was 50" in build(pairs_of(0, 200), *options[:3], 51, status=2)
+
+
+def test_a_pair_beyond_todays_limits_stays_unless_the_trainer_would_crash():
+    pairs = [(src + " und" * (n % 2), tgt) for n, (src, tgt) in enumerate(pairs_of(0, 100))]
+    build(pairs, "--split", "dev=20")
+    dev = read_pairs("set.dev")
+    longer = sum(src.endswith("und") for src, _ in dev)
+    said = build(pairs, "--split", "dev=20", "--max-len", 7)
+    assert f"today's limits would reject: {longer} (too_long {longer})" in said
+    assert read_pairs("set.dev") == dev
+    assert read_report("set")["kept"] == 20 + len(lines("set.train.de"))
+    said = build(pairs, "--split", "dev=20", "--max-len", 8, "--trainer", "fairseq", status=2)
+    assert "the trainer would now crash on line" in said
+
+
+def test_a_test_sentence_in_an_earlier_turn_is_a_leak():
+    def chat(*texts):
+        roles = ["user", "assistant"] * 2
+        return json.dumps(
+            {"messages": [{"role": r, "content": t} for r, t in zip(roles, texts, strict=False)]}
+        )
+
+    rows = [chat(*pair) for pair in pairs_of(0, 50)]
+    cli(write("a.jsonl", "\n".join([*rows, ""])), "-o", "set", "--split", "dev=5")
+    src = json.loads(lines("set.dev.jsonl")[0])["messages"][0]["content"]
+    write("a.jsonl", "\n".join([*rows, chat(src, "Fine", "Danke", "Thanks"), ""]))
+    cli("a.jsonl", "-o", "set", "--split", "dev=5")
+    assert [(r["line"], r["detail"]["line"]) for r in read_rejections("set")] == [(51, 1)]
+
+
+def test_a_set_of_the_last_release_is_adopted():
+    shutil.copytree(Path(__file__).parents[1] / "stored" / "built-1.1.0", ".", dirs_exist_ok=True)
+    before = files("set.dev.*") | files("set.spm")
+    write_pairs(pairs_of(0, 400))
+    for _ in range(2):
+        result = cli("--config", "build.toml")
+        assert result.exit_code == 0, result.stderr
+        assert files("set.dev.*") | files("set.spm") == before
+        assert not set(lines("set.train.en")) & set(lines("set.dev.en"))
+        assert (read_report("set")["kept"], read_report("set")["rejected"]) == (400, {})

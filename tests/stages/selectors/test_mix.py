@@ -1,0 +1,122 @@
+"""Weights, the temperature, both directions, and held-out sets for each group."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import sentencepiece
+
+from tests.helpers import cli, lines, read_report, write
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def corpus(name, size, language="de", more=""):
+    write(f"{name}.en", "".join(f"{name} {n} e\n" for n in range(size)))
+    write(f"{name}.{language}", "".join(f"{name} {n} {language}\n" for n in range(size)))
+    return f'[[corpus]]\nname = "{name}"\nfiles = ["{name}.en", "{name}.{language}"]\n{more}\n'
+
+
+def build(corpora, *options, status=0):
+    result = cli("--config", write("build.toml", "".join(corpora)), "-o", "set", *options)
+    assert result.exit_code == status, result.stderr
+    return result.stderr
+
+
+def origins(split="train"):
+    return [tuple(line.split("\t")[::2]) for line in lines(f"set.{split}.origin.tsv")]
+
+
+def sizes(split="train"):
+    return Counter(name for name, _ in origins(split))
+
+
+@pytest.mark.parametrize("options", ["", "--shuffle"])
+def test_weights_repeat_and_sample_the_training_pairs_only(options, request, monkeypatch):
+    corpora = [corpus("a", 220, more="weight = 2.5")]
+    corpora += [corpus("b", 400, more="weight = 0.25\ntrain_only = true")]
+    build(corpora, "--split", "dev=20", *options.split())
+    assert (sizes(), sizes("dev")) == ({"a": 500, "b": 100}, {"a": 20})
+    assert Counter(Counter(origins()).values()) == {1: 100, 2: 100, 3: 100}
+    assert not set(origins()) & set(origins("dev"))
+    assert lines("set.train.en") == [f"{name} {int(line) - 1} e" for name, line in origins()]
+    report = read_report("set")
+    assert (report["kept"], report["rejected"]) == (320, {"not_sampled": 300})
+    assert (report["written"], report["corpora"]["a"]["written"]) == (620, 520)
+
+    expected = origins()
+    request.getfixturevalue("tiny_blocks")
+    monkeypatch.setattr("corpusclean.run.writing.arranging.SORTED_AT_ONCE", 1500)
+    build(corpora, "--split", "dev=20", *options.split(), "-j2", "--no-cache", "--overwrite")
+    assert origins() == expected
+
+
+@pytest.mark.parametrize("weight", ["-1", "nan", "inf", "1e9", "true", '"2"'])
+def test_a_weight_that_cannot_be(weight):
+    assert "weight" in build([corpus("a", 5, more=f"weight = {weight}")], status=2)
+    assert not list(Path().glob("set*"))
+
+
+@pytest.mark.parametrize("languages", [("de", "fr", "fr"), ("de", "de", "de")])
+def test_the_temperature_balances_language_pairs_or_else_corpora(languages):
+    corpora = map(corpus, "abc", (900, 36, 64), languages)
+    said = build(corpora, "--temperature", 2, "--prompt", "<2{tgt_code}>")
+    found = Counter(line.split("\t")[0] for line in lines("set.origin.tsv"))
+    is_one = languages[1] == "de"
+    assert found == ({"a": 900, "b": 180, "c": 240} if is_one else {"a": 900, "b": 108, "c": 192})
+    assert ["en-fr", "100", "10.0%", "3.00", "25.0%"] in map(str.split, said.split("\n")) or is_one
+
+
+def test_both_directions_follow_their_prompts_limits_and_splits():
+    corpora = [corpus("a", 30), corpus("b", 30, "fr")]
+    options = ["--both-directions", "--prompt", ">>{tgt_code}<<", "--out-format", "jsonl"]
+    write("a.de", Path("a.de").read_text().replace("a 0 de", "a 0 de x"))
+    build(corpora, *options, "--split", "dev=4", "--max-len", 4, "--shuffle")
+    assert json.loads(lines("set.rejected.jsonl")[0])["side"] == "tgt"
+    for split, size in ("dev", 4), ("train", 55):
+        rows = list(map(json.loads, lines(f"set.{split}.jsonl")))
+        assert all(row["src"].startswith(f">>{row['tgt_lang']}<< ") for row in rows)
+        bare = {(row["src"][7:], row["tgt"], row["src_lang"], row["tgt_lang"]) for row in rows}
+        assert len(rows) == len(bare) == 2 * size
+        assert bare == {(tgt, src, to, from_) for src, tgt, from_, to in bare}
+    assert read_report("set")["written"] == 118
+
+
+@pytest.mark.parametrize("kind", ["tsv", "csv", "jsonl", "parquet"])
+def test_both_directions_keep_a_tables_other_columns(kind):
+    cli(write("a.tsv", "de\ten\tnote\nja\tyes\tn1\n"), "-o", f"in.{kind}")
+    assert cli(f"in.{kind}", "--both-directions", "-o", f"out.{kind}").exit_code == 0
+    columns = ["--src-lang-col", "src_lang", "--tgt-lang-col", "tgt_lang"]
+    cli(f"out.{kind}", *columns, "-o", "back.tsv")
+    assert lines("back.tsv")[1:] == ["ja\tyes\tde\ten\tn1", "yes\tja\ten\tde\tn1"]
+
+
+def test_documents_are_repeated_and_turned_round_whole():
+    write("a.en", "A1\nA2\n\nB1\n"), write("a.de", "a1\na2\n\nb1\n")
+    recipe = '[[corpus]]\nname = "a"\nfiles = ["a.en", "a.de"]\nweight = 2\n'
+    build([recipe], "--documents", "blank", "--both-directions")
+    once = "A1 A2||B1||a1 a2||b1".replace(" ", "|").split("|")
+    assert lines("set.src") == [*once, "", *once]
+
+
+@pytest.mark.parametrize(("per", "dev"), [("corpus", [5, 5, 5]), ("language_pair", [5, 5])])
+def test_a_held_out_size_can_count_for_each_group(per, dev):
+    corpora = [corpus("a", 300), corpus("b", 10, "fr"), corpus("c", 10, "fr")]
+    build(corpora, "--split", "dev=5", "--split-per", per)
+    found = sizes("dev")
+    assert ([found["a"], found["b"] + found["c"]] if len(dev) == 2 else [*found.values()]) == dev
+    said = build(corpora, "--split", "dev=30", "--split-per", per, "--overwrite", status=3)
+    assert ("the corpus b" if per == "corpus" else "the language pair en-fr") in said
+
+
+def test_tags_are_single_pieces_and_each_language_is_spelt_one_way():
+    tagged = 'tgt_lang = "deu"\nstage = [{ name = "prompt", template = ">>{tgt_code}<< <BT>" }]'
+    vocabulary = '[vocabulary]\nsize = 285\nsymbols = ["@X@"]\nbyte_fallback = true\n'
+    common = '[[stage]]\nname = "prompt"\ntemplate = ">>{tgt_code}<<"\n'
+    build([vocabulary, common, corpus("a", 200), corpus("b", 3, more=tagged)])
+    assert lines("set.en")[-1] == ">>de<< <BT> b 2 e"
+    pieces = sentencepiece.SentencePieceProcessor(model_file="set.spm")
+    assert {">>de<<", "<BT>", "@X@", "<0xC3>"} <= set(
+        pieces.encode(">>de<< <BT> @X@ ü", out_type=str)
+    )
