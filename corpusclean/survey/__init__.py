@@ -1,0 +1,1 @@
+"""Judges every corpus in some folders, and writes the recipe that builds a set from them."""

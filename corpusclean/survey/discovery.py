@@ -1,0 +1,176 @@
+"""Finds the corpora in folders and archives, and pairs their sides by name."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+
+from corpusclean.errors import InputError, SettingsError
+from corpusclean.files.archives import ARCHIVE_ENDING, archive_ending, members
+from corpusclean.files.compression import split_compression
+from corpusclean.files.streams import is_stream, open_input, reading, shown
+from corpusclean.formats.catalog import extension, format_of, has_seg_lines, markup_in
+from corpusclean.formats.spec import InputSpec, Languages
+from corpusclean.inputs.look.sample import head_texts, holds_json
+from corpusclean.inputs.paths import (
+    ABOUT_THE_CORPUS,
+    BESIDE_THE_TEXT,
+    expanded,
+    language_in_name,
+    natural_order,
+)
+from corpusclean.language.tags import TWO_LETTERS, is_well_known, language_of, same_language
+from corpusclean.survey.candidate import Candidate, reordered
+
+OTHER_LANGUAGES = "in other languages"
+_NO_CORPUS = (
+    r"(?i)readme\W.*|(dataset_(infos?|dict)|state|meta(data)?|config|manifest|stats)\.json"
+    r"|.*\.(report\.json|rejected\.jsonl|origin\.tsv|py|sh|log|toml|ya?ml|html)"
+)
+_WORD = r"[a-z]{2,3}[_-](?:[A-Z]{2}|[A-Z][a-z]{3})(?![A-Za-z])|[^\W\d_]+"
+_ROLES = {"src": 0, "source": 0, "tgt": 1, "trg": 1, "target": 1, "ref": 1}
+_LANGUAGE_PAIR = r"(?<![A-Za-z])(?=([a-z]{2})[-_2]([a-z]{2})(?![A-Za-z]))"
+_SHARD = r"-\d+-of-\d+"
+
+
+class Finder:
+    def __init__(self, wanted: Languages, reason_to_omit: Callable[[str], str | None]) -> None:
+        self.passed_over: dict[str, str] = {}
+        self._wanted, self._reason_to_omit = wanted, reason_to_omit
+        self._seen: set[str] = set()
+
+    def candidates(self, paths: Sequence[str]) -> list[Candidate]:
+        named = [path for pattern in paths for path in expanded(pattern)]
+        for path in named:
+            if is_stream(path):
+                raise SettingsError(f"a survey reads files and folders, not {shown(path)}")
+            if not os.path.isdir(path):
+                with reading(path):
+                    open_input(path)[0].close()
+        tables: dict[str, list[str]] = {}
+        sides = []
+        for path in chain.from_iterable(map(self._files_in, named)):
+            if _has_both_sides(path):
+                tables.setdefault(re.sub(_SHARD, "", path), []).append(path)
+            else:
+                sides.append(path)
+        found = [
+            Candidate(_stem(name), tuple(files), _pair_in_name(name), has_two_files=False)
+            for name, files in tables.items()
+        ]
+        found += self._paired(sides)
+        if not found and len(sides) == 2 and set(sides) == set(named) and not self.passed_over:
+            found = [Candidate(_stem(named[0]), tuple(named), (None, None))]
+        used = {file for candidate in found for file in candidate.files}
+        for path in (side for side in sides if side not in used):
+            self.passed_over.setdefault(path, "without another side")
+        return sorted(found, key=lambda candidate: natural_order(shown(candidate.files[0])))
+
+    def _files_in(self, path: str) -> Iterator[str]:
+        if (real := os.path.realpath(path)) in self._seen:  # links may lead in a circle
+            return
+        self._seen.add(real)
+        name = os.path.basename(split_compression(path)[0])
+        if reason := self._reason_to_omit(path):
+            self.passed_over[path] = reason
+        elif os.path.isdir(path):
+            with reading(path):
+                is_open = os.access(path, os.R_OK | os.X_OK)
+                names = sorted(os.listdir(path), key=natural_order) if is_open else []
+            if not is_open:
+                self.passed_over[path] = "a folder that may not be read"
+            for name in (name for name in names if not name.startswith((".", "__MACOSX"))):
+                yield from self._files_in(os.path.join(path, name))
+        elif is_stream(path) or ABOUT_THE_CORPUS.match(name) or re.fullmatch(_NO_CORPUS, name):
+            self.passed_over[path] = "no corpus"
+        elif archive_ending(path) and (held := _members(path)):
+            yield from (file for member in held for file in self._files_in(member))
+        else:
+            yield path
+
+    def _paired(self, files: list[str]) -> Iterator[Candidate]:
+        """Files go together if their names are the same but for a word that tells the side."""
+        groups: dict[str, dict[str, str]] = {}
+        ranks: dict[str, int] = {}
+        for path in files:
+            for rank, (rest, side) in enumerate(_readings_of_name(path)):
+                groups.setdefault(rest, {}).setdefault(side, path)
+                ranks[rest] = min(rank, ranks.get(rest, rank))
+        taken: set[str] = set()
+        for rest in sorted(groups, key=ranks.__getitem__):
+            group = {side: path for side, path in groups[rest].items() if path not in taken}
+            if len(group) < 2:
+                continue
+            taken.update(group.values())
+            name = _stem(rest.replace("\0", ""))
+            if "0" in group:
+                yield Candidate(name, (group["0"], group["1"]), _pair_in_name(group["0"]))
+                continue
+            pairs = self._pairs_among(list(group), _pair_in_name(rest))
+            yield from (Candidate(name, (group[s], group[t]), (s, t)) for s, t in pairs)
+            for tag in (tag for tag in group if not any(tag in pair for pair in pairs)):
+                self.passed_over[group[tag]] = OTHER_LANGUAGES
+
+    def _pairs_among(self, tags: list[str], in_name: Languages) -> list[tuple[str, str]]:
+        """Of a text in many languages, each goes with the one asked for, or else with English."""
+        pivots = filter(None, (*self._wanted, in_name[0], "en", tags[0]))
+        pivot = next(tag for name in pivots for tag in tags if same_language(name, tag))
+        pairs = [(pivot, tag) for tag in tags if tag != pivot]
+        return [pair for pair in pairs if reordered(pair, self._wanted)]
+
+
+def _members(archive: str) -> list[str]:
+    """None of a broken one, which then counts as a corpus that cannot be read."""
+    with suppress(InputError), reading(archive):
+        return sorted(members(archive), key=natural_order)
+    return []
+
+
+def _has_both_sides(path: str) -> bool:
+    if format_of(path) or archive_ending(path):
+        return True
+    # In `crawl.en-es.txt`, that is no English of Spain.
+    if (tag := language_in_name(path)) and not all(_pair_in_name(tag)):
+        return False
+    try:
+        if markup_in(path):
+            return not has_seg_lines(path)
+        if extension(path) in BESIDE_THE_TEXT or extension(path)[1:] in _ROLES:
+            return False
+        lines = list(filter(None, head_texts(path, "utf-8")))
+        rows = sum(("\t" in line or " ||| " in line) and "\0" not in line for line in lines)
+        return 2 * rows > len(lines) or holds_json(InputSpec("jsonl", (path,)))
+    except InputError:
+        return not any(_readings_of_name(os.path.basename(path)))  # for the look to say why
+
+
+def _readings_of_name(path: str) -> Iterator[tuple[str, str]]:
+    """The name without a word, and the language or the side's number that the word stands for."""
+    name = split_compression(shown(path))[0]
+    if tag := language_in_name(name):
+        rest = re.sub(r"(?i)\.[^./]+(\.(txt|sgml?|xml))?$", "", name)
+        yield re.sub(r"[-_.](src|ref)\b", "", rest) + "\0.", tag
+    for word in reversed(re.findall(_WORD, name)):
+        rest = re.sub(rf"[-_.]?(?<![^\W\d_]){word}(?![^\W\d_])", "\0", name)
+        if word.lower() in _ROLES:
+            yield f"{rest}\0", str(_ROLES[word.lower()])
+        elif (tag := language_of(word)) and is_well_known(tag):
+            yield rest, tag
+
+
+def _pair_in_name(path: str) -> Languages:
+    """As in `Books.de-en.tsv`, or in the folder `de-en`."""
+    for pair in reversed(re.findall(_LANGUAGE_PAIR, "/".join(shown(path).split(os.sep)[-2:]))):
+        is_locale = pair[0] == pair[1] or pair in (("pt", "br"), ("zh", "tw"))
+        if TWO_LETTERS.issuperset(pair) and not is_locale:
+            return pair[0], pair[1]
+    return None, None
+
+
+def _stem(path: str) -> str:
+    """A path without the endings that only say what kind of file it is."""
+    path = re.sub(rf"(?i){ARCHIVE_ENDING}(?=/|$)", "", shown(path))
+    path = split_compression(path)[0]
+    is_kind = format_of(path) or extension(path).lower() in (".txt", ".xml")
+    return path.removesuffix(extension(path)) if is_kind else path

@@ -1,0 +1,131 @@
+"""A survey from folders to files."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+
+from corpusclean.errors import InputError, SettingsError
+from corpusclean.files.addresses import fetching_once, is_address, without_secrets
+from corpusclean.files.archives import split_member
+from corpusclean.files.streams import is_stream, shown
+from corpusclean.inputs.paths import Paths, StrPath, expanded, listed
+from corpusclean.outputs.commit import Commit, check_outputs
+from corpusclean.outputs.ownership import claim
+from corpusclean.outputs.record import REPORT, Record, located
+from corpusclean.pipeline import Pipeline
+from corpusclean.run.driver import Progress
+from corpusclean.run.execution import Execution
+from corpusclean.run.writing.delivery import write_whole
+from corpusclean.stage import Stage
+from corpusclean.stages.filters.exclude import Exclude
+from corpusclean.survey.candidate import Candidate, Directions
+from corpusclean.survey.discovery import OTHER_LANGUAGES, Finder
+from corpusclean.survey.judging import Judged, judged
+from corpusclean.survey.ranking import ranked
+from corpusclean.survey.recipe import recipe_of
+from corpusclean.survey.results import Survey
+
+
+@fetching_once()
+def survey_corpora(
+    paths: Paths,
+    *,
+    src_lang: str | None = None,
+    tgt_lang: str | None = None,
+    exclude: Paths = (),
+    output: StrPath | None = None,
+    html: StrPath | None = None,
+    overwrite: bool = False,
+    jobs: int | None = 1,
+    progress: Progress | None = None,
+    command: str | None = None,
+) -> Survey:
+    """Judge every corpus in some folders, archives or files. `exclude` names the test sets.
+
+    With the stem `output`, this writes `STEM.toml` and `STEM.report.json`. `html` is the file for a
+    page, which shows `command`. `jobs` and `progress` are as for `Pipeline.run`.
+    """
+    names, test_sets, execution = _listed(paths), _listed(exclude), Execution(jobs, None, progress)
+    if not names:
+        raise SettingsError("give the folders or files to survey")
+    stem = "survey" if output is None else os.fspath(output).removesuffix(".toml")
+    if is_stream(stem) or is_address(stem) or not os.path.basename(stem):
+        raise SettingsError(
+            f"a survey needs a stem for its files, as in -o plan, not {shown(stem)}"
+        )
+    recipe, report, built = f"{stem}.toml", stem + REPORT, f"{stem}.clean"
+    outputs = [] if output is None else [recipe, report]
+    pages = [] if html is None else [os.fspath(html)]
+
+    exclusions = [Exclude(tuple(test_sets))] if test_sets else []
+    Pipeline(exclusions).stream([])  # a test set that cannot be read is not a corpus's fault
+    held_out = [path for pattern in test_sets for path in expanded(pattern)]
+    omitted = dict.fromkeys(map(located, held_out), "a test set")
+
+    def reason_to_omit(path: str) -> str | None:
+        is_built = located(path).startswith(f"{located(built)}.")
+        return "built by the recipe" if is_built else omitted.get(located(path))
+
+    finder, directions = (
+        Finder((src_lang, tgt_lang), reason_to_omit),
+        Directions((src_lang, tgt_lang)),
+    )
+    candidates = []
+    for found in finder.candidates(names):
+        if directed := directions.directed(found):
+            candidates.append(directed)
+        else:
+            finder.passed_over |= dict.fromkeys(found.files, OTHER_LANGUAGES)
+    if not candidates:
+        others = OTHER_LANGUAGES in finder.passed_over.values()
+        raise InputError(f"there is no corpus{' of these languages' * others} in {listed(names)}")
+
+    read = [split_member(path)[0] for c in candidates for path in (*c.files, *held_out)]
+    check_outputs([*outputs, *pages], list(dict.fromkeys(read)))
+    commit = Commit(stem if outputs else None, [*outputs, *pages], sync=True)
+    with commit.opened():
+        if outputs and os.path.lexists(recipe) and not overwrite:
+            raise SettingsError(
+                f"{recipe} is there already, and may have been edited; "
+                "choose another stem with -o, or replace it with --overwrite"
+            )
+        record = Record.of(without_secrets(names), [*outputs, *pages])
+        claim(record, [commit.journal, *outputs[1:]], pages, overwrite=overwrite)
+        corpora = ranked(list(_judged(candidates, exclusions, execution)))
+        survey = Survey(
+            corpora,
+            {shown(path): reason for path, reason in finder.passed_over.items()},
+            recipe_of(corpora, without_secrets(test_sets), built),
+            [*outputs, *pages],
+        )
+        texts = survey.recipe, survey.to_json(record=record.relative_to(report))
+        for path, text in zip(outputs, texts, strict=False):
+            write_whole(commit.place(path), path, text.encode(errors="backslashreplace"))
+        for path in pages:
+            from corpusclean.report.page.survey import render_survey
+
+            page = render_survey(survey.to_dict(), command)
+            write_whole(commit.place(path), path, page.encode(errors="backslashreplace"))
+        commit.finish(record=record)
+    return survey
+
+
+def _listed(paths: Paths) -> list[str]:
+    return list(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+
+
+def _judged(
+    candidates: Sequence[Candidate], exclusions: Sequence[Stage], execution: Execution
+) -> Iterator[Judged]:
+    """A worker takes a whole corpus. The total is estimated from the sizes of the files."""
+    files = [{split_member(path)[0] for path in candidate.files} for candidate in candidates]
+    files = [set(filter(os.path.exists, paths)) for paths in files]
+    sizes = [1 + sum(map(os.path.getsize, paths)) for paths in files]
+    with ExitStack() as stack:
+        executor, pairs = execution.executor(stack, list(map(list, files))), 0
+        calls = ((candidate, exclusions) for candidate in candidates)
+        for done, corpus in enumerate(executor.map(judged, calls), 1):
+            pairs += corpus.result.pairs or 0
+            if execution.progress:
+                execution.progress(pairs, pairs * sum(sizes) // sum(sizes[:done]))
+            yield corpus
