@@ -64,8 +64,12 @@ class Browser:
     def seen(self, *methods):
         return [event["params"] for event in self.events if event["method"] in methods]
 
+    def requests(self):
+        """What the page has asked for, besides itself."""
+        return [event["request"]["url"] for event in self.seen("Network.requestWillBeSent")[1:]]
+
     def errors(self):
-        return self.seen("Runtime.exceptionThrown", "Log.entryAdded")
+        return list(map(json.dumps, self.seen("Runtime.exceptionThrown", "Log.entryAdded")))
 
     def evaluate(self, code):
         reply = self.send("Runtime.evaluate", expression=code, returnByValue=True)

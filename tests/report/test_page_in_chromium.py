@@ -18,8 +18,14 @@ MARKUP = "</script><img src=x onerror=\"document.title='run'\"> <!-- &amp;"
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    program = shutil.which("chromium") or pytest.skip("needs chromium on the path")
-    browser = Browser(program, tmp_path_factory.mktemp("profile"))
+    profile = tmp_path_factory.mktemp("profile")
+    if firefox := os.environ.get("TEST_FIREFOX"):
+        from tests.report.firefox import Firefox
+
+        browser = Firefox(firefox, profile)
+    else:
+        program = shutil.which("chromium") or pytest.skip("needs chromium on the path")
+        browser = Browser(program, profile)
     yield browser
     browser.close()
 
@@ -134,11 +140,11 @@ def test_text_stays_text_and_nothing_can_be_fetched(browser):
     assert browser.each("#found p") == [MARKUP, "a200Bb c"]
     assert browser.evaluate("document.title") == "corpusclean: 1 of 1 pairs kept"
     assert not browser.errors()
-    assert len(browser.seen("Network.requestWillBeSent")) == 1
-    browser.evaluate("document.body.append(Object.assign(new Image(), {src: 'a.de'}))")
+    assert not browser.requests()
+    browser.evaluate("document.body.append(Object.assign(new Image(), {src: 'data:,'}))")
     while not browser.errors():
         browser.evaluate("0")
-    assert "Content Security Policy" in browser.errors()[0]["entry"]["text"]
+    assert "Content Security Policy" in browser.errors()[0]
 
 
 def test_without_scripts_only_the_controls_are_missing(browser):
