@@ -1,5 +1,5 @@
 // For the script of the --html page. scripts/lint-page runs it, with nothing installed here.
-const browser = ["document", "getSelection", "navigator", "Option", "setTimeout"];
+const browser = ["document", "getSelection", "navigator", "NodeFilter", "Option", "setTimeout"];
 const rules = `
   array-callback-return consistent-return eqeqeq no-const-assign no-constant-condition
   no-dupe-keys no-empty no-eval no-implied-eval no-new-func no-redeclare no-self-compare no-shadow

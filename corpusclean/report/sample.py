@@ -34,6 +34,12 @@ class Origin(NamedTuple):
     languages: tuple[str, ...]  # likewise
 
 
+class Place(NamedTuple):
+    line: int
+    file: str | None
+    corpus: str | None
+
+
 class Drawn(NamedTuple):
     """A pair as it was read, with all that a stage may ask about it."""
 
@@ -53,6 +59,13 @@ class Drawn(NamedTuple):
     @property
     def stratum(self) -> tuple[str | None, str | None]:
         return self.origin.corpus, self.reason
+
+    @property
+    def original(self) -> Place | None:
+        """Where the pair is that stayed in place of this one."""
+        detail = (self.finding and self.finding.detail) or {}
+        place = Place._make(detail.get(f"first_{name}") for name in Place._fields)
+        return place if place.line else None
 
 
 class Fix(NamedTuple):

@@ -20,6 +20,10 @@ class Invocation(NamedTuple):
         options = [(option[0], " ".join(map(_quoted, option))) for option in self.options]
         return options, ["--"] * has_dash + list(map(_quoted, self.files))
 
+    def text(self) -> str:
+        options, files = self.quoted()
+        return " ".join(["corpusclean", *(words for _, words in options), *files])
+
 
 def _quoted(word: str) -> str:
     """What a clipboard or a terminal would change, such as a stray byte, is left to printf.

@@ -10,32 +10,33 @@ from corpusclean.batch import Batch
 from corpusclean.errors import StageError
 from corpusclean.ledger import SIDES
 from corpusclean.parameters import Parameter, per_side
-from corpusclean.report.page.tuning import Limit, Tuning
+from corpusclean.report.page.tuning import Limit, Ranking, Tuning
 from corpusclean.report.sample import Drawn
+from corpusclean.run.driver import Driver
 from corpusclean.run.engine import Engine, Traced
 from corpusclean.run.key import reference
 from corpusclean.run.prepared import Prepared
-from corpusclean.stage import Filter, Selector, Stage, Verdict
+from corpusclean.stage import Filter, Quota, Selector, Stage, Verdict
 from corpusclean.stages.registry import STAGES, kind_of
 from corpusclean.text.lines import Block, Ints, Lines
 
 _MOST_PAIRS = 5000
 
 
-def tuning_of(corpora: Sequence[Prepared], pairs: Sequence[Drawn]) -> Tuning:
+def tuning_of(driver: Driver, pairs: Sequence[Drawn]) -> Tuning:
     pairs = _thinned(pairs)
-    measurements = _Measurements(corpora, pairs)
-    for prepared in corpora:
-        measurements.take(prepared)
-    limits, barred = list(measurements.limits.values()), measurements.barred
+    replay = _Replay(driver, pairs)
+    for prepared in driver.prepared:
+        replay.measure(prepared)
+    limits, barred = list(replay.limits.values()), replay.barred
     for row, pair in enumerate(pairs):
         # Such as a selector's reason, or a reader's.
-        if not any(own.failed[row] and pair.reason in own.reasons for own in limits):
+        if not any(limit.failed[row] and pair.reason in limit.reasons for limit in limits):
             barred[row] = pair.reason
-    selectors = (
-        stage for prepared in corpora for stage, *_ in prepared.steps if isinstance(stage, Selector)
-    )
-    return Tuning(pairs, limits, barred, sorted({r for own in selectors for r in own.advice}))
+    selectors = [stage for stage in driver.plan.stages if isinstance(stage, Selector)]
+    reasons = {reason for stage in selectors if not stage.quota for reason in stage.advice}
+    rankings = list(replay.rankings.values())
+    return Tuning(pairs, limits, barred, sorted(reasons), rankings, sorted(replay.late_reasons))
 
 
 def _thinned(pairs: Sequence[Drawn]) -> list[Drawn]:
@@ -48,30 +49,45 @@ def _thinned(pairs: Sequence[Drawn]) -> list[Drawn]:
     return [pairs[at] for at in np.sort(np.argsort(places, stable=True)[:_MOST_PAIRS])]
 
 
-class _Measurements:
-    def __init__(self, corpora: Sequence[Prepared], pairs: Sequence[Drawn]) -> None:
+class _Replay:
+    """Takes the sample through the run's stages again, with no pair dropped on the way."""
+
+    def __init__(self, driver: Driver, pairs: Sequence[Drawn]) -> None:
         self.limits: dict[tuple[str, str, str | None], Limit] = {}
         self.barred: list[str | None] = [None] * len(pairs)
-        self._corpora, self._pairs = corpora, pairs
+        self.rankings: dict[tuple[int, int], Ranking] = {}
+        self.late_reasons: set[str] = set()
+        self._driver, self._pairs = driver, pairs
         self._was_kept = np.array([pair.reason is None for pair in pairs], np.bool_)
         self._has_failed = np.zeros(len(pairs), np.bool_)
 
-    def take(self, prepared: Prepared) -> None:
-        """Measure one corpus's pairs."""
-        rows = np.array(
-            [at for at, own in enumerate(self._pairs) if _fits(own, prepared)], np.int64
-        )
+    def measure(self, prepared: Prepared) -> None:
+        """One corpus's pairs."""
+        rows = np.flatnonzero([_belongs(pair, prepared) for pair in self._pairs])
         if not len(rows):
             return
         batch = _batch([self._pairs[row] for row in rows], prepared.corpus.options.mono)
-        for engine in prepared.route():
-            if isinstance(engine, Engine):
-                for step in engine.steps:
-                    batch = self._step(prepared, replace(engine, steps=(step,)), batch, rows)
+        listed = {scope: stage for stage, scope, _ in self._driver.plan.steps_of(prepared.corpus)}
+        for leg in prepared.route():
+            if isinstance(leg, Engine):
+                for step in leg.steps:
+                    batch = self._judge(prepared, replace(leg, steps=(step,)), batch, rows)
+            elif isinstance(selector := listed[leg.scope], Selector) and selector.quota:
+                self._rank(selector, selector.quota, batch, rows)
+                later = list(listed.values())[list(listed).index(leg.scope) + 1 :]
+                self.late_reasons.update(*(stage.advice for stage in later))
         for at, finding in batch.ledger.findings_by_row().items():
             self.barred[rows[at]] = finding.reason
 
-    def _step(self, prepared: Prepared, engine: Engine, batch: Batch, rows: Ints) -> Batch:
+    def _rank(self, selector: Selector, quota: Quota, batch: Batch, rows: Ints) -> None:
+        table = selector.collect(batch)[["group", "rank", "cost"]].tolist()
+        for row, (group, rank, cost) in zip(rows[batch.rows].tolist(), table, strict=True):
+            # A selector that corpora share moves to the end, as it comes after their own.
+            key, new = (id(selector), group), Ranking(*quota, list(selector.advice), [])
+            self.rankings[key] = self.rankings.pop(key, new)
+            self.rankings[key].entries.append((rank, row, cost))
+
+    def _judge(self, prepared: Prepared, engine: Engine, batch: Batch, rows: Ints) -> Batch:
         # A user's stage may rely on the earlier ones to keep some pairs from it.
         was_kept, has_failed = self._was_kept[rows[batch.rows]], self._has_failed[rows[batch.rows]]
         for tried in batch, batch.take(~has_failed), batch.take(was_kept):
@@ -79,64 +95,49 @@ class _Measurements:
             with suppress(StageError):
                 batch = engine.trace(tried, traced)
                 break
-        for one in traced:
-            if one.scope and isinstance(one.stage, Filter) and not one.stage.is_shortcut:
-                self._note(prepared, one.stage, one.verdicts, rows[one.before.rows])
+        for stage, scope, before, _, verdicts in traced:
+            for limit in self.limits.values() if stage.sample_size else ():
+                limit.teaches |= limit.stage != reference(stage)
+            if scope and isinstance(stage, Filter) and not stage.is_shortcut:
+                for verdict in verdicts:
+                    self._note(prepared.corpus.name, stage, verdict, rows[before.rows])
         return batch
 
-    def _note(self, prepared: Prepared, stage: Filter, verdicts: list[Verdict], rows: Ints) -> None:
-        for verdict in verdicts:
-            # The run has the last word, should a user's stage answer otherwise the second time.
-            failed = rows[np.asarray(verdict.failed, np.bool_) & ~self._was_kept[rows]]
-            self._has_failed[failed] = True
-            if declared := stage.limit_of(verdict):
-                limit = self._limit(
-                    prepared, stage, declared.parameter, declared.is_maximum, verdict
-                )
-                worse = np.fmax if limit.is_maximum else np.fmin
-                limit.values[rows] = worse(limit.values[rows], declared.needed)
-                limit.failed[failed] = True
-            else:
-                for row in failed.tolist():
-                    self.barred[row] = self.barred[row] or verdict.reason
-
-    def _limit(
-        self,
-        prepared: Prepared,
-        stage: Stage,
-        parameter: Parameter,
-        is_maximum: bool,
-        verdict: Verdict,
-    ) -> Limit:
-        kind, size = kind_of(stage), len(self._pairs)
-        flag = parameter.flag if kind in STAGES and parameter in kind.parameters() else None
-        is_split = verdict.side in SIDES and _differs_by_side(self._corpora, stage, parameter)
-        side = verdict.side if is_split else None
-        name, columns = reference(stage), (np.full(size, np.nan), np.zeros(size, np.bool_))
-        new = Limit(name, parameter, flag, side, is_maximum, *columns)
-        limit = self.limits.setdefault((name, parameter.name, side), new)
+    def _note(self, corpus: str | None, stage: Filter, verdict: Verdict, rows: Ints) -> None:
+        # The run has the last word, should a user's stage answer otherwise the second time.
+        failed = rows[np.asarray(verdict.failed, np.bool_) & ~self._was_kept[rows]]
+        self._has_failed[failed] = True
+        if not (declared := stage.limit_of(verdict)):
+            for row in failed.tolist():
+                self.barred[row] = self.barred[row] or verdict.reason
+            return
+        parameter, is_maximum, needed = declared
+        limit = self._limit_for(stage, parameter, is_maximum, verdict.side)
         limit.reasons += {verdict.reason} - set(limit.reasons)
+        limit.values[rows] = (np.fmax if is_maximum else np.fmin)(limit.values[rows], needed)
+        limit.failed[failed] = True
+        for at in np.flatnonzero(np.isfinite(needed))[:1]:
+            added = needed[at] - np.asarray(verdict.value)[at]
+            limit.added[verdict.reason, verdict.side] = round(added)
+        setting = per_side(getattr(stage, parameter.name))[limit.side == "tgt"]
+        if setting == "auto":
+            limit.found.add(setting := np.asarray(verdict.limit).item(0))
         stricter = min if is_maximum else max  # a pipeline may have a stage twice
-        setting = per_side(getattr(stage, parameter.name))[side == "tgt"]
-        if isinstance(setting, str):  # the stage found it
-            setting = np.asarray(verdict.limit).item(0)
-        corpus = prepared.corpus.name
         limit.settings[corpus] = stricter(setting, limit.settings.get(corpus, setting))
-        return limit
+
+    def _limit_for(self, stage: Stage, parameter: Parameter, is_maximum: bool, side: str) -> Limit:
+        kind, name, size = kind_of(stage), reference(stage), len(self._pairs)
+        flag = parameter.flag if kind in STAGES and parameter in kind.parameters() else None
+        # In any corpus, as one limit on the page stands for them all.
+        alike = (other for other in self._driver.plan.stages if reference(other) == name)
+        differs = any(len(set(per_side(getattr(other, parameter.name)))) > 1 for other in alike)
+        own_side = side if differs and side in SIDES else None
+        columns = np.full(size, np.nan), np.zeros(size, np.bool_)
+        new = Limit(name, parameter, flag, own_side, is_maximum, *columns)
+        return self.limits.setdefault((name, parameter.name, own_side), new)
 
 
-def _differs_by_side(corpora: Sequence[Prepared], stage: Stage, parameter: Parameter) -> bool:
-    """In any corpus, as one limit on the page stands for them all."""
-    alike = (
-        own
-        for prepared in corpora
-        for own, *_ in prepared.steps
-        if reference(own) == reference(stage)
-    )
-    return any(len(set(per_side(getattr(own, parameter.name)))) > 1 for own in alike)
-
-
-def _fits(pair: Drawn, prepared: Prepared) -> bool:
+def _belongs(pair: Drawn, prepared: Prepared) -> bool:
     """Whether the pair is of this corpus, and of a language pair that it was prepared for."""
     return pair.origin.corpus == prepared.corpus.name and all(
         step.by_language is None or pair.marks.get("language_pair") in step.by_language

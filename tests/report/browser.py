@@ -4,7 +4,11 @@ import base64
 import json
 import os
 import subprocess
+import time
+from contextlib import suppress
 from pathlib import Path
+
+from tests.helpers import wait_until
 
 _FLAGS = """--headless --disable-gpu --no-first-run --disable-background-networking --disable-sync
 --disable-component-update --disable-quic --hide-scrollbars --remote-debugging-pipe"""
@@ -91,6 +95,24 @@ class Browser:
     def press(self, key, code):
         for kind in "keyDown", "keyUp":
             self.send("Input.dispatchKeyEvent", type=kind, key=key, windowsVirtualKeyCode=code)
+
+    def follow(self, link):
+        self._go(f"location.href = {json.dumps(link)}")
+
+    def back(self):
+        self._go("history.back()")
+
+    def _go(self, code):
+        before = self.evaluate("location.href")
+        self.evaluate(f"setTimeout(() => {code})")
+        arrived = f"location.href !== {json.dumps(before)} && document.readyState === 'complete'"
+
+        def has_arrived():
+            with suppress(AssertionError):  # between two documents nothing answers
+                return self.evaluate(arrived)
+
+        wait_until(has_arrived)
+        time.sleep(0.2)  # a browser restores the controls some time after the load
 
     def set_limit(self, name, value):
         is_it = f"own.textContent.startsWith({json.dumps(name + ' ')})"

@@ -2,14 +2,16 @@
 
 import os
 import random
+from itertools import chain
 from pathlib import Path
 
 import pytest
 from lxml import html
 
 from corpusclean import Filter, Output, Pipeline, Verdict
-from tests.helpers import SAMPLE, noisy_pairs, numbered_pairs, write, write_pairs
-from tests.report.pages import RECIPE, data_of, page_of, texts
+from corpusclean.report.page.survey import render_survey
+from tests.helpers import SAMPLE, noisy_pairs, numbered_pairs, read_report, write, write_pairs
+from tests.report.pages import RECIPE, data_of, page_of, survey_report, texts
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -46,8 +48,11 @@ def test_corpus_text_stays_text_and_nothing_is_fetched():
     assert not page.xpath("//link | //*[@src] | //*[@href and not(starts-with(@href, '#'))]")
 
 
-def test_an_empty_corpus_has_a_page():
-    assert "0.00% of the corpus" in page_of(*write_pairs([])).text_content()
+@pytest.mark.parametrize("options", [[], ["--check"], ["--preset", "web"]])
+def test_the_page_of_an_empty_input_says_so(options):
+    page = page_of(*write_pairs([]), *options)
+    assert texts(page, "//h1 | //h2")[0] == "The input was empty"
+    assert "%" not in "".join(texts(page, "//header | //main"))
 
 
 def test_one_sided_text_has_no_target():
@@ -68,7 +73,7 @@ def test_direction_follows_the_language_of_the_side():
     columns = "--src-lang-col", "sl", "--tgt-lang-col", "tl", "--src-col", "src", "--tgt-col", "tgt"
     page = page_of(write("a.tsv", rows), *columns, "--max-len", 1)
     assert page.xpath("//p/@dir") == ["ltr", "rtl", "rtl", "ltr"]
-    assert texts(page, "//table[@id='language-pairs']//b") == ["en-ar", "he-de"]
+    assert texts(page, "//table[@id='language-pairs']//td[1]/b") == ["en-ar", "he-de"]
     page = page_of(*write_pairs([("iPhone جديد", "")]), "--src-lang", "arb_Arab")
     assert page.xpath("//p/@dir") == ["rtl", "ltr"]
 
@@ -120,12 +125,52 @@ def test_a_recipe_shows_its_corpora_and_their_duplicates():
     write_pairs(pairs[:20] + pairs[:1], "news")
     write_pairs(pairs[15:] + pairs[-2:], "crawl")
     page = page_of("--config", write("build.toml", RECIPE))
-    assert texts(page, "//table[@id='corpora']//td[2]") == ["21", "17"]
+    assert texts(page, "//table[@id='corpora']//td[2]") == ["17", "21"]
     cells = texts(page, "//table[@id='duplicates']//tr/*")
     assert cells == ["", "news", "crawl", "news", "1", "–", "crawl", "5", "2"]
     news, crawl = page.find_class("corpus")
     assert "--max-len 15" in texts(news, ".//text")
     assert "--max-ratio 3" in texts(crawl, ".//text")
+
+
+def test_a_duplicate_is_shown_with_the_pair_that_stayed(monkeypatch):
+    monkeypatch.setattr("corpusclean.report.sample._PAIRS", 5)
+    pairs = numbered_pairs(300)
+    write_pairs(pairs, "news")
+    write_pairs([(src.upper(), tgt) for src, tgt in pairs[::30]], "crawl")
+    page = page_of("--config", write("build.toml", RECIPE), "--dedup-loose", "-j2")
+    assert texts(page, "//div[@class='pair original']//p") == [*chain(*pairs[::30])]
+    assert texts(page, "//div[@class='pair original']/div")[0].endswith("line 1 news")
+
+
+def test_a_trainers_lengths_are_all_in_the_unit_of_its_setting():
+    pairs = [("a " * size, "b " * size) for size in (20, 127, 127, 160)]
+    page = page_of(*write_pairs(pairs), "--trainer", "marian", "--max-len", 150)
+    assert set(texts(page, "//text[@class='limit']")) >= {"--max-len 150"}
+    assert texts(page, "//table[@id='percentiles']//tr[last()]/td")[1:] == ["128", "128"]
+    (facts,) = texts(page, "//details[@id='reason-1']//div[@class='facts']")
+    assert facts == "line 4 measured 161 limit 150 in words and special tokens"
+    # Only the note says how the two units relate.
+    (said,) = page.xpath("//main//text()[contains(., '149') or contains(., '127')]")
+    assert said.startswith("Note: the effective limit is 149 words a side, for marian")
+
+
+def test_a_limit_that_the_score_found_is_shown():
+    page = page_of(*write_pairs(noisy_pairs(300)), "--min-score", "auto")
+    score = read_report("out")["statistics"]["score"]
+    (noise,) = texts(page, "//p[contains(@class, 'noise')]")
+    assert f"about {score['noise_share']:.1%} of" in noise
+    assert noise.endswith(f"Its limit was {score['limit']:g}.")
+
+
+def test_the_surveys_page_keeps_names_and_examples_as_text():
+    page = html.fromstring(render_survey(survey_report(MARKUP), f"corpusclean {MARKUP}"))
+    assert texts(page, "//table//a") == ["news", MARKUP, "broken", "blank"]
+    assert texts(page, "//table//td[5]") == ["9,000", "120,000", "–", "empty"]
+    assert texts(page, "//div[@class='side']")[::2] == [MARKUP, "<b>The song</b>"]
+    assert len(page.xpath("//script")) == 1
+    assert not page.xpath("//*[@src]")
+    assert "No corpus was found" in render_survey(survey_report() | {"corpora": {}}, None)
 
 
 def test_splits_are_counted():

@@ -2,14 +2,17 @@
 
 import os
 import shutil
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 from corpusclean import Output, Pipeline
+from corpusclean.report.page.survey import render_survey
+from corpusclean.version import __version__
 from tests.helpers import SAMPLE, noisy_pairs, read_report, shell, write, write_pairs
 from tests.report.browser import Browser
-from tests.report.pages import RECIPE, page_of
+from tests.report.pages import RECIPE, page_of, survey_report
 
 pytestmark = [pytest.mark.heavy, pytest.mark.usefixtures("folder")]
 
@@ -38,11 +41,12 @@ def estimate(browser):
 def pasted(browser, with_toml=False):
     """The report of the command that the page gives."""
     write("tuned.toml", browser.text("#toml"))
-    os.remove("out.report.json")
+    before = os.stat("out.report.json").st_mtime_ns
     command = browser.text("#command")
     assert ("tuned.toml" in command) == with_toml
     result = shell(command)
     assert result.returncode == 0, result.stderr
+    assert os.stat("out.report.json").st_mtime_ns != before
     return read_report("out")
 
 
@@ -62,6 +66,80 @@ def test_the_estimate_holds_for_real_runs(browser):
         assert 0 < float(browser.text("#margin")[2:]) < 2
         assert pasted(browser)["kept"] == estimate(browser)
         page_of("a.de", "a.en", "--max-len", 16)
+
+
+def scored(count):
+    """A table whose longer pairs tend to score better, so that a quota of words is not trivial."""
+    rows = (
+        f"{src}\t{tgt}\t{len(src) + at * 37 % 100}\n"
+        for at, (src, tgt) in enumerate(noisy_pairs(count))
+    )
+    return write("a.tsv", "".join(rows)), "--src-col", 1, "--tgt-col", 2, "--score-col", 3
+
+
+@pytest.mark.parametrize("amount", ["30%", "3000", "30000words"])
+def test_the_estimate_holds_with_a_quota(browser, amount):
+    page_of(*scored(9000), "--max-len", 16, "--keep-best", amount)
+    shutil.copy("page.html", "first.html")
+    for limit in 20, 12, 5:
+        browser.open("first.html").set_limit("--max-len", limit)
+        assert 0 < float(browser.text("#margin")[2:]) < 2
+        assert pasted(browser)["kept"] == estimate(browser)
+
+
+def test_after_going_back_the_controls_and_the_results_agree(browser):
+    page_of(*write_pairs([("a " * n, "b " * n) for n in range(1, 21)]), "--max-len", 10)
+    write("other.html", "<title>other</title>")
+    for link in "#files", "other.html":
+        browser.open("page.html").set_limit("--max-len", 12)
+        browser.enter("#search", "a " * 18)
+        browser.follow(link)
+        if link == "#files":
+            browser.set_limit("--max-len", 5)
+            browser.enter("#search", "a " * 19)
+        browser.back()
+        typed, slid, wanted = browser.each("#limit-value, #slider, #search", "own.value")
+        assert browser.evaluate(f"chosen.stops[{slid}]") == int(typed)
+        assert f"--max-len {typed} " in browser.text("#command")
+        assert f"{5 * int(typed)}.00% kept" in browser.text("#estimate")
+        assert browser.text("#found-count").startswith(f"{21 - max(wanted.count('a'), 1)} of")
+
+
+def test_every_command_at_the_ends_of_the_sliders_runs(browser):
+    options = "--min-score", "auto", "--max-len", 15, "--split", "dev=5", "--overwrite"
+    page_of(*write_pairs(noisy_pairs(300)), *options)
+    shutil.copy("page.html", "first.html")
+    refused = set()
+    for name, end in product(("--min-len", "--max-len", "--min-score"), ("min", "max")):
+        browser.open("first.html").set_limit(name, "")
+        browser.enter("#slider", *browser.each("#slider", f"own.{end}"))
+        if command := browser.text("#command"):
+            assert "--overwrite" not in command
+            assert "overwrite = false" in browser.text("#toml")
+            assert pasted(browser)["kept"]
+        else:
+            refused.add((name, end))
+            assert browser.text("#obstacle").startswith("A run would stop: ")
+    assert refused - {("--min-score", "max")} == {("--min-len", "max"), ("--max-len", "min")}
+    browser.open("first.html").set_limit("--min-score", 1.5)
+    assert not browser.text("#command")
+
+
+def test_no_command_sets_the_least_length_above_one_corpuss_greatest(browser):
+    page_of(*recipe())
+    browser.open("page.html").set_limit("--min-len", 16)
+    assert browser.text("#obstacle").endswith("above what --max-len allows in news.")
+    assert not browser.text("#command") + browser.text("#toml")
+    browser.set_limit("--min-len", 15)
+    assert pasted(browser)["kept"] == estimate(browser)
+
+
+def test_the_command_of_a_run_from_a_pipe_runs_again(browser):
+    write("a.tsv", "".join(f"{src}\t{tgt}\n" for src, tgt in noisy_pairs(50)))
+    assert shell("cat a.tsv | corpusclean -o out --html page.html -").returncode == 0
+    browser.open("page.html").set_limit("--max-len", 9)
+    assert shell("cat a.tsv | " + browser.text("#command")).returncode == 0
+    assert read_report("out")["kept"] == estimate(browser)
 
 
 def test_the_pairs_nearest_the_limit_are_shown_and_the_keyboard_moves_it(browser):
@@ -127,11 +205,91 @@ def test_the_sample_is_searched_and_filtered(browser):
     browser.enter("#by-outcome", "duplicate")
     assert int(browser.text("#found-count").split()[0]) == corpora["crawl"]["rejected"]["duplicate"]
     page_of(write("a.tsv", "de\ten\tHaus\thouse\nfr\ten\tmaison\tHouse\nfr\ten\tchat\tcat\n"),
-            "--src-lang-col", 1, "--tgt-lang-col", 2, "--src-col", 3, "--tgt-col", 4)  # fmt: skip
+            "--src-lang-col", 1, "--tgt-lang-col", 2, "--src-col", 3, "--tgt-col", 4,
+            "--overwrite")  # fmt: skip
     browser.open("page.html").enter("#search", "HOUS")
     assert len(browser.each("#found .pair")) == 2
     browser.enter("#by-pair", "fr-en")
     assert browser.each("#found p") == ["maison", "House"]
+
+
+def test_a_search_marks_its_matches_and_finds_lines_and_text_without_accents(browser):
+    pairs = [
+        ("Größe des Cafés", "size"),
+        ("Łódź, cafe\u0301", "a\xa0town 3"),
+        ("x y " * 99 + "Café", "y " * 99),
+    ]
+    page_of(*write_pairs(pairs))
+    browser.open("page.html")
+    for typed, marked in {
+        "cafe": ["Café", "Café", "cafe\u0301"],
+        "GROSSE D": ["Größe d"],
+        "lodz": ["Łódź"],
+        "a town": ["00A0", "a", "town"],
+        "3": ["3", "line 3"],
+        "line 1": ["line 1"],
+    }.items():
+        browser.enter("#search", typed)
+        assert sorted(browser.each("#found .match", "own.innerText")) == marked
+    browser.enter("#search", "1,204")
+    assert "Line 1204 is not in the sample" in browser.text("#found-count")
+
+
+def test_a_duplicate_that_is_found_has_the_pair_that_stayed(browser):
+    page_of(*write_pairs([("ein Haus", "a house"), ("ein Haus", "one home")]), "--dedup-by", "src")
+    browser.open("page.html").enter("#by-outcome", "duplicate")
+    assert browser.each("#found p") == ["ein Haus", "one home", "ein Haus", "a house"]
+    assert browser.each("#found .original bdi") == ["line 1"]
+
+
+@pytest.mark.parametrize(("width", "height"), [(390, 844), (1200, 700)])
+def test_a_recipes_first_screen_has_the_largest_reason_and_the_dirtiest_stands_out(
+    browser, width, height
+):
+    arguments = recipe()
+    write_pairs([("a", "b c d e")] * 9 + [("a", "b")], "crawl")
+    page_of(*arguments, "--trainer", "marian")
+    browser.open("page.html", width, height)
+    assert browser.each(".warning")[0]
+    assert browser.each("#reasons td", "own.getBoundingClientRect().bottom")[0] < height
+    assert browser.each("#corpora td:first-child b") == ["crawl", "news"]
+    assert browser.each("#corpora td:first-child span")[0] == "ratio\xa090.00%"
+    filled = browser.each(".loss", "own.firstChild.offsetWidth / own.offsetWidth")
+    assert filled[0] == pytest.approx(0.9, abs=0.01)
+
+
+def test_the_command_the_version_and_every_file_are_there_without_scripts(browser):
+    write_pairs([("x y", "z w")], "test")
+    page_of(*recipe(), "--exclude", "test.de")
+    browser.open("page.html", scripts=False)
+    command = "corpusclean -o out --html page.html --config build.toml --exclude test.de"
+    assert browser.each("#version, #run-command", "own.innerText") == [__version__, command]
+    read = {"news.de", "news.en", "crawl.de", "crawl.en", "build.toml", "test.de"}
+    assert read <= set(browser.each("footer li", "own.innerText"))
+
+
+def survey_page(name="crawl"):
+    return write("page.html", render_survey(survey_report(name), "corpusclean --survey raw"))
+
+
+def test_the_surveys_corpora_are_sorted_and_their_examples_searched(browser):
+    browser.open(survey_page())
+    for heading, names in [
+        ("Pairs", "crawl news broken blank"),
+        ("Pairs", "broken blank news crawl"),
+        ("Corpus", "blank broken crawl news"),
+        ("Verdict", "blank broken crawl news"),
+        ("Kept", "news crawl blank broken"),
+    ]:
+        browser.each("th button", f"own.textContent === '{heading}' && own.click()")
+        assert browser.each("#corpora a") == names.split()
+    for typed, marked in ("CANCION", "canción"), ("1,200", "line\xa01200"):
+        browser.enter("#search", typed)
+        assert browser.each(".match") == [marked]
+        assert browser.each(".pair", "own.checkVisibility()").count(True) == 1
+    browser.each("#corpora a", "own.click()")
+    assert all(browser.each(".corpus, .pair", "own.checkVisibility()"))
+    assert not browser.errors()
 
 
 def test_text_stays_text_and_nothing_can_be_fetched(browser):
@@ -178,7 +336,7 @@ _FAULTS_OF_LAYOUT = """{
       const { left, right, top, bottom } = other.getBoundingClientRect();
       const overlap = Math.min(Math.min(right, box.right) - Math.max(left, box.left),
                                Math.min(bottom, box.bottom) - Math.max(top, box.top));
-      if (other !== own && overlap > 3) faults.push(`overlap: ${own.textContent}`);
+      if (other !== own && overlap > 1) faults.push(`overlap: ${own.textContent}`);
     }
   }
   faults
@@ -189,7 +347,7 @@ _FAULTS_OF_LAYOUT = """{
 def test_everything_is_readable(browser, width, scheme):
     long_name = write_pairs([("x" * 500, "a &amp; b"), ("a b c &lt;", "d e\u200b f")], "n" * 200)
     tight = "--min-len", 9, "--max-len", 10, "--min-score", 0.99, "--max-ratio", 1.1
-    for arguments in [*SAMPLE, *tight], [*long_name, "--fix-entities"], recipe():
-        page_of(*arguments)
+    for arguments in [*SAMPLE, *tight], [*long_name, "--fix-entities"], recipe(), None:
+        page_of(*arguments, "--overwrite") if arguments else survey_page("n" * 200)
         assert browser.open("page.html", width, scheme=scheme).evaluate(_FAULTS_OF_LAYOUT) == []
         assert not browser.errors()

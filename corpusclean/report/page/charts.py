@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from corpusclean.ledger import SIDES, Side
+
 LEFT, RIGHT, TOP, BOTTOM = 0, 100, 0, 100
 _THINNEST_BAR = 1.2  # so that one pair shows beside a million
 
@@ -65,17 +67,17 @@ def _short(count: int) -> str:
 
 def _add_bars(chart: Chart, bins: Sequence[Bin], x: Scale) -> None:
     chart.bins = bins
-    most = max((own.measured for own in bins), default=1)
+    most = max((bar.measured for bar in bins), default=1)
     steps = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
     step = next(step for step in steps if 4 * step >= most)
     ticks = range(0, most + step, step)
     per_pair = (BOTTOM - TOP) / ticks[-1]
     chart.y_ticks = [Mark(BOTTOM - count * per_pair, _short(count)) for count in ticks]
-    for own in bins:
-        left, width = x(own.start), max(x(own.stop) - x(own.start) - 0.2, 1)
-        rejected, top = own.measured - own.kept, float(BOTTOM)
-        title = f"{own.label}: {own.kept:,} kept, {rejected:,} rejected"
-        for count, kind in ((own.kept, "kept"), (rejected, "rejected")):
+    for bar in bins:
+        left, width = x(bar.start), max(x(bar.stop) - x(bar.start) - 0.2, 1)
+        rejected, top = bar.measured - bar.kept, float(BOTTOM)
+        title = f"{bar.label}: {bar.kept:,} kept, {rejected:,} rejected"
+        for count, kind in ((bar.kept, "kept"), (rejected, "rejected")):
             if count:
                 height = max(count * per_pair, _THINNEST_BAR)
                 top -= height
@@ -83,8 +85,12 @@ def _add_bars(chart: Chart, bins: Sequence[Bin], x: Scale) -> None:
 
 
 class _LengthAxis:
-    def __init__(self, lengths: dict[str, Any], has_trainer: bool) -> None:
-        self._has_trainer = has_trainer
+    """One side's lengths in the unit of --max-len, which counts a trainer's special tokens."""
+
+    def __init__(self, lengths: dict[str, Any], side: Side) -> None:
+        self._side, at = lengths[side], SIDES.index(side)
+        self._added = lengths.get("special_tokens", (0, 0))[at]
+        self._setting = lengths["setting"][at] if "setting" in lengths else self._side["max_len"]
         starts = lengths["bin_starts"]
         self._stops = dict(zip(starts, [*starts[1:], 2 * starts[-1]], strict=True))
         self._last = starts[-1]
@@ -93,46 +99,45 @@ class _LengthAxis:
         self.high = 1.3 * max(8, *reached, *(side["min_len"] for side in sides))
         # A limit far beyond all the pairs would only squeeze their bars.
         near = [side["max_len"] for side in sides if side["max_len"] < 3 * self.high]
-        self.high = max(self.high, 1.15 * max(near, default=0))
+        self.high = max(self.high, 1.15 * max(near, default=0)) + self._added
 
     def scale(self, first: float, last: float) -> Scale:
         return _log_scale(1, self.high, first, last)
 
-    def bin(self, start: int, measured: int, kept: int) -> Bin:
-        stop = self._stops[start]
+    def bin(self, shortest: int, measured: int, kept: int) -> Bin:
+        start, stop = shortest + self._added, self._stops[shortest] + self._added
         label = f"{start} to {stop - 1}" if stop > start + 1 else str(start)
-        return Bin(
-            start, stop, f"{start} or more" if start == self._last else label, measured, kept
-        )
+        label = f"{start} or more" if shortest == self._last else label
+        return Bin(start, stop, label, measured, kept)
 
     def ticks(self, scale: Scale) -> list[Mark]:
         values = (1, 3, 10, 30, 100, 300, 1000, 3000)
         return [Mark(scale(value), str(value)) for value in values if value < self.high]
 
-    def limits(self, side: dict[str, Any], scale: Scale) -> list[Mark]:
-        most = side["max_len"]
-        label = f"--max-len leaves {most}" if self._has_trainer else f"--max-len {most}"
+    def limits(self, scale: Scale) -> list[Mark]:
+        least, most = self._side["min_len"], self._side["max_len"] + self._added
+        label = f"--max-len {most}" if most == self._setting else f"room for {most}"
         marks = [Mark(scale(most + 1), label + " →" * (most >= self.high))]
-        if side["min_len"] > 1:
-            marks.append(Mark(scale(side["min_len"]), f"--min-len {side['min_len']}"))
-        return marks
+        return marks + [Mark(scale(least + self._added), f"--min-len {least}")] * (least > 1)
 
 
-def _length_charts(lengths: dict[str, Any], has_trainer: bool) -> list[Chart]:
-    axis, unit = _LengthAxis(lengths, has_trainer), lengths["unit"]
-    x, y = axis.scale(LEFT, RIGHT), axis.scale(BOTTOM, TOP)
-    charts = []
-    for side, title in (("src", "Source length"), ("tgt", "Target length")):
-        chart = Chart(title, unit, x_ticks=axis.ticks(x), x_limits=axis.limits(lengths[side], x))
+def _length_charts(lengths: dict[str, Any]) -> list[Chart]:
+    axes, charts = [_LengthAxis(lengths, side) for side in SIDES], []
+    unit = lengths["unit"] + " and special tokens" * ("special_tokens" in lengths)
+    for side, axis, title in zip(SIDES, axes, ("Source length", "Target length"), strict=True):
+        x = axis.scale(LEFT, RIGHT)
+        chart = Chart(title, unit, x_ticks=axis.ticks(x), x_limits=axis.limits(x))
         _add_bars(chart, [axis.bin(*entry) for entry in lengths[side]["histogram"]], x)
         charts.append(chart)
 
+    across, up = axes
+    x, y = across.scale(LEFT, RIGHT), up.scale(BOTTOM, TOP)
     joint = Chart("Both lengths", f"source {unit}", f"target {unit}")
-    joint.x_ticks, joint.y_ticks = axis.ticks(x), axis.ticks(y)
-    joint.x_limits, joint.y_limits = axis.limits(lengths["src"], x), axis.limits(lengths["tgt"], y)
+    joint.x_ticks, joint.y_ticks = across.ticks(x), up.ticks(y)
+    joint.x_limits, joint.y_limits = across.limits(x), up.limits(y)
     most = max((cell[2] for cell in lengths["joint_histogram"]), default=1)
     for src_start, tgt_start, measured, kept in lengths["joint_histogram"]:
-        src, tgt = axis.bin(src_start, measured, kept), axis.bin(tgt_start, measured, kept)
+        src, tgt = across.bin(src_start, measured, kept), up.bin(tgt_start, measured, kept)
         left, top = x(src.start), y(tgt.stop)
         joint.boxes.append(
             Box(
@@ -150,7 +155,9 @@ def _length_charts(lengths: dict[str, Any], has_trainer: bool) -> list[Chart]:
 
 def _ratio_chart(ratio: dict[str, Any]) -> Chart:
     limit = ratio["max_ratio"]
-    widest = max(4, min(limit, 64), *(max(own, 1 / own) for own, _, _ in ratio["histogram"]))
+    widest = max(
+        4, min(limit, 64), *(max(middle, 1 / middle) for middle, _, _ in ratio["histogram"])
+    )
     x = _log_scale(1 / (1.2 * widest), 1.2 * widest, LEFT, RIGHT)
     chart = Chart("Length ratio", "target words for each source word")
     base = 2 if widest < 16 else 4
@@ -168,7 +175,7 @@ def _ratio_chart(ratio: dict[str, Any]) -> Chart:
 
 
 def _score_chart(score: dict[str, Any]) -> Chart:
-    width, limit = score["bin_width"], score["min_score"]
+    width, limit = score["bin_width"], score["limit"]
     bins = [
         Bin(start, start + width, f"{start:g} to {start + width:g}", measured, kept)
         for start, measured, kept in score["histogram"]
@@ -188,8 +195,8 @@ def _score_chart(score: dict[str, Any]) -> Chart:
     return chart
 
 
-def charts_of(statistics: dict[str, Any], has_trainer: bool, is_one_sided: bool) -> list[Chart]:
-    charts = _length_charts(statistics["lengths"], has_trainer) if "lengths" in statistics else []
+def charts_of(statistics: dict[str, Any], is_one_sided: bool) -> list[Chart]:
+    charts = _length_charts(statistics["lengths"]) if "lengths" in statistics else []
     charts = charts[:1] if is_one_sided else charts
     if "ratio" in statistics:
         charts.append(_ratio_chart(statistics["ratio"]))

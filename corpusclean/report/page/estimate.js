@@ -1,6 +1,9 @@
 // What other limits would do to the corpus, from the sample. This file knows nothing of the page.
-/* exported estimate, fails, isBeyond, isMoved, load, outcome, rerun */
-"use strict";
+/* exported estimate, fails, isBeyond, isMoved, load, obstacle, outcome, rerun, sum */
+
+const RESAMPLINGS = 80;
+
+const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
 
 /** The embedded data, with its references resolved. A limit's `value` is null until it is set. */
 function load(json) {
@@ -15,12 +18,14 @@ function load(json) {
     limit.sides = data.limits.filter((other) => other.name === limit.name);
     limit.value = null;
   }
+  for (const pair of data.pairs) pair.weight = pair.stratum.size / pair.stratum.pairs.length;
+  data.barsInRun = barsOf(data);
   return data;
 }
 
 /** One option sets both sides, so to move either is to set both. */
 function isMoved(limit) {
-  return limit.sides.some((own) => own.value !== null);
+  return limit.sides.some((side) => side.value !== null);
 }
 
 function isBeyond(limit, value) {
@@ -32,40 +37,125 @@ function fails(limit, pair) {
   return isMoved(limit) ? isBeyond(limit, limit.values[pair.at]) : limit.failed.has(pair.at);
 }
 
+function reasonsOf(limits, pair) {
+  const reasons = limits.filter((limit) => fails(limit, pair)).flatMap((limit) => limit.reasons);
+  return pair.barred ? [...reasons, pair.barred] : reasons;
+}
+
 /** The reason that would reject a pair, or null. */
 function outcome(limits, pair) {
-  const reasons = limits.filter((limit) => fails(limit, pair)).flatMap((limit) => limit.reasons);
-  if (pair.barred) reasons.push(pair.barred);
+  const reasons = reasonsOf(limits, pair);
   return reasons.includes(pair.stratum.reason) ? pair.stratum.reason : (reasons[0] ?? null);
+}
+
+/** For each pair, what rejects it besides the quotas, which are filled anew. */
+function barsOf(data) {
+  const outranked = data.quotas.flatMap((quota) => quota.reasons);
+  const bars = (pair) => reasonsOf(data.limits, pair).filter((reason) => !outranked.includes(reason));
+  return data.pairs.map(bars);
+}
+
+/** The kept pairs that the sample stands for. The `late` reasons wait for the quotas. */
+function keptOf(data, bars, weights, late) {
+  const isLate = (reason) => late.includes(reason);
+  const left = weights.map((weight, at) => (bars[at].every(isLate) ? weight : 0));
+  for (const { size, isShare, entries } of data.quotas) {
+    let budget = isShare ? size * sum(entries.map(([at, cost]) => left[at] * cost)) : size;
+    for (const [at, cost] of entries) {
+      const spent = left[at] * cost;
+      if (spent > budget) left[at] *= budget / spent;
+      budget = Math.max(budget - spent, 0);
+    }
+  }
+  return sum(left.filter((_, at) => !bars[at].length));
+}
+
+/** Weights as another sample might give them: of each two pairs of a stratum, one gains on the other. */
+function resampled(data, weights, unseenShare, random) {
+  const shifted = [...weights];
+  for (const stratum of data.strata) {
+    const shift = Math.sqrt(unseenShare(stratum));
+    for (let at = 1; at < stratum.pairs.length; at += 2) {
+      const sign = random() < 0.5 ? -1 : 1;
+      shifted[stratum.pairs[at - 1].at] *= 1 + sign * shift;
+      shifted[stratum.pairs[at].at] *= 1 - sign * shift;
+    }
+  }
+  return shifted;
 }
 
 /**
  * The number of pairs kept, and its 95% margin.
  *
- * The run counted each stratum, so only the share of it that changes sides is estimated.
+ * The run counted what it kept, so only the change is estimated.
  */
 function estimate(data) {
-  const survival = data.selected ? data.kept / (data.kept + data.selected) : 1;
-  let kept = data.kept;
+  const moved = data.limits.filter(isMoved);
+  if (!moved.length) return { kept: data.kept, margin: 0 };
+  const bars = barsOf(data);
+  const change = (weights, late = []) =>
+    keptOf(data, bars, weights, late) - keptOf(data, data.barsInRun, weights, late);
+  // Selectors such as dedup have yet to see a pair that is let in.
+  const weightsAt = (survival) =>
+    data.pairs.map(({ at, weight, stratum }) =>
+      data.barsInRun[at].length ? weight * survival(stratum.survival) : weight,
+    );
+  const weights = weightsAt((share) => share);
+  const [early, late] = [change(weights), change(weights, data.lateReasons)];
+
+  // What a later stage learns anew varies as a sample does, even if this one is the whole corpus.
+  const isRelearned = moved.some((limit) => limit.teaches);
+  const unseenShare = ({ size, pairs }) => (isRelearned ? 1 : 1 - pairs.length / size);
+  let seed = 1;
+  const random = () => (seed = (seed * 48271) % 0x7fffffff) / 0x7fffffff;
   let variance = 0;
-  for (const { reason, size, pairs } of data.strata) {
-    const count = pairs.length;
-    const changed = pairs.filter((pair) => !outcome(data.limits, pair) !== !reason).length;
-    const weight = reason ? size * survival : -size;
-    kept += (weight * changed) / count;
-    // As in Agresti and Coull's interval: that none changed in the sample is no proof of none.
-    const mayChange = (own) => isMoved(own) && (!reason || own.reasons.includes(reason));
-    if (!data.limits.some(mayChange)) continue;
-    const share = (changed + 2) / (count + 4);
-    variance += (weight ** 2 * share * (1 - share) * (1 - count / size)) / count;
+  for (let round = 0; round < RESAMPLINGS; round++) {
+    variance += (change(resampled(data, weights, unseenShare, random)) - early) ** 2 / RESAMPLINGS;
   }
-  return { kept, margin: 1.96 * Math.sqrt(variance) };
+  // As in Agresti and Coull's interval: that none changed in the sample is no proof of none.
+  for (const stratum of data.strata) {
+    const { reason, pairs } = stratum;
+    if (!reason || moved.some((limit) => limit.reasons.includes(reason))) {
+      variance += 2 * pairs[0].weight ** 2 * unseenShare(stratum);
+    }
+  }
+  // These are allowances, not chance: the selectors may take thrice their share of the new pairs,
+  // a reason may come on either side of a quota, and a quota is filled with whole pairs.
+  const bySelectors = Math.abs(change(weightsAt((share) => share ** 3)) - early);
+  const allowance = bySelectors + Math.abs(late - early) / 2 + data.quotas.length;
+  const kept = Math.min(Math.max(data.kept + (early + late) / 2, 0), data.read);
+  return { kept, margin: 1.96 * Math.sqrt(variance) + allowance };
+}
+
+/** Whether two limits are the ends of one range, as min_len and max_len are. */
+function areEnds(least, most) {
+  const isOneSide = !least.side || !most.side || least.side === most.side;
+  const keys = least.key.startsWith("min_") && most.key === least.key.replace("min", "max");
+  return least.stage === most.stage && keys && isOneSide;
+}
+
+/** Why the program would refuse the limits as they stand, or else nothing. */
+function obstacle(data, { kept, margin }) {
+  if (!data.limits.some(isMoved)) return "";
+  const settingIn = (limit, corpus) =>
+    isMoved(limit) ? (limit.value ?? limit.setting) : Number(limit.settings[corpus]);
+  for (const least of data.limits) {
+    for (const most of data.limits.filter((limit) => areEnds(least, limit))) {
+      const isAbove = (corpus) => settingIn(least, corpus) > settingIn(most, corpus) - most.added;
+      const corpus = Object.keys(most.settings).find(isAbove);
+      if (corpus === undefined) continue;
+      return `${least.name} is above what ${most.name} allows${corpus && ` in ${corpus}`}`;
+    }
+  }
+  if (barsOf(data).every((bars) => bars.length)) return "no pair of the sample is within these limits";
+  const isShort = data.fewest > 1 && kept - margin < data.fewest && kept < data.kept;
+  return isShort ? `the held-out sets or shards need ${data.fewest} pairs, and fewer may be left` : "";
 }
 
 /** The command and the configuration for the limits as they stand. */
 function rerun(data) {
   const moved = new Map(data.limits.filter(isMoved).map((limit) => [limit.name, limit]));
-  const values = (limit) => limit.sides.map((own) => own.value ?? own.setting);
+  const values = (limit) => limit.sides.map((side) => side.value ?? side.setting);
   const added = [...moved.values()].map((limit) => `${limit.name} ${values(limit).join(":")}`);
   if (!data.rerun) return { command: added.join(" "), toml: "", needsToml: false };
 

@@ -45,6 +45,7 @@ FIXERS = {
     "swap": "The sides were in each other's language, and were turned round.",
     "formula_guard": "An apostrophe keeps a spreadsheet from taking the text for a formula.",
     "entities": "HTML entities and Moses escapes became their characters.",
+    "joined_lines": "Several lines were joined, as the other side says the same in one.",
     "line_end": "The line ended in CRLF, or was the last and had no LF. It now ends in LF, as "
     "some trainers misread the others. Its text is unchanged.",
     "lowercase": "The text was lowercased.",

@@ -1,29 +1,21 @@
-// The tuner and the search. Corpus text only ever becomes text nodes.
-/* global estimate, fails, isBeyond, isMoved, load, outcome, rerun */
+// The tuner and the search of a run's page.
+/* global $, count, element, folded, markMatches, queryOf */
+/* global estimate, fails, isBeyond, isMoved, load, obstacle, outcome, rerun, sum */
 
 const NEAR = 4; // pairs on each side of a limit
 const PAGE = 8; // search results at first
 const SIDES = { src: "source", tgt: "target" };
-const LENGTHS = { "--min-len": "shorter side", "--max-len": "length" };
 const INVISIBLE = /((?! )[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}])/u;
 
-const $ = (id) => document.getElementById(id);
 const data = load($("data").textContent);
-const limitFor = (reason) => data.limits.find((own) => own.reasons.includes(reason));
-let chosen = limitFor("low_score") ?? limitFor("too_long") ?? data.limits[0];
+// At first, the limit that took the most pairs.
+const taken = (limit) => sum([...limit.failed].map((at) => data.pairs[at].weight));
+let chosen = data.limits.toSorted((a, b) => taken(b) - taken(a))[0];
 let listed = PAGE;
 
-const count = (value) => Math.round(value).toLocaleString("en");
 const number = (value) => String(Number.isInteger(value) ? value : Number(value.toPrecision(4)));
 const percent = (pairs) => (100 * pairs) / data.read;
 const nameOf = (limit) => limit.name + (limit.side ? ` (${SIDES[limit.side]})` : "");
-const weightOf = (pair) => pair.stratum.size / pair.stratum.pairs.length;
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 /** Nodes for some text, with a label for each invisible character. A joiner stays beside its own. */
 function visible(text) {
@@ -41,40 +33,53 @@ function paragraph(pieces, [lang, dir]) {
   return element("p", { lang, dir }, ...nodes);
 }
 
-function pairView(pair, headline, limits) {
-  const measured = limits.filter((limit) => !Number.isNaN(limit.values[pair.at]));
-  const place = [`line ${pair.line}`, pair.stratum.corpus, pair.file, pair.pair].filter(Boolean);
-  const facts = place.map((fact) => element("bdi", {}, ...visible(fact)));
-  const values = measured.map((limit) => {
-    const label = LENGTHS[nameOf(limit)] ?? nameOf(limit).replace(/^--(m(in|ax)-)?/, "");
-    const text = `${label} ${number(limit.values[pair.at])}`;
-    return element(fails(limit, pair) ? "mark" : "span", { title: nameOf(limit) }, text);
-  });
-  const sides = pair.text.map((pieces, at) => {
-    const side = element("div", { className: "side" }, paragraph(pieces, pair.languages[at]));
-    side.dataset.label = pair.text.length > 1 ? ["Source", "Target"][at] : "Text";
-    if (pair.whole && pair.whole[at].join("") !== pieces.join("")) {
-      const whole = paragraph(pair.whole[at], pair.languages[at]);
-      side.append(element("details", {}, element("summary", {}, "The rest"), whole));
+function placeView(line, ...names) {
+  const place = [`line ${line}`, ...names].filter(Boolean);
+  return place.map((fact) => element("bdi", {}, ...visible(fact)));
+}
+
+function sideViews(texts, languages, whole) {
+  return texts.map((pieces, at) => {
+    const side = element("div", { className: "side" }, paragraph(pieces, languages[at]));
+    side.dataset.label = texts.length > 1 ? ["Source", "Target"][at] : "Text";
+    if (whole && whole[at].join("") !== pieces.join("")) {
+      const rest = paragraph(whole[at], languages[at]);
+      side.append(element("details", {}, element("summary", {}, "The rest"), rest));
     }
     return side;
   });
-  const heading = element("div", { className: "facts" }, element("b", {}, headline));
-  heading.append(...facts, ...values);
-  return element("div", { className: "pair" }, heading, ...sides);
 }
 
-function showEstimate() {
-  const { kept, margin } = estimate(data);
+function pairView(pair, headline, limits) {
+  const measured = limits.filter((limit) => !Number.isNaN(limit.values[pair.at]));
+  const values = measured.map((limit) => {
+    const text = `${nameOf(limit).replace(/^--/, "")} ${number(limit.values[pair.at])}`;
+    const title = `The ${nameOf(limit)} that just lets this pair through`;
+    return element(fails(limit, pair) ? "mark" : "span", { title }, text);
+  });
+  const place = placeView(pair.line, pair.stratum.corpus, pair.file, pair.pair);
+  const facts = element("div", { className: "facts" }, element("b", {}, headline), ...place, ...values);
+  const view = element("div", { className: "pair" }, facts);
+  view.append(...sideViews(pair.text, pair.languages, pair.whole));
+  if (pair.original) {
+    const [[line, file, corpus], texts] = pair.original;
+    const label = element("span", {}, "The pair that stayed:");
+    const heading = element("div", { className: "facts" }, label, ...placeView(line, corpus, file));
+    view.append(element("div", { className: "pair original" }, heading, ...sideViews(texts, pair.languages)));
+  }
+  return view;
+}
+
+function showEstimate({ kept, margin }) {
   const hasMoved = data.limits.some(isMoved);
   const digits = margin && percent(margin) >= 0.1 ? 1 : 2;
   const change = Math.round(kept - data.kept);
   const shownMargin = Math.ceil(percent(margin) * 10 ** digits) / 10 ** digits;
   $("estimate").textContent = `${hasMoved ? "About " : ""}${percent(kept).toFixed(digits)}% kept`;
   $("margin").textContent = hasMoved ? `±\u00a0${shownMargin.toFixed(digits)}` : "";
+  const difference = change ? `${count(Math.abs(change))} ${change > 0 ? "more" : "fewer"} than` : "as many as";
   $("change").textContent = hasMoved
-    ? `An estimate: ${count(kept)} pairs, ${count(Math.abs(change))} ` +
-      `${change > 0 ? "more" : "fewer"} than at this run's limits.`
+    ? `An estimate: ${count(kept)} pairs, ${difference} at this run's limits.`
     : "At this run's limits. Choose a limit, and move it.";
   $("reset").disabled = !hasMoved;
 }
@@ -83,12 +88,12 @@ function showEstimate() {
 function showSpread() {
   const { stops, values } = chosen;
   const weights = stops.map(() => 0);
-  for (const pair of data.pairs.filter((own) => !Number.isNaN(values[own.at]))) {
+  for (const pair of data.pairs.filter(({ at }) => !Number.isNaN(values[at]))) {
     const value = values[pair.at];
     const at = chosen.isMaximum
-      ? stops.findIndex((stop, own) => stop >= value || own === stops.length - 1)
-      : stops.findLastIndex((stop, own) => stop <= value || own === 0);
-    weights[at] += weightOf(pair);
+      ? stops.findIndex((stop, place) => stop >= value || place === stops.length - 1)
+      : stops.findLastIndex((stop, place) => stop <= value || place === 0);
+    weights[at] += pair.weight;
   }
   const most = Math.max(...weights) || 1;
   const bars = weights.map((weight) => {
@@ -110,9 +115,9 @@ function showNearest() {
   const measured = data.pairs.filter((pair) => Number.isFinite(values[pair.at]));
   const near = measured.sort((a, b) => distance(a) - distance(b));
   for (const [id, isOut] of [["within", false], ["beyond", true]]) {
-    const own = near.filter((pair) => fails(chosen, pair) === isOut);
-    const decided = own.filter((pair) => !outcome(others, pair));
-    const views = (decided.length ? decided : own).slice(0, NEAR).map((pair) => {
+    const alike = near.filter((pair) => fails(chosen, pair) === isOut);
+    const decided = alike.filter((pair) => !outcome(others, pair));
+    const views = (decided.length ? decided : alike).slice(0, NEAR).map((pair) => {
       const also = outcome(others, pair);
       return pairView(pair, number(values[pair.at]) + (also ? `, rejected as ${also} anyway` : ""), []);
     });
@@ -120,15 +125,18 @@ function showNearest() {
     $(id).replaceChildren(...(views.length ? views : [none]));
   }
   const beyond = data.pairs.filter((pair) => fails(chosen, pair));
-  const share = (pairs) => percent(pairs.reduce((sum, pair) => sum + weightOf(pair), 0)).toFixed(2);
+  const share = (pairs) => percent(sum(pairs.map((pair) => pair.weight))).toFixed(2);
   $("limit-cost").textContent =
     `About ${share(beyond)}% of pairs are beyond this limit, and ` +
     `${share(beyond.filter((pair) => !outcome(others, pair)))}% are lost to it alone. ` +
+    (chosen.isFound ? "This run found the limit by itself, as it was set to auto. " : "") +
     (chosen.isUniform ? "" : "This run had no one value for it; moving it sets it for every corpus.");
 }
 
-function showRerun() {
-  const { command, toml, needsToml } = rerun(data);
+function showRerun(expected) {
+  const problem = obstacle(data, expected);
+  const { command, toml, needsToml } = problem ? { command: "", toml: "" } : rerun(data);
+  $("command").hidden = document.querySelector("[data-copies=command]").hidden = !command;
   $("command").textContent = command;
   $("toml").textContent = toml;
   $("config").hidden = !toml;
@@ -136,7 +144,8 @@ function showRerun() {
   let note = "Run it in the folder of this run. It replaces this run's files.";
   if (needsToml) note = `Save the settings below as tuned.toml first. ${note}`;
   if (!toml) note = "This run's command is too long for the page. Add these options to it.";
-  $("command-note").textContent = note;
+  $("command-note").textContent = problem ? `There is none: ${problem}.` : note;
+  $("obstacle").textContent = problem && `A run would stop: ${problem}.`;
 }
 
 function showLimit() {
@@ -144,7 +153,8 @@ function showLimit() {
   data.limits.forEach((limit, at) => {
     const chip = $("limits").children[at];
     const isSet = limit.isUniform || isMoved(limit);
-    const shown = isSet ? String(limit.value ?? limit.setting) : "…";
+    let shown = isSet ? String(limit.value ?? limit.setting) : "…";
+    if (limit.isFound && !isMoved(limit)) shown = `auto: ${shown}`;
     chip.replaceChildren(`${nameOf(limit)} `, element("b", {}, shown));
     chip.className = limit.value === null ? "" : "moved";
     chip.setAttribute("aria-pressed", limit === chosen);
@@ -155,9 +165,10 @@ function showLimit() {
   chosen.stops.forEach((stop, at) => {
     $("spread").children[at].className = isBeyond(chosen, stop) ? "rejected" : "kept";
   });
-  showEstimate();
+  const expected = estimate(data);
+  showEstimate(expected);
   showNearest();
-  showRerun();
+  showRerun(expected);
 }
 
 function choose(limit) {
@@ -166,7 +177,7 @@ function choose(limit) {
   $("limit-help").textContent = limit.help;
   const step = limit.isWhole ? 1 : "any";
   const value = limit.value ?? limit.setting;
-  Object.assign($("limit-value"), { min: limit.low ?? "", max: limit.high ?? "", step, value });
+  Object.assign($("limit-value"), { min: limit.low ?? "", max: limit.high ?? 1e15, step, value });
   $("slider").max = limit.stops.length - 1;
   showSpread();
   showLimit();
@@ -199,6 +210,8 @@ function startTuner() {
     move(chosen, chosen.stops[target.value]);
   };
   $("limit-value").oninput = ({ target }) => target.validity.valid && move(chosen, target.valueAsNumber);
+  // What was typed and is no value for the limit must not stay.
+  $("limit-value").onblur = ({ target }) => (target.value = chosen.value ?? chosen.setting);
   $("reset").onclick = () => {
     data.limits.forEach((limit) => (limit.value = null));
     choose(chosen);
@@ -216,17 +229,28 @@ const FILTERS = {
 };
 
 function showFound() {
-  const wanted = $("search").value.toLowerCase();
-  const holds = (pieces) => pieces.join("").toLowerCase().includes(wanted);
-  let found = data.pairs.filter((pair) => !wanted || (pair.whole ?? pair.text).some(holds));
+  const query = queryOf($("search").value);
+  const holds = (pair) => {
+    pair.folded ??= (pair.whole ?? pair.text).map((pieces) => folded(pieces.join(""))).join("\n");
+    return pair.folded.includes(query.text);
+  };
+  const atLine = data.pairs.filter((pair) => pair.line === query.line);
+  let found = query.text ? [...new Set([...atLine, ...data.pairs.filter(holds)])] : data.pairs;
   for (const [id, valueOf] of Object.entries(FILTERS)) {
     if ($(id).value) found = found.filter((pair) => valueOf(pair) === $(id).value);
   }
-  const view = (pair) => pairView(pair, FILTERS["by-outcome"](pair), data.limits);
-  $("found").replaceChildren(...found.slice(0, listed).map(view));
+  const views = found.slice(0, listed).map((pair) => {
+    const view = pairView(pair, FILTERS["by-outcome"](pair), data.limits);
+    view.querySelector(".facts bdi").classList.toggle("match", pair.line === query.line);
+    markMatches(view, query);
+    return view;
+  });
+  $("found").replaceChildren(...views);
+  const isMissing = query.line !== null && !atLine.length;
   $("found-count").textContent =
     `${count(found.length)} of the sample's ${count(data.pairs.length)} pairs, with their ` +
-    "measurements and their outcome at the limits above. Rare reasons have more than their share.";
+    "measurements and their outcome at the limits above. Rare reasons have more than their share." +
+    (isMissing ? ` Line ${query.line} is not in the sample; --explain shows any line.` : "");
   $("more").hidden = found.length <= listed;
 }
 
@@ -252,5 +276,5 @@ function startSearch() {
 if (data.pairs.length) {
   if (data.limits.length) startTuner();
   startSearch();
-  for (const own of document.querySelectorAll("section, nav a")) own.hidden = false;
+  for (const part of document.querySelectorAll("section, nav a")) part.hidden = false;
 }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from corpusclean.language.tags import language_of, standard_tag
 from corpusclean.ledger import SIDES
 from corpusclean.report.page.excerpts import Span, differences, evidence, excerpt
-from corpusclean.report.sample import Drawn, Fix, Origin
+from corpusclean.report.sample import Drawn, Fix, Origin, Place
 
 CorpusLanguages = Mapping[str | None, tuple[str | None, str | None]]
 
@@ -31,10 +31,28 @@ class Text(NamedTuple):
         return excerpt(self.text, self.spans, size)
 
 
-def texts_of_pair(pair: Drawn, languages: CorpusLanguages, is_one_sided: bool) -> list[Text]:
-    texts = [own.decode(errors="backslashreplace") for own in (pair.src, pair.tgt)]
+class Shown(NamedTuple):
+    pair: Drawn
+    sides: list[Text]
+    original: list[Text]  # of a duplicate
+
+
+def shown_pair(
+    pair: Drawn,
+    originals: Mapping[Place, tuple[bytes, bytes]],
+    languages: CorpusLanguages,
+    is_one_sided: bool,
+) -> Shown:
+    original = []
+    if pair.original and (found := originals.get(pair.original)):
+        original = _sides(pair._replace(src=found[0], tgt=found[1], finding=None), languages)
+    return Shown(pair, _sides(pair, languages)[: 2 - is_one_sided], original[: 2 - is_one_sided])
+
+
+def _sides(pair: Drawn, languages: CorpusLanguages) -> list[Text]:
+    texts = [side.decode(errors="backslashreplace") for side in (pair.src, pair.tgt)]
     shown = []
-    for at, side in enumerate(SIDES[: 2 - is_one_sided]):
+    for at, side in enumerate(SIDES):
         spans, blamed = [], pair.finding and pair.finding.side
         if pair.finding and blamed in (side, "both"):
             spans = evidence(pair.finding, texts[at], texts[1 - at])
@@ -49,11 +67,11 @@ def texts_of_fix(fix: Fix, languages: CorpusLanguages) -> list[Text]:
 
 
 def _language(origin: Origin, side: int, languages: CorpusLanguages) -> Language:
-    return _named((origin.languages or languages[origin.corpus])[side] or "")
+    return language_named((origin.languages or languages[origin.corpus])[side] or "")
 
 
 @lru_cache(maxsize=1024)
-def _named(name: str) -> Language:
+def language_named(name: str) -> Language:
     """A line's first letter is a poor guide to its direction, as it may be in a tag or a name."""
     import langcodes
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from corpusclean.parameters import alternatives
-from corpusclean.report.page.pairs import Text
+from corpusclean.report.page.pairs import Shown
 from corpusclean.report.page.tuning import Limit, Rerun, Tuning
 from corpusclean.report.report import Report
 from corpusclean.text.lines import Array
@@ -20,19 +20,20 @@ _MOST_BYTES_OF_RERUN = 300_000
 
 
 def script_data(
-    report: Report, tuning: Tuning, rerun: Rerun, texts: Sequence[Sequence[Text]], room: int
+    report: Report, tuning: Tuning, rerun: Rerun, sample: Sequence[Shown], room: int
 ) -> str:
     """At most `room` bytes. Text is cut shorter first, and then pairs are left out."""
-    attempts = [(len(texts), size) for size in _SHORT_SIZES]
-    attempts += [(len(texts) >> halvings, _SHORT_SIZES[-1]) for halvings in range(1, 14)]
+    attempts = [(len(sample), size) for size in _SHORT_SIZES]
+    attempts += [(len(sample) >> halvings, _SHORT_SIZES[-1]) for halvings in range(1, 14)]
     for count, size in attempts:
-        data = _data(report, tuning, texts[:count], size)
+        data = _data(report, tuning, sample[:count], size)
+        data["fewest"] = rerun.fewest
         data["rerun"] = _rerun(rerun) if _bytes(_rerun(rerun)) < _MOST_BYTES_OF_RERUN else None
         if (left := room - _bytes(data)) >= 0:
             break
-    for pair, sides in zip(data["pairs"], texts, strict=False):
-        if any(len(own.text) > size for own in sides):
-            whole = [own.pieces(_LONG_SIZE) for own in sides]
+    for pair, (_, sides, _) in zip(data["pairs"], sample, strict=False):
+        if any(len(side.text) > size for side in sides):
+            whole = [side.pieces(_LONG_SIZE) for side in sides]
             if (cost := _bytes({"whole": whole})) <= left:
                 pair["whole"], left = whole, left - cost
     return _json(data)
@@ -49,44 +50,53 @@ def _bytes(value: Any) -> int:
 
 
 def _rerun(rerun: Rerun) -> dict[str, Any]:
-    typed, with_toml = (own and own._asdict() for own in (rerun.typed, rerun.with_toml))
+    typed, with_toml = (form and form._asdict() for form in (rerun.typed, rerun.with_toml))
     return {"typed": typed, "withToml": with_toml, "toml": rerun.toml}
 
 
-def _data(
-    report: Report, tuning: Tuning, texts: Sequence[Sequence[Text]], size: int
-) -> dict[str, Any]:
+def _data(report: Report, tuning: Tuning, sample: Sequence[Shown], size: int) -> dict[str, Any]:
     """What many pairs have in common is listed once, as a stratum or a source."""
     strata: dict[tuple[str | None, str | None], int] = {}
     sources: dict[tuple[Any, ...], int] = {}
     pairs = []
-    for pair, barred, sides in zip(tuning.pairs, tuning.barred, texts, strict=False):
+    for (pair, sides, original), barred in zip(sample, tuning.barred, strict=False):
         origin = pair.origin
-        source = origin.file, origin.language_pair, tuple(own.language for own in sides)
+        source = origin.file, origin.language_pair, tuple(side.language for side in sides)
         entry = {
             "line": origin.line,
             "stratum": strata.setdefault(pair.stratum, len(strata)),
             "source": sources.setdefault(source, len(sources)),
-            "text": [own.pieces(size) for own in sides],
+            "text": [side.pieces(size) for side in sides],
         }
+        if pair.original:
+            entry["original"] = pair.original, [side.pieces(size) for side in original]
         pairs.append(entry | ({"barred": barred} if barred else {}))
     return {
         "read": report.read,
         "kept": report.kept,
-        "selected": sum(report.rejected.get(reason, 0) for reason in tuning.selector_reasons),
-        "strata": [
-            {"corpus": corpus, "reason": reason, "size": _size(report, corpus, reason)}
-            for corpus, reason in strata
+        "strata": [_stratum(report, tuning, *stratum) for stratum in strata],
+        "sources": [dict(zip(("file", "pair", "languages"), key, strict=True)) for key in sources],
+        "quotas": [
+            {"size": size, "isShare": is_share, "reasons": reasons}
+            | {"entries": [(row, cost) for _, row, cost in sorted(entries) if row < len(pairs)]}
+            for size, is_share, reasons, entries in tuning.rankings
         ],
-        "sources": [dict(zip(("file", "pair", "languages"), own, strict=True)) for own in sources],
+        "lateReasons": tuning.late_reasons,
         "limits": [_limit(limit, len(pairs), len(report.corpora) or 1) for limit in tuning.limits],
         "pairs": pairs,
     }
 
 
-def _size(report: Report, corpus: str | None, reason: str | None) -> int:
+def _stratum(
+    report: Report, tuning: Tuning, corpus: str | None, reason: str | None
+) -> dict[str, Any]:
     counts = report.corpora[corpus] if corpus else vars(report)
-    return int(counts["kept"] if reason is None else counts["rejected"][reason])
+    sizes = Counter({None: counts["kept"], **counts["rejected"]})
+    outranked = {other for ranking in tuning.rankings for other in ranking.reasons}
+    passed = sizes[None] + sum(sizes[other] for other in outranked)
+    selected = sum(sizes[other] for other in tuning.selector_reasons)
+    survival = passed / (passed + selected) if selected else 1
+    return {"corpus": corpus, "reason": reason, "size": sizes[reason], "survival": survival}
 
 
 def _limit(limit: Limit, count: int, corpora: int) -> dict[str, Any]:
@@ -96,6 +106,7 @@ def _limit(limit: Limit, count: int, corpora: int) -> dict[str, Any]:
     stops = _stops(limit, setting, is_whole)
     return {
         "name": limit.name,
+        "stage": limit.stage,
         "key": parameter.name,
         "help": parameter.help,
         "side": limit.side,
@@ -104,7 +115,11 @@ def _limit(limit: Limit, count: int, corpora: int) -> dict[str, Any]:
         "isWhole": is_whole,
         # An option would add the stage to the corpora that lack it.
         "hasOption": bool(limit.flag) and len(limit.settings) == corpora,
-        "isUniform": len(settings) == 1 and math.isfinite(setting),
+        "isUniform": len({*settings, *limit.found}) == 1 and math.isfinite(setting),
+        "isFound": bool(limit.found),
+        "teaches": limit.teaches,
+        "added": max(limit.added.values(), default=0),
+        "settings": {name or "": _value(float(value)) for name, value in limit.settings.items()},
         "setting": setting if math.isfinite(setting) else stops[-1 if setting > 0 else 0],
         "low": parameter.low,
         "high": parameter.high,

@@ -24,10 +24,25 @@ class Limit:
     reasons: list[str] = field(default_factory=list)
     settings: dict[str | None, float] = field(default_factory=dict)
     """For each corpus that has the stage."""
+    found: set[float] = field(default_factory=set)
+    """The settings that were "auto", as the stage found them."""
+    added: dict[tuple[str, str], float] = field(default_factory=dict)
+    """By reason and side: what the parameter counts and a finding does not, as special tokens."""
+    teaches: bool = False
+    """Whether a later stage learns from the pairs that pass it."""
 
     @property
     def name(self) -> str:
         return self.flag or f"{self.stage}.{self.parameter.name}"
+
+
+class Ranking(NamedTuple):
+    """The pairs of the sample that compete for one quota."""
+
+    size: float
+    is_share: bool
+    reasons: list[str]
+    entries: list[tuple[int, int, int]]  # each pair's rank, row and cost
 
 
 class Tuning(NamedTuple):
@@ -37,6 +52,9 @@ class Tuning(NamedTuple):
     """For each pair, a reason that rejects it whatever the limits are."""
     selector_reasons: list[str]
     """Those that depend on the other pairs, and so cannot be tried on a sample."""
+    rankings: list[Ranking]
+    late_reasons: list[str]
+    """Those that are given after a quota is filled."""
 
 
 class Command(NamedTuple):
@@ -51,3 +69,4 @@ class Rerun(NamedTuple):
     with_toml: Command
     toml: list[tuple[str, str | None]]
     """Each line, and the name of the limit that it sets."""
+    fewest: int  # kept pairs that the held-out sets and the shards need
