@@ -30,7 +30,7 @@ def with_languages_in_names(spec: InputSpec) -> InputSpec:
     given, named = spec.languages, [language_in_name(path) for path in spec.files]
     tags = [tag or name for tag, name in zip(given, named, strict=False)]
     for path, tag, name, side in zip(spec.names, tags, named, ("src", "tgt"), strict=False):
-        if not (tag and name) or tag == name or same_language(tag, name):
+        if not (tag and name and spec.checks_sides) or tag == name or same_language(tag, name):
             continue
         problem = f"the name of {path} says {name}, but its language is taken to be {tag}"
         if any(other and same_language(tag, other) for other in named):
