@@ -3,6 +3,7 @@
 import base64
 import gzip
 import io
+import json
 import os
 import shutil
 import socket
@@ -20,7 +21,7 @@ from corpusclean import InputError, SettingsError
 from corpusclean.files.addresses import fetching_once, without_secrets
 from corpusclean.files.streams import shown
 from corpusclean.inputs.paths import expanded
-from tests.helpers import shell, write
+from tests.helpers import ROOT, shell, write
 
 TEXT = b"Das ist ein Satz .\n" * 100
 
@@ -271,3 +272,15 @@ def test_a_login_comes_from_the_address_or_else_from_netrc(web, monkeypatch):
     for typed, sent in ("", b"me:kept"), ("me:typed@", b"me:typed"):
         expanded(web.url.replace("//", f"//{typed}") + "/a.de")
         assert web.requests[-1][2] == f"Basic {base64.b64encode(sent).decode()}"
+
+
+def test_a_data_set_on_a_hub(web):
+    listing = [{"type": "file", "path": f"p{n}.de", "size": 2, "oid": f"v{n}"} for n in (10, 2)]
+    for name in "", "/revision/main":
+        web.files[f"api/datasets/me/set{name}"] = b'{"id": "me/set"}'
+    web.files["api/datasets/me/set/tree/main"] = json.dumps(listing).encode()
+    web.files |= {f"datasets/me/set/resolve/main/p{n}.de": b"%2d" % n for n in (10, 2)}
+    program = "import sys, tests.files.test_remote as t; print(*t.contents(sys.argv[1]))"
+    settings = {"HF_ENDPOINT": web.url, "HF_HOME": "hub", "HF_TOKEN": "", "PYTHONPATH": str(ROOT)}
+    result = shell(f"python -c '{program}' 'hf://datasets/me/set/*.de'", env=settings)
+    assert result.stdout == b"b' 2' b'10'\n", result.stderr.decode()
