@@ -35,14 +35,14 @@ def is_address(path: str) -> bool:
 
 
 def without_secrets(value: Any) -> Any:
-    """An address with no user, password or query. Settings are searched for addresses."""
+    """An address with no user, password or query, also for its download, and inside settings."""
     if isinstance(value, dict):
         return {key: without_secrets(item) for key, item in value.items()}
     if type(value) in (list, tuple):
         return type(value)(map(without_secrets, value))
     if isinstance(value, str) and re.match(rf"(--[\w-]+=)?{_SCHEME}", value):
         return _QUERY.sub(r"\1", LOGIN.sub("", value, count=1))
-    return value
+    return (isinstance(value, str) and address_of(value)) or value
 
 
 def address_of(path: str) -> str | None:

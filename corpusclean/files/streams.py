@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import IO, Any
 
 from corpusclean.errors import CorpusCleanError, InputError, OutputError, SettingsError
-from corpusclean.files.addresses import address_of, without_secrets
+from corpusclean.files.addresses import without_secrets
 from corpusclean.files.archives import archive_ending, open_member, split_member
 from corpusclean.files.compression import decompressing, split_compression
 from corpusclean.files.pipes import STANDARD_STREAM as STANDARD_STREAM
@@ -38,9 +38,7 @@ def is_stream(path: str) -> bool:
 
 def shown(path: str) -> str:
     """A file as the user knows it: a download by its address, and that without secrets."""
-    if path == STANDARD_STREAM:
-        return "standard input"
-    return address_of(path) or str(without_secrets(path))
+    return "standard input" if path == STANDARD_STREAM else str(without_secrets(path))
 
 
 @contextmanager
