@@ -21,10 +21,10 @@ Paths = StrPath | Sequence[StrPath]
 Group = tuple[str, ...]
 """One file with both sides, or a file for each."""
 
-_ABOUT_THE_CORPUS = re.compile(
+ABOUT_THE_CORPUS = re.compile(
     r"(?i)(readme|licen[cs]e|copying|citation|info|_?about)(\.(txt|rst|html|cff))?$|.*\.(md|pdf)$"
 )
-_BESIDE_THE_TEXT = (".xml", ".ids", ".scores")  # as OPUS serves them
+BESIDE_THE_TEXT = (".xml", ".ids", ".scores")  # as OPUS serves them
 
 
 def language_in_name(path: str) -> str | None:
@@ -144,8 +144,8 @@ def _corpus_files(path: str, languages: Sequence[str | None]) -> Group:
     if not archive_ending(path):
         return (path,)
     held = _members(path)
-    data = [member for member in held if not _ABOUT_THE_CORPUS.match(os.path.basename(member))]
-    data = [member for member in data if extension(member) not in _BESIDE_THE_TEXT] or data
+    data = [member for member in held if not ABOUT_THE_CORPUS.match(os.path.basename(member))]
+    data = [member for member in data if extension(member) not in BESIDE_THE_TEXT] or data
     if len(data) == 1:
         return (data[0],)
     texts = [member for member in data if not format_of(member)]
