@@ -19,7 +19,6 @@ from corpusclean.files.streams import reading, writing
 from corpusclean.run.executors import user_code
 from corpusclean.run.executors.base import Call, Executor
 from corpusclean.run.executors.scheduler import LOG, PATIENCE_SECONDS
-from corpusclean.run.executors.scheduler import connect as connect
 from corpusclean.version import __version__
 
 cloudpickle = import_extra("cloudpickle", "cluster")  # unlike pickle, it can take a lambda

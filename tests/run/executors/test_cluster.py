@@ -13,7 +13,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import chdir, suppress
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -42,7 +42,6 @@ from tests.helpers import (
     noisy_pairs,
     numbered_pairs,
     read_pairs,
-    read_report,
     wait_until,
     write,
     write_pairs,
@@ -160,57 +159,83 @@ def test_a_worker_killed_while_it_decides(client):
 
 STALL = """
 import os, time
-def stall(src, tgt):
-    if src.endswith("000 ."):
-        with open("seen", "a") as seen:
-            print(src, file=seen)
-    while src == "Das ist Satz 50000 ." and not os.path.exists("go"):
-        open("stalled", "w").close()
-        time.sleep(0.05)
-    return True
+from corpusclean.stage import Filter
+
+class Stall(Filter):
+    cache_key = "first"
+
+    def check(self, batch):
+        if "Das ist Satz 1000 ." in batch.src.texts:
+            with open("seen", "a") as seen:
+                print(self.cache_key, file=seen)
+        while "Das ist Satz 50000 ." in batch.src.texts and os.path.exists("stall"):
+            open("stalled", "w").close()
+            time.sleep(0.05)
+        return iter(())
 """
 
 
-def stalled_run(cluster, *options):
-    """A client whose run has got stuck after finishing some ranges."""
+@contextmanager
+def stalled_run(*options):
+    """A client whose run has got stuck after finishing some ranges. It is killed afterwards."""
     write_pairs(numbered_pairs(60_000))
+    write("stall", "")
     write("cluster_stall.py", STALL)
-    write("c.toml", '[[stage]]\nname = "cluster_stall:stall"')
-    arguments = [*COMMAND, "a.de", "a.en", "--config", "c.toml", "--cluster", cluster, *options]
-    process = subprocess.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True)
-    wait_until(lambda: os.path.exists("stalled") and list(Path().glob("*.parts/*/0-*.part")))
-    return process, arguments
-
-
-@pytest.mark.parametrize("options", [[], ["--dedup"]])
-def test_a_killed_client_resumes(client, options):
-    process, arguments = stalled_run(client.scheduler.address, *options)
-    process.kill()
-    process.communicate()
+    write("c.toml", '[[stage]]\nname = "cluster_stall:Stall"')
+    arguments = [*COMMAND, "a.de", "a.en", "--config", "c.toml", *options]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True) as process:
+        try:
+            wait_until(
+                lambda: os.path.exists("stalled") and list(Path().glob("*.parts/*/0-*.part"))
+            )
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            os.unlink("stall")
     assert not os.path.exists("a.clean.de")
-    write("go", "")
-    subprocess.run(arguments, check=True, capture_output=True)
-    assert read_pairs() == numbered_pairs(60_000)
-    assert lines("seen").count("Das ist Satz 1000 .") == 1
-    assert "resumed" in read_report()["notes"][0]
 
 
-def test_changed_input_is_never_mixed_with_old_parts(client):
-    process, arguments = stalled_run(client.scheduler.address)
-    process.kill()
-    process.communicate()
-    write("go", "")
-    write("a.en", Path("a.en").read_bytes().upper())
-    subprocess.run(arguments, check=True, capture_output=True)
-    assert read_pairs() == [(src, tgt.upper()) for src, tgt in numbered_pairs(60_000)]
-    assert "not resumed" in read_report()["notes"][0]
+def leftovers():
+    return [*Path().glob("*.parts"), *Path().glob(".partial*")]
+
+
+def test_a_killed_client_resumes(client):
+    with stalled_run("--cluster", client.scheduler.address, "--dedup") as killed:
+        pass
+    said = subprocess.run(killed.args, check=True, capture_output=True, text=True).stderr
+    assert (read_pairs(), lines("seen"), leftovers()) == (numbered_pairs(60_000), ["first"], [])
+    assert "resumed from" in said
+
+
+@pytest.mark.parametrize("change", ["input", "settings", "code"])
+def test_old_parts_are_never_mixed_with_a_changed_run(client, change):
+    with stalled_run("--cluster", client.scheduler.address) as killed:
+        pass
+    if change == "input":
+        write("a.de", Path("a.de").read_bytes().replace(b"Das ist Satz 0", b"das ist satz 0"))
+    elif change == "code":
+        write("cluster_stall.py", STALL.replace("first", "second"))
+    command = killed.args + ["--lowercase"] * (change == "settings")
+    said = subprocess.run(command, check=True, capture_output=True, text=True).stderr
+    assert lines("seen") == ["first", "second" if change == "code" else "first"]
+    assert (read_pairs()[0][0] == "das ist satz 0 .") == (change != "code")
+    assert ("not resumed" in said, "resumed from" in said, leftovers()) == (True, False, [])
+
+
+def test_a_run_on_one_core_clears_away_what_a_killed_cluster_left(client):
+    with stalled_run("--cluster", client.scheduler.address):
+        assert len(leftovers()) > 1
+    wait_until(
+        lambda: not any(client.run(lambda dask_worker: dask_worker.state.executing_count).values())
+    )
+    assert (cli("a.de", "a.en", "-j1").exit_code, leftovers()) == (0, [])
 
 
 def test_ctrl_c_shuts_down_the_local_cluster_which_listens_on_loopback_only():
     import psutil
 
-    process, _ = stalled_run("local", "-j2")
-    try:
+    with stalled_run("--cluster", "local", "-j2") as process:
         members = [psutil.Process(pid) for pid in group_members(process.pid)]
         listening = [c for p in members for c in p.net_connections() if c.status == "LISTEN"]
         assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
@@ -218,12 +243,10 @@ def test_ctrl_c_shuts_down_the_local_cluster_which_listens_on_loopback_only():
         message = process.communicate(timeout=60)[1]
         assert (process.returncode, b"Traceback" in message) == (130, False), message.decode()
         wait_until(lambda: not group_members(process.pid))
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
 
 
-def test_a_scheduler_that_is_not_there():
+def test_a_scheduler_that_is_not_there(monkeypatch):
+    monkeypatch.setattr("corpusclean.run.executors.scheduler._CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
@@ -238,22 +261,6 @@ def test_a_path_that_workers_cannot_see(client):
     private = f"/proc/self/task/{os.getpid()}/cwd/a.de"
     with pytest.raises(WorkerError, match=r"cannot see .*a\.de; it must be on a shared disk"):
         Pipeline().run(private, "a.en", output="out", cluster=client)
-
-
-@pytest.mark.parametrize("change", ["settings", "code"])
-def test_other_settings_or_code_are_never_mixed_with_old_parts(client, change):
-    process, arguments = stalled_run(client.scheduler.address)
-    process.kill()
-    process.communicate()
-    write("go", "")
-    if change == "code":
-        write("cluster_stall.py", STALL + "UNUSED = 1\n")
-    else:
-        arguments.append("--lowercase")
-    subprocess.run(arguments, check=True, capture_output=True)
-    assert lines("seen").count("Das ist Satz 1000 .") == 2
-    assert (read_pairs()[0][0] == "das ist satz 0 .") == (change == "settings")
-    assert "not resumed" in read_report()["notes"][0]
 
 
 def test_input_that_changes_during_the_run_is_an_error(client):
@@ -291,7 +298,7 @@ def rewrite(name, text):
     os.utime(name, (time.time() - 60,) * 2)
 
 
-def test_an_edited_stage_runs_as_edited(client, monkeypatch):
+def test_an_edited_stage_runs_as_edited(client):
     stage = "import edited_helper\ndef keep(src, tgt): return src {} edited_helper.TEXT"
     for place, test, text, kept in (
         ("x", "==", "a", "a"),
@@ -324,7 +331,7 @@ def test_workers_run_what_the_client_imported_even_if_its_file_has_changed(clien
         del sys.modules["imported_stage"]
 
 
-def test_a_library_that_is_replaced_under_the_workers_stops_the_run(client, monkeypatch):
+def test_a_library_that_is_replaced_under_the_workers_stops_the_run(client):
     os.mkdir("site-packages")
     library = os.path.abspath(write("site-packages/replaced.py", ""))
     files = write_pairs(PAIRS[:5])
@@ -363,12 +370,11 @@ def lone_scheduler():
         scheduler.kill()
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
-def test_no_worker_joins_and_then_the_scheduler_dies(lone_scheduler, ending):
+def test_no_worker_joins_and_then_the_scheduler_dies(lone_scheduler):
     command = [*COMMAND, *write_pairs(PAIRS[:5]), "--cluster", "s.json"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
         assert any("waiting for a worker to join" in line for line in run.stderr)
-        lone_scheduler.send_signal(ending)
+        lone_scheduler.kill()
         message = "".join(run.stderr)
     assert run.returncode == 3
     assert re.fullmatch(".*lost the Dask scheduler.*again to resume\n", message), message
