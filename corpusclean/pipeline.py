@@ -25,6 +25,7 @@ from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.driver import Progress
 from corpusclean.run.execution import Execution
 from corpusclean.run.job import Job
+from corpusclean.run.key import public_settings
 from corpusclean.run.plan import compile_plan
 from corpusclean.run.stream import Batches, Stream, texts_of
 from corpusclean.run.wording import errors_for_tables
@@ -183,7 +184,7 @@ def _refuse_table(given: object, instead: str) -> None:
 def job_for(pipeline: Pipeline, src: Paths, tgt: Paths | None, input: Input, output: Output) -> Job:
     corpus = Corpus(src, tgt, input, (pipeline.src_lang, pipeline.tgt_lang))
     corpora = [NamedCorpus(None, corpus.readers, pipeline.stages, files=corpus)]
-    settings = {"input": input.settings()}
+    settings = {"input": public_settings(input)}
     return Job(corpora, pipeline.model, output, pipeline.vocabulary, settings=settings)
 
 

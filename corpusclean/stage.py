@@ -104,6 +104,8 @@ class Context(Remarks):
     neighbours: Batch = field(default_factory=lambda: Batch.of_pairs([]))
     """For a corpus of fewer pairs than the stage's `borrows_below`: a sample of the job's other
     corpora of its language pair, likewise through the earlier stages."""
+    shared: dict[object, Any] = field(default_factory=dict)
+    """The same for all the job's corpora whose earlier fixers are alike: for what is costly."""
     folder: Callable[[str], str | None] = lambda key: None
     """A folder for what the stage has worked out, which every worker can see. With a cache, the
     next build gets the same folder for the same key. It may hold data only, never pickles."""

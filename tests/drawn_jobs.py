@@ -48,6 +48,7 @@ class Corpus:
     input: dict = field(default_factory=dict)
     stages: list[dict] = field(default_factory=list)
     without: list[str] = field(default_factory=list)
+    mix: dict = field(default_factory=dict)
 
 
 class Job:
@@ -99,7 +100,7 @@ class Job:
     def _recipe(self):
         corpora = [
             {"name": own.name, "files": own.files, "input": own.input, **_languages(own)}
-            | {"stage": own.stages, "without": own.without}
+            | {"stage": own.stages, "without": own.without, **own.mix}
             for own in self.corpora
         ]
         return f"format = 2\nstage = {_toml(self.stages)}\ncorpus = {_toml(corpora)}\n"

@@ -124,6 +124,19 @@ def documents(rows, broken):
             reject(members, "broken_document", bool)
 
 
+def repeats(training, weights, temperature):
+    """How often each row is written, on average."""
+    by_language = len({row.languages for row in training}) > 1
+    group = {row: row.languages if by_language else row.corpus for row in training}
+    sizes = defaultdict(float)
+    for row in training:
+        sizes[group[row]] += weights[row.corpus]
+    largest = max(sizes.values(), default=0)
+    # Shares follow size to the power 1/T, and the largest group is not repeated.
+    wanted = {name: largest * (size / largest) ** (1 / temperature) for name, size in sizes.items()}
+    return {row: weights[row.corpus] * wanted[group[row]] / sizes[group[row]] for row in training}
+
+
 _STAGES = entities, lowercase, length, exclude, pattern, score, dedup, keep_best
 
 

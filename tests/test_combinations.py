@@ -4,6 +4,7 @@ import os
 import random
 import re
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import combinations, groupby
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pytest
 
 from corpusclean.run.executors.scheduler import connect
 from tests import plain_model
-from tests.drawn_jobs import TABLES, Job, content, name_of, read_back, text_lines
+from tests.drawn_jobs import PROMPTS, TABLES, Job, content, name_of, read_back, text_lines
 from tests.helpers import cli, read_rejections, read_report
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -61,15 +62,17 @@ def snapshot(folder):
 def outcome():
     """All that was written, without what tells how the work was done."""
     files = snapshot("out")
+    if files.pop("set.lock", None):  # a checksum of Parquet differs with its row groups
+        files["held out"] = text_lines(f"{STEM}.lock")[1:]
     if files.pop("set.report.json", None):
         report = read_report(STEM)
         files |= {key: report[key] for key in report.keys() - {"notes", "settings"}}
     return files
 
 
-def check_outcome_is(expected):
+def check_outcome_is(expected, *but):
     again = outcome()
-    for name in again.keys() | expected.keys():
+    for name in (again.keys() | expected.keys()) - set(but):
         assert again.get(name) == expected.get(name), name
 
 
@@ -215,7 +218,7 @@ def check_splits(job, splits):
     held_out = sides_of(row for name in job.split for row in splits[name])
     for row in job.rows:
         if row.reason == "held_out_overlap" and not job.has_documents:
-            assert not held_out.isdisjoint(sides_of([row]))
+            assert any(text in side for text in held_out for side in sides_of([row]))
     for name, size in job.split.items():
         if isinstance(size, int) and job.rows:
             assert len(splits[name]) >= size if job.has_documents else len(splits[name]) == size
@@ -255,8 +258,11 @@ def check_job(rng, clean, elsewhere):
 
     expected = outcome()
     options = [*elsewhere, *rng.choice([[], ["--no-cache"], ["--cache", "work"]])]
-    assert clean(rng, *arguments, "--origin", *options).exit_code == result.exit_code
+    assert clean(rng, *arguments, "--origin", "--overwrite", *options).exit_code == result.exit_code
     check_outcome_is(expected)
+    if job.split and not result.exit_code:  # and with the held-out sets kept
+        assert clean(rng, *arguments, "--origin", *options).exit_code == 0
+        check_outcome_is(expected, *["set.rejected.jsonl", "statistics"] * job.has_documents)
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
@@ -267,6 +273,86 @@ def test_a_job_does_what_the_model_does_with_any_workers(seed, clean):
 @pytest.mark.parametrize("seed", range(ROUNDS // 12))
 def test_and_on_a_cluster(seed, clean, scheduler):
     check_job(random.Random(-seed - 1), clean, ["--cluster", scheduler])
+
+
+def mixed_job(rng):
+    while not (job := Job(rng)).is_recipe or job.mono or len(job.rows) < 40:
+        for path in filter(Path.is_file, Path().iterdir()):
+            path.unlink()
+    for at, corpus in enumerate(job.corpora):
+        weight = rng.choice([1, 1, 0.3, 2, 2.5, 7])
+        corpus.mix = {"weight": weight, "train_only": bool(at) and rng.random() < 0.4}
+    job.format, job.shards = rng.choice(["text", "jsonl", "chat"]), None
+    job.broken = job.broken and "keep"
+    job.split = rng.choice([{}, {"dev": 1}, {"dev": "10%", "test": 1}])
+    return job
+
+
+def rows_written(job, split):
+    """Each row with its texts, by the origins."""
+    by_place = {row.place: row for row in job.rows}
+    files = [path for path in read_report(STEM)["kept_files"] if not split or f".{split}." in path]
+    texts = read_back(job.format, files[: 1 + (job.format == "text")])
+    origins = (line.split("\t") for line in text_lines(files[-1]))
+    pairs = zip(origins, texts, strict=True)
+    return [(by_place[origin[1], int(origin[2])], fields[:2]) for origin, fields in pairs if fields]
+
+
+def check_mix(rng, clean, elsewhere):
+    job = mixed_job(rng)
+    temperature, directions = rng.choice([1, 1, 2, 5]), rng.choice([1, 2])
+    if directions == 2:  # the model's limit on length looks one way only
+        job.prompt = job.prompt and PROMPTS[0]
+        for stages in job.stages, *(corpus.stages for corpus in job.corpora):
+            stages[:] = [stage for stage in stages if stage["name"] != "length"]
+    options = ["--temperature", temperature, *["--both-directions"] * (directions - 1)]
+    options += ["--split-per", rng.choice(["corpus", "language_pair"])] * bool(job.split)
+    arguments = [*job.arguments(), "-o", STEM, *options]
+    result = clean(rng, *arguments, "-j", 1)
+    if result.exit_code:
+        assert re.search("--split|nothing was kept|documents", result.stderr)
+        return
+    judge(job)
+    by_place = {(row.corpus, row.line, row.file): row for row in job.rows}
+    first_files = {corpus.name: corpus.rows[0].file for corpus in job.corpora if corpus.rows}
+    for entry in read_rejections(STEM):
+        if entry["reason"] == "held_out_overlap":
+            file = entry.get("file") or first_files[entry["corpus"]]
+            by_place[entry["corpus"], entry["line"], file].reason = entry["reason"]
+    held_out = [pair for name in job.split for pair in rows_written(job, name)]
+    training = rows_written(job, "train" if job.split else None)
+    for row, texts in held_out + training:
+        turned = replace(row, src=row.tgt, tgt=row.src, languages=row.languages[::-1])
+        assert texts in [as_written(job, way) for way in (row, turned)[:directions]]
+    times, held = Counter(row for row, _ in training), Counter(row for row, _ in held_out)
+    corpora = {corpus.name: corpus.mix for corpus in job.corpora}
+    assert all(n == directions and not corpora[row.corpus]["train_only"] for row, n in held.items())
+    assert sides_of(times).isdisjoint(sides_of(held))
+    assert read_report(STEM)["written"] == len(held_out + training)
+    weights = {name: mix["weight"] for name, mix in corpora.items()}
+    wanted = plain_model.repeats([r for r in kept(job) if r not in held], weights, temperature)
+    assert times.keys() <= wanted.keys()
+    for _, group in groupby(wanted, document_of):
+        first, *others = group
+        assert abs(times[first] / directions - wanted[first]) < 1
+        assert all(times[row] == times[first] for row in others)
+    if not job.has_documents:
+        cells = {(row.corpus, row.languages) for row in wanted}
+        assert abs(times.total() / directions - sum(wanted.values())) <= len(cells)
+
+    expected = outcome()
+    assert clean(rng, *arguments, "--overwrite", "--no-cache", *elsewhere).exit_code == 0
+    check_outcome_is(expected)
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS // 2))
+def test_a_mix_is_what_the_model_makes_with_any_workers(seed, clean):
+    check_mix(random.Random(f"mix {seed}"), clean, ["-j", 3])
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS // 12))
+def test_and_so_is_a_mix_on_a_cluster(seed, clean, scheduler):
+    check_mix(random.Random(f"cluster {seed}"), clean, ["--cluster", scheduler])
 
 
 # What the model does not follow. These are checked for the promises that need none.
@@ -292,6 +378,8 @@ OTHER_OPTIONS = [
     ["--realign"],
     ["--documents", "blank"],
     ["--origin"],
+    ["--both-directions"],
+    ["--temperature", 3],
     ["--check"],
     ["--scores", "out/scores.jsonl"],
     ["--changes", "out/changes.jsonl.gz"],
@@ -318,7 +406,7 @@ def test_any_options_give_one_answer_or_one_line_of_error(seed, clean):
         assert not re.search(r"[a-z]Error", result.stderr)
     elif "read" in expected:
         assert expected["read"] == expected["kept"] + len(read_rejections(STEM))
-    again = clean(rng, *arguments, "-o", STEM, "--no-cache", "-j", 3)
+    again = clean(rng, *arguments, "-o", STEM, "--no-cache", "-j", 3, "--overwrite")
     assert (again.exit_code, again.stdout) == (result.exit_code, result.stdout)
     check_outcome_is(expected)
 
@@ -329,7 +417,7 @@ def test_a_share_moves_no_pair_when_stages_or_corpora_change(seed, clean):
     job, splits_of = Job(rng), defaultdict(set)
     job.split, job.shards, job.format = {"dev": "10%", "test": "20%"}, None, "text"
     for _ in range(2):
-        if clean(rng, *job.arguments(), "-o", STEM, "--origin", "-j", 1).exit_code == 0:
+        if clean(rng, *job.arguments(), "-o", STEM, "--origin", "--overwrite").exit_code == 0:
             for name in "train", *job.split:
                 for origin in filter(None, text_lines(f"{STEM}.{name}.origin.tsv")):
                     splits_of[origin].add(name)

@@ -11,6 +11,7 @@ from zlib import crc32
 from corpusclean.errors import OutputError, SettingsError
 from corpusclean.files.streams import STANDARD_STREAM, check_path, is_stream, writing
 from corpusclean.outputs.exclusive import exclusively
+from corpusclean.outputs.naming import LOCK
 from corpusclean.outputs.record import Record
 
 
@@ -49,8 +50,10 @@ class Commit:
         self.sync = sync
         self._finals = {path: os.path.realpath(path) for path in outputs if not is_stream(path)}
         self._stem = stem or next(iter(self._finals), None)
-        self._folder, name = os.path.split(os.path.abspath(self._stem or os.curdir))
-        self._prefix = f".partial-{crc32(os.fsencode(name)):08x}"
+        self._folder, name = os.path.split(os.path.realpath(self._stem or os.curdir))
+        self._marker = os.path.join(self._folder, f".partial-{crc32(os.fsencode(name)):08x}")
+        # Stems of one name in several folders may write to one more folder, such as for logs.
+        self._prefix = f".partial-{crc32(os.fsencode(os.path.join(self._folder, name))):08x}"
         # A cluster's task may outlive its run, and must not write into the next one's files.
         self._token = os.urandom(4).hex()
         self._temporaries: dict[str, str] = {}
@@ -58,7 +61,7 @@ class Commit:
     @property
     def journal(self) -> str:
         """Stands in for the report while files are renamed, should the run be killed just then."""
-        return os.path.join(self._folder, f"{self._prefix}.json")
+        return f"{self._marker}.json"
 
     @property
     def scratch(self) -> str | None:
@@ -71,8 +74,7 @@ class Commit:
         """Keep other runs out, and clear away what a killed one left."""
         with ExitStack() as stack:
             if self._stem and self._finals:
-                lock = os.path.join(self._folder, f"{self._prefix}.lock")
-                stack.enter_context(exclusively(lock, self._stem))
+                stack.enter_context(exclusively(f"{self._marker}.lock", self._stem))
                 self._remove_temporaries()
                 stack.callback(self._remove_temporaries)
             yield
@@ -100,7 +102,10 @@ class Commit:
         if record and written:
             self._write_journal(record._replace(kept_files=(*record.kept_files, *obsolete)))
         # Every old file goes before any new one comes, so that old and new are never seen together.
-        for path in (*reversed(written.values()), *obsolete):
+        # The lock of held-out sets that stay is their only record, so it must never be absent.
+        stays = record and not set(record.held_out) <= set(written.values())
+        going = dict.fromkeys(f for f in written.values() if not (stays and f.endswith(LOCK)))
+        for path in (*reversed(going), *obsolete):
             with writing(path), suppress(FileNotFoundError):
                 os.unlink(path)
         self._sync_folders()
@@ -108,7 +113,8 @@ class Commit:
             for path, final in written.items():
                 with writing(path):
                     os.replace(self._temporaries[path], final)
-                undo.callback(os.unlink, final)
+                if final in going:
+                    undo.callback(os.unlink, final)
             undo.pop_all()
         self._sync_folders()
         with suppress(OSError):

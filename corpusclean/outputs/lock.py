@@ -40,7 +40,9 @@ class Lock(NamedTuple):
     files: Mapping[str, str] = {}
     """The checksum of each held-out file, by its path from the lock."""
     forms: Sequence[str] = ()
-    """The settings that gave the held-out text its prompt and its tokens."""
+    """The settings that gave the held-out text its prompt."""
+    tokens: str | None = None
+    """What turned it into tokens or ids. Empty if nothing did, and None if that is not known."""
     vocabulary: Mapping[str, Any] | None = None
     """Its settings, and its `checksum`."""
     codes: Mapping[str, str] = {}

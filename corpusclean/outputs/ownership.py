@@ -27,21 +27,30 @@ def claim(
     named: Collection[str],
     staying: Collection[str] = (),
     overwrite: bool = False,
+    report: str | None = None,
 ) -> Claim:
     """Refuse a run that would destroy another's work.
 
-    `records` are where its earlier record may be, `named` are the outputs that the user chose the
-    names of, and `staying` are those that it takes over as they are.
+    `records` are where its stem's earlier record may be, `named` are the outputs that the user
+    chose the names of, and `staying` are those that it takes over as they are. `report` is
+    where its own goes.
     """
     named, staying = set(map(located, named)), set(map(located, staying))
     present = set(filter(os.path.isfile, new.outputs))
     unrecorded, obsolete, inherited = present - named - staying, list[str](), list[str]()
-    places = dict.fromkeys([*map(located, records), *_reports_beside(present)])
-    for earlier in filter(None, map(read_record, places)):
-        if present.isdisjoint(earlier.outputs):
+    of_stem = list(map(located, records))
+    for place in dict.fromkeys(
+        [*of_stem, *filter(None, [report and located(report)]), *_reports_beside(present)]
+    ):
+        if not (earlier := read_record(place)) or present.isdisjoint(earlier.outputs):
             continue
+        if place not in of_stem and present.isdisjoint(earlier.kept_files):
+            # Another stem's job, which only gave its report or its page the same name.
+            earlier = Record(earlier.inputs, tuple(present.intersection(earlier.outputs)))
         unrecorded -= set(earlier.outputs)
         replaced = present.intersection(earlier.outputs) - staying
+        if place in of_stem:  # it has the last word on its files, whoever had them before
+            present -= set(earlier.outputs)
         left = sorted(filter(os.path.isfile, set(earlier.kept_files) - set(new.outputs)))
         locks = [
             path for path in earlier.outputs if path.endswith(LOCK) and path not in new.outputs

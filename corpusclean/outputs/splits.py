@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from corpusclean.errors import SettingsError
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 Per = Literal["language_pair", "corpus"]
 
@@ -18,7 +20,7 @@ _SIZE = re.compile(r"([0-9]{1,12})|([0-9]{0,3}\.?[0-9]{1,9}) ?%")
 class HeldOut(NamedTuple):
     name: str
     pairs: int = 0
-    share: Fraction = Fraction(0)
+    share: "Fraction | int" = 0
 
     @property
     def size(self) -> int | str:
@@ -44,6 +46,8 @@ def parse_splits(given: str | Mapping[str, object]) -> list[HeldOut]:
 
 
 def _held_out(name: str, size: str) -> HeldOut:
+    from fractions import Fraction  # which is slow to load
+
     if name.casefold() == TRAIN:
         raise SettingsError("split (--split) takes the held-out sets; train is all the rest")
     found = _SIZE.fullmatch(size)

@@ -20,7 +20,7 @@ from corpusclean.outputs.lock import (
 )
 from corpusclean.outputs.naming import LOCK, ORIGIN
 from corpusclean.outputs.output import Output
-from corpusclean.outputs.record import located, read_record, read_report
+from corpusclean.outputs.record import Record, located, read_record, read_report
 from corpusclean.outputs.targets import Target, Targets
 from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.sampling import gathered
@@ -38,7 +38,7 @@ def earlier_lock(
         lock = Lock.read(path)
     elif record and located(path) in record.outputs:
         raise changed(f"{path} is missing")
-    elif record and "record" not in (entries := read_report(report)):
+    elif record and _is_of(record, targets) and "record" not in (entries := read_report(report)):
         lock = _adopted(entries, record.held_out, targets, output, corpus)
     else:
         return Lock()
@@ -56,6 +56,11 @@ def earlier_lock(
                 raise changed(f"the vocabulary's {name} was {earlier} and is now {value}")
         check_unchanged(targets.artifacts["vocabulary"], lock.vocabulary["checksum"])
     return lock
+
+
+def _is_of(record: Record, targets: Targets) -> bool:
+    """Whether it is this stem's. A report that the user named may be another's."""
+    return any(path.startswith(located(targets.stem) + ".") for path in record.kept_files)
 
 
 def _held_out_paths(lock: Lock, targets: Targets) -> list[str]:

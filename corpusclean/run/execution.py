@@ -57,7 +57,10 @@ class Execution:
 
             try:
                 codes = dict(plan.lock.codes if plan.lock else {})
-                prepared = [Prepared(plan, corpus, folder, codes) for corpus in plan.corpora]
+                shared: dict[object, dict[object, Any]] = {}
+                prepared = [
+                    Prepared(plan, corpus, folder, codes, shared) for corpus in plan.corpora
+                ]
                 keys = [
                     RunKey.of(plan.signed_stages(c), plan.model, c.languages) for c in plan.corpora
                 ]

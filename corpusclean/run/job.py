@@ -15,7 +15,7 @@ from corpusclean.outputs.inputs import Inputs
 from corpusclean.outputs.naming import as_written
 from corpusclean.outputs.output import Output
 from corpusclean.outputs.ownership import Claim, claim
-from corpusclean.outputs.record import Record, located
+from corpusclean.outputs.record import REPORT, Record, located
 from corpusclean.outputs.targets import Targets, plan_targets
 from corpusclean.report.explanation import Explanation
 from corpusclean.report.report import Report
@@ -24,7 +24,7 @@ from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.driver import Driver
 from corpusclean.run.execution import Execution, refuse_pipes
 from corpusclean.run.invocation import Invocation
-from corpusclean.run.key import signed
+from corpusclean.run.key import public_settings, signed
 from corpusclean.run.plan import Plan, about, compile_plan
 from corpusclean.run.reporting import report_of
 from corpusclean.run.row_languages import common_languages
@@ -110,6 +110,8 @@ class Job:
         where = driver.executor, driver.scratch, driver.with_progress
         write(parts, Routing.of(targets, driver.plan), commit, totals, *where)
         report = report_of(driver, totals, locking.held_out if locking else ())
+        if locking and not locking.held_out:  # as from an empty corpus: there is nothing to keep
+            record = record._replace(held_out=())
         report = self._completed(report, driver.plan, targets, record)
         artifacts = self._artifacts(driver, totals, report)
         if locking:
@@ -163,9 +165,10 @@ class Job:
             map(as_written, self._paths),
             *([p for p in paths if not is_stream(p)] for paths in lists),
         )
-        records = [commit.journal, *filter(None, [targets.artifacts.get("report")])]
+        records = [commit.journal, targets.stem + REPORT]
         staying = targets.held_out_files if plan.lock and plan.lock.split else ()
-        owned = claim(record, records, targets.named, staying, self.output.overwrite)
+        report = targets.artifacts.get("report")
+        owned = claim(record, records, targets.named, staying, self.output.overwrite, report)
         # An earlier output that is read now is an input, and those are never touched.
         read = set(map(located, (*self._paths, *self._also_read)))
         if self.output.shards or self._inputs.is_recipe:  # a pattern has taken it in by mistake
@@ -178,7 +181,7 @@ class Job:
             warnings=[*output_checks.warnings(plan, targets), *report.warnings],
             notes=[*targets.notes, *report.notes],
             signature="|".join([report.signature, *self._signed()]),
-            settings=without_secrets(report.settings | dict(self.settings)),
+            settings=report.settings | dict(self.settings),
             inputs=list(map(as_written, self._paths)),
             also_read=list(map(as_written, self._also_read)),
             outputs=targets.paths,
@@ -188,7 +191,7 @@ class Job:
         return report if self.invocation else for_library(report)
 
     def _signed(self) -> Iterator[str]:
-        yield from (signed("input", corpus.options.settings()) for corpus in self.corpora)
+        yield from (signed("input", public_settings(corpus.options)) for corpus in self.corpora)
         if self.vocabulary:
             yield signed("vocabulary", self.vocabulary.settings())
         if selecting := self.output.selecting():

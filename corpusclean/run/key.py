@@ -25,8 +25,8 @@ from corpusclean.version import __version__
 _HASHED_PER_TASK = 64 << 20
 # Those that can change a verdict.
 _LIBRARIES = """
-ftfy langcodes lxml numpy py3langid pyarrow pycld2 regex sacremoses sentence-transformers
-sentencepiece tokenizers xxhash
+ftfy langcodes jinja2 lxml msgspec numpy openpyxl py3langid pyarrow pycld2 regex sacremoses
+sentence-transformers sentencepiece tokenizers xxhash
 """
 
 
@@ -38,7 +38,7 @@ class RunKey(NamedTuple):
     @classmethod
     def of(cls, stages: Sequence[Stage], model: Model, languages: Languages) -> "RunKey":
         parts = [f"corpusclean:{__version__}", f"{languages[0] or '?'}-{languages[1] or '?'}"]
-        parts.append(signed("model", model.settings()))
+        parts.append(signed("model", public_settings(model)))
         parts += [signed(reference(stage), _keyed_settings(stage)) for stage in stages]
         unknown = [
             f"the stage {stage.name} gives no cache_key"
@@ -83,12 +83,18 @@ def _version(path: str, is_strict: bool) -> tuple[int, ...] | None:
     return None
 
 
+def public_settings(owner: Parameters) -> dict[str, Any]:
+    """With no secret in a file's address. A pattern may look like one, and stays as it is."""
+    files = {one.name for one in owner.parameters() if one.is_file or one.metavar == "FILE"}
+    return {k: without_secrets(v) if k in files else v for k, v in owner.settings().items()}
+
+
 def describe(stages: Sequence[Stage], model: Model, languages: Languages) -> dict[str, Any]:
     """A pipeline's settings, in the shape of a configuration file."""
     return {
         "src_lang": languages[0],
         "tgt_lang": languages[1],
-        "model": model.settings(),
+        "model": public_settings(model),
         "stage": list(map(stage_settings, stages)),
     }
 
@@ -98,7 +104,9 @@ def stage_settings(stage: Stage) -> dict[str, Any]:
 
 
 def _keyed_settings(stage: Stage) -> dict[str, Any]:
-    return stage.settings() | ({} if stage.cache_key is None else {"cache_key": stage.cache_key})
+    return public_settings(stage) | (
+        {} if stage.cache_key is None else {"cache_key": stage.cache_key}
+    )
 
 
 def reference(stage: Stage) -> str:
@@ -119,7 +127,7 @@ def signed(name: str, settings: dict[str, Any]) -> str:
     """One part of a signature. What JSON cannot hold is for a `cache_key` to tell apart."""
     arguments = (
         f"{key}={json.dumps(value, separators=(',', ':'), default=lambda v: type(v).__name__)}"
-        for key, value in without_secrets(settings).items()
+        for key, value in settings.items()
         if value is not None and not (isinstance(value, tuple) and not value)
     )
     return f"{name}({','.join(arguments)})"
@@ -174,7 +182,7 @@ def _installation() -> list[object]:
     from importlib import metadata
 
     package = _files_in(os.path.dirname(os.path.dirname(__file__)))
-    source = [path for path in package if path.endswith((".py", ".c", ".json"))]
+    source = [path for path in package if path.endswith((".py", ".c", ".h", ".json"))]
     libraries = []
     for name in _LIBRARIES.split():
         with suppress(metadata.PackageNotFoundError):

@@ -7,15 +7,16 @@ from xxhash import xxh3_128_hexdigest
 
 from corpusclean.errors import InputError
 from corpusclean.outputs.commit import Commit
-from corpusclean.outputs.lock import HeldOutPair, Lock
+from corpusclean.outputs.lock import HeldOutPair, Lock, changed
 from corpusclean.outputs.naming import LOCK
 from corpusclean.outputs.splits import TRAIN
 from corpusclean.outputs.targets import Targets
 from corpusclean.report.report import Report
 from corpusclean.run.driver import Driver, Learner
 from corpusclean.run.earlier_build import checksums, split_settings, vocabulary_settings
+from corpusclean.run.executors.base import Executor
 from corpusclean.run.holding_out import HeldOutGatherer
-from corpusclean.run.key import signed
+from corpusclean.run.key import content_digest, files_of, signed
 from corpusclean.run.vocabulary import VocabularyLearner
 from corpusclean.run.writing.rendering import Routing
 from corpusclean.stage import Form, Phase
@@ -25,6 +26,8 @@ class Locking:
     def __init__(self, driver: Driver, targets: Targets) -> None:
         self._driver, self._targets, plan = driver, targets, driver.plan
         self._earlier = plan.lock or Lock()
+        if self._earlier.split and self._earlier.tokens not in (None, self._tokens):
+            raise changed("--write, or its tokenizer or vocabulary, is not as it was")
         self._gatherer = HeldOutGatherer(driver, Routing.of(targets, plan), targets.held_out_sides)
         self._learner = plan.vocabulary and VocabularyLearner(
             plan.vocabulary, driver, targets.artifacts.get("vocabulary", "the new vocabulary")
@@ -48,8 +51,8 @@ class Locking:
             raise InputError(f"--split leaves none of the {total:,} pairs for training: {cause}")
         if self._earlier.split and not set(self._earlier.forms) <= set(self._forms):
             report.warnings.append(
-                "the held-out sets keep the prompt and the tokens that they were built with, and "
-                "the training set has others; --overwrite draws them anew"
+                "the held-out sets keep the prompt that they were built with, and the training "
+                "set has another; --overwrite draws them anew"
             )
 
     def artifacts(self, commit: Commit) -> dict[str, Callable[[], bytes]]:
@@ -60,6 +63,7 @@ class Locking:
             split = split_settings(plan.output)
             files = checksums(self._targets, places if "lock" in self._targets.artifacts else {})
             lock = lock._replace(split=split, files=files, forms=self._forms, pairs=self.held_out)
+            lock = lock._replace(tokens=self._tokens)
         if (learner := self._learner) and not learner.is_kept:
             made["vocabulary"] = lambda: learner.model
             checksum = {"checksum": xxh3_128_hexdigest(learner.model)}
@@ -97,6 +101,13 @@ class Locking:
         plan, forms = self._driver.plan, set[str]()
         for corpus in (corpus for corpus in plan.corpora if not corpus.train_only):
             stages = plan.stages_of(corpus)
-            shaping = (s for s in stages if isinstance(s, Form) or s.phase == Phase.LAST)
+            shaping = (s for s in stages if isinstance(s, Form))
             forms.add("|".join(signed(stage.name, stage.settings()) for stage in shaping))
         return sorted(forms)
+
+    @property
+    def _tokens(self) -> str:
+        plan = self._driver.plan
+        last = {signed(s.name, s.settings()) for s in plan.stages if s.phase == Phase.LAST}
+        files = list(filter(os.path.isfile, files_of(plan.model))) if last else []
+        return "|".join([*sorted(last), *[content_digest(files, Executor())] * bool(files)])

@@ -19,6 +19,7 @@ from corpusclean.run.plan import Plan, about
 from corpusclean.run.row_languages import language_pairs
 from corpusclean.run.sampling import thinned
 from corpusclean.stage import Context, Fixer, Form, Phase, Remarks, Stage
+from corpusclean.stages.registry import STAGES
 from corpusclean.tokens.model import Model
 
 Neighbours = Callable[[Languages, int], Batch]
@@ -37,9 +38,11 @@ class Prepared:
         corpus: NamedCorpus,
         folder: Callable[[str], str | None],
         codes: dict[str, str],
+        shared: dict[object, dict[object, Any]],
     ) -> None:
         """`codes` has the one spelling of each language in the job's prompts. It grows."""
         self.corpus, self._folder, self.codes = corpus, folder, codes
+        self._shared = shared
         self._backward: dict[str, Step] | None = {} if plan.output.both_directions else None
         opened = corpus.files or corpus.readers[0]
         self.remarks = Remarks(notes=list(opened.notes), warnings=list(opened.warnings))
@@ -176,11 +179,19 @@ class Prepared:
         if isinstance(step.stage, Form) and step.stage.is_prompt:
             src, tgt = (tag and self.codes.setdefault(standard_tag(tag), tag) for tag in languages)
             self.spelt.append(languages := (src, tgt))
+        # A fixer that has learned from its corpus, or is the user's, is like no other.
+        alike = [
+            id(stage)
+            if stage.sample_size or type(stage) not in STAGES
+            else (repr(stage), stage.by_language and languages)
+            for stage, *_ in fixers
+        ]
         return Context(
             languages,
             self.model,
             fix=Engine(guarded(fixers)).judge,
             without=self.corpus.options.without,
+            shared=self._shared.setdefault(tuple(alike), {}),
             folder=self._folder,
         )
 

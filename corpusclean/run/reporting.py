@@ -1,10 +1,11 @@
 """From a run's stages and totals to its report."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from corpusclean.outputs.lock import HeldOutPair
+from corpusclean.outputs.output import Output
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report, duplicates_in
 from corpusclean.report.tally import Tally
@@ -63,8 +64,8 @@ def report_of(driver: Driver, totals: Totals, held_out: Sequence[HeldOutPair] = 
         statistics["splits"] = statistics["splits"] | {
             s.name: sizes[s.name] for s in driver.plan.output.held_out
         }
-        empty = [name for name, size in statistics["splits"].items() if tally.kept and not size]
-        remarks.warnings += [f"the split {name} has no pair" for name in empty]
+        if tally.kept:
+            remarks.warnings += _short_splits(driver.plan.output, statistics["splits"])
     return Report(
         **_counts(tally.kept, tally.rejected),
         written=written.total(),
@@ -142,6 +143,17 @@ def _warnings(prepared: Prepared, tally: Tally, statistics: Mapping[str, Any]) -
         if (count >= LARGE_SHARE * tally.read or reason == "invalid_utf8")
         and advice.get(reason) != ""
     ]
+
+
+def _short_splits(output: Output, sizes: Mapping[str, int]) -> Iterator[str]:
+    for name, asked, _ in output.held_out:
+        if not sizes[name]:
+            yield f"the split {name} has no pair"
+        elif sizes[name] < asked:
+            yield (
+                f"the split {name} has {sizes[name]:,} pairs, not {asked:,}: the others were "
+                "dropped with their broken documents"
+            )
 
 
 def _merge(by_corpus: Mapping[str | None, Remarks], merged: Remarks) -> None:

@@ -101,10 +101,8 @@ class SpillFile(NamedTuple):
         """Write one value, such as some batches, and lastly a checksum."""
         from corpusclean.run.packing import packed
 
-        frames, checksum = packed(value), self._checksum()
-        for frame in frames:
-            checksum.update(frame)
-        frames.append(checksum.digest())
+        frames = packed(value)
+        frames.append(self._checksum(frames))
         return self.put(len(frames), (Frames(frame, np.array([len(frame)])) for frame in frames))
 
     def load(self) -> Any:
@@ -117,10 +115,7 @@ class SpillFile(NamedTuple):
         """Whether this holds the very value that was stored under this name."""
         with suppress(InputError, ValueError), reading(self.path):
             *frames, expected = self._frames()
-            checksum = self._checksum()
-            for frame in frames:
-                checksum.update(frame)
-            return checksum.digest() == expected
+            return self._checksum(frames) == expected
         return False
 
     def remove(self) -> None:
@@ -150,8 +145,12 @@ class SpillFile(NamedTuple):
             raise InputError(f"the working file {self.path} was cut short")
         return data
 
-    def _checksum(self) -> xxh3_64:
-        return xxh3_64(os.fsencode("/".join(os.path.abspath(self.path).split(os.sep)[-2:])))
+    def _checksum(self, frames: Sequence[bytes]) -> bytes:
+        name = os.path.abspath(self.path).split(os.sep)[-2:]
+        checksum = xxh3_64(ascii((name, list(map(len, frames)))).encode())
+        for frame in frames:
+            checksum.update(frame)
+        return checksum.digest()
 
 
 def partition(file: SpillFile, buckets: Array, count: int, columns: Sequence[Array | Rows]) -> Ints:

@@ -60,8 +60,7 @@ class Config:
         return job_of(self, list(map(str, files))).run(execution)
 
     def _settings(self) -> dict[str, Any]:
-        settings = printing.settings_of(self.pipeline, self.input, self.output, self.corpora)
-        return dict(without_secrets(settings))
+        return printing.settings_of(self.pipeline, self.input, self.output, self.corpora)
 
 
 def config_of(path: str | None, options: Options) -> Config:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from corpusclean.files.addresses import without_secrets
 from corpusclean.formats.input import Input
 from corpusclean.outputs.output import Output
 from corpusclean.pipeline import Pipeline
-from corpusclean.run.key import describe, stage_settings
+from corpusclean.run.key import describe, public_settings, stage_settings
 from corpusclean.settings.recipe import CorpusEntry
 
 
@@ -23,19 +24,19 @@ def settings_of(
         "vocabulary": pipeline.vocabulary and pipeline.vocabulary.settings(),
         "output": (corpora or output != Output()) and output.settings(),
     }
-    settings = {"format": 2, **languages, "input": input.settings(), **described}
+    settings = {"format": 2, **languages, "input": public_settings(input), **described}
     return settings | {key: value for key, value in optional.items() if value}
 
 
 def _corpus(entry: CorpusEntry, input: Input) -> dict[str, Any]:
     return {
         "name": entry.name,
-        "files": entry.files,
+        "files": without_secrets(entry.files),
         "src_lang": entry.src_lang,
         "tgt_lang": entry.tgt_lang,
         "without": entry.without,
         "weight": entry.weight,
         "train_only": entry.train_only,
-        "input": (entry.input or input).settings(),
+        "input": public_settings(entry.input or input),
         "stage": list(map(stage_settings, entry.stages)),
     }

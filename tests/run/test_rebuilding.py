@@ -133,3 +133,9 @@ def test_a_set_of_the_last_release_is_adopted():
         assert files("set.dev.*") | files("set.spm") == before
         assert not set(lines("set.train.en")) & set(lines("set.dev.en"))
         assert (read_report("set")["kept"], read_report("set")["rejected"]) == (400, {})
+
+
+def test_held_out_text_is_never_left_in_other_tokens_than_the_training_set():
+    build(pairs_of(0, 100), "--split", "dev=20")
+    options = ["--split", "dev=20", "--tokenizer", "chars", "--write", "tokens"]
+    assert "--write" in build(pairs_of(0, 100), *options, status=2)

@@ -91,3 +91,10 @@ def test_mistakes_are_named(text, message):
     result = cli(*SAMPLE, "--config", write("c.toml", text + "\n"))
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_a_pattern_that_looks_like_an_address_is_printed_and_signed_whole():
+    options = ["--reject-pattern", "http://(?:a|b)#c"]
+    cli(*SAMPLE, *options, "-o", "out")
+    assert options[1] in cli(*options, "--print-config").stdout
+    assert options[1] in read_report("out")["signature"]

@@ -135,7 +135,7 @@ def test_a_rebuild_reuses_what_is_unchanged_and_equals_a_fresh_build():
     assert "reused nothing from the cache in data/out.cache" in build(*options)["said"]
     write_pairs(PAIRS[1:180], "news")
     os.utime("crawl.tsv")
-    report, rebuilt = build(*options, "-j2"), outputs()
+    report, rebuilt = build(*options, "-j2", "--overwrite"), outputs()
     assert "reused crawl, terms from" in report["said"]
     assert len(os.listdir("data/out.cache")) == 7  # a manifest, and 3 samples and corpora
     shutil.rmtree("data")
@@ -219,10 +219,10 @@ def test_the_vocabulary_is_trained_again_only_for_another_sample():
     write("build.toml", RECIPE.replace("[output]", "[vocabulary]\nsize = 45\n[output]"))
     build()
     first, model = stored(), Path("data/out.spm").read_bytes()
-    build("--shuffle")
+    build("--shuffle", "--overwrite")
     assert (stored(), Path("data/out.spm").read_bytes()) == (first, model)
     write_pairs(PAIRS[:100], "news")
-    build()
+    build("--overwrite")
     assert stored()[0] != first[0]
     assert Path("data/out.spm").read_bytes() != model
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from corpusclean import Length, Model, Pipeline
+from corpusclean import Config, CorpusEntry, Length, Model, Output, Pipeline, Prompt
 from corpusclean.tokens.trainers import TRAINERS
 from corpusclean.tokens.training import Vocabulary, train, with_vocabulary
 from corpusclean.tokens.vocab.marian_yaml import entries
@@ -114,13 +114,40 @@ def test_marian_with_a_vocabulary_that_is_trained_for_it():
     steps = [(words(n, "the"), "a") for n in range(LIMIT // 4, LIMIT + 2)]
     raw = written([(f">>en<< {src}", tgt) for src, tgt in GOOD + POISON + steps])
     texts = [text for pair in GOOD for text in pair]
-    proto = train(Vocabulary(size=50), texts, TRAINERS["marian"], 0, [">>en<<"])
+    proto = train(Vocabulary(size=50), dict.fromkeys(texts, 1), TRAINERS["marian"], 0, [">>en<<"])
     model = with_vocabulary(Model(trainer="marian"), saved(Path("v.spm"), proto))
 
     out, report = cleaned(raw, model)
     assert seen_by_marian(out, "v.spm") == report.kept
     out, looser = cleaned(raw, model, LIMIT + 1)
     assert seen_by_marian(out, "v.spm") == report.kept < looser.kept
+
+
+def test_marian_trains_on_a_mix_of_three_language_pairs_and_a_rebuild_keeps_its_sets():
+    def corpus(name, language, size, *stages, **mix):
+        pairs = [
+            (f"{words(n % LIMIT, 'the')} {name} {n}", f"{n} {name} {language}") for n in range(size)
+        ]
+        files = [f"{name}.en", f"{name}.{language}"]
+        for path, side in zip(files, zip(*pairs, strict=True), strict=True):
+            Path(path).write_text("".join(f"{text}\n" for text in side))
+        return CorpusEntry(name, files, stages=stages, without=["side_check"], **mix)
+
+    back_translated = Prompt(">>{tgt_code}<< <BT>")
+    corpora = [corpus("news", "de", 200), corpus("talks", "fr", 90), corpus("laws", "nl", 60)]
+    corpora.append(corpus("back", "de", 150, back_translated, weight=0.5, train_only=True))
+    stages = [Prompt(">>{tgt_code}<<"), Length(max_len=LIMIT)]
+    pipeline = Pipeline(stages, model=Model(trainer="marian"), vocabulary=Vocabulary(size=48))
+    mix = {"split_per": "language_pair", "temperature": 2, "shuffle": True}
+    output = Output(stem="set", split="dev=3", **mix)
+    kept = []
+    for more in [], [corpus("books", "fr", 80)]:
+        report = Config(pipeline, output=output, corpora=corpora + more).run()
+        assert report.rejected["too_long"]
+        assert seen_by_marian(["set.train.src", "set.train.tgt"], "set.spm") == report.written - 9
+        kept.append([Path(f"set.{name}").read_bytes() for name in ("dev.src", "dev.tgt", "spm")])
+    assert kept[0] == kept[1]
+    assert b"<BT>" not in kept[0][0]
 
 
 def test_transformers():

@@ -12,7 +12,7 @@ TEXT = sentences(200)
 
 
 def trained(size=50, trainer=NO_TRAINER, symbols=(), text=TEXT):
-    proto = train(Vocabulary(size=size), iter(text), trainer, 0, symbols)
+    proto = train(Vocabulary(size=size), dict.fromkeys(text, 1), trainer, 0, symbols)
     return SentencePieceProcessor(model_proto=proto)
 
 
@@ -39,7 +39,7 @@ def test_symbols_stay_whole():
 
 
 def test_the_same_text_gives_the_same_bytes_and_nothing_is_printed(capfd):
-    models = {train(Vocabulary(size=50), TEXT, NO_TRAINER, -1) for _ in range(2)}
+    models = {train(Vocabulary(size=50), dict.fromkeys(TEXT, 1), NO_TRAINER, -1) for _ in range(2)}
     assert len(models) == 1
     assert capfd.readouterr() == ("", "")
 
@@ -71,3 +71,12 @@ def test_the_file_is_used_as_the_trainer_will():
 def test_a_model_that_has_its_tokens_from_elsewhere_is_refused(settings):
     with pytest.raises(SettingsError, match="--train-vocab"):
         with_vocabulary(Model(**settings), "v.spm")
+
+
+def test_a_line_that_is_written_often_gets_more_pieces():
+    def pieces(count):
+        lines = dict.fromkeys(TEXT, 1) | {f"quizzy{end} {end}quizzy": count for end in "abc"}
+        model = train(Vocabulary(size=50), lines, NO_TRAINER, 0)
+        return SentencePieceProcessor(model_proto=model).encode("quizzy")
+
+    assert len(pieces(1000)) < len(pieces(1))

@@ -32,7 +32,7 @@ class Exclude(Filter):
     )
 
     phase: ClassVar = Phase.FIXED
-    advice: ClassVar = {"excluded": "an --exclude file may be the corpus itself, or a part of it"}
+    advice: ClassVar = {"excluded": "they have a sentence of an --exclude file"}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -52,8 +52,11 @@ class Exclude(Filter):
         from corpusclean.leaks.index import HeldOutText
 
         paths = self._paths()
-        self._names, self._lines_before = list(map(shown, paths)), [0]
-        self._held_out = HeldOutText(self._texts(paths), context.fix)
+        if (key := (Exclude, *paths)) not in context.shared:
+            self._lines_before = [0]
+            context.shared[key] = HeldOutText(self._texts(paths), context.fix), self._lines_before
+        self._held_out, self._lines_before = context.shared[key]
+        self._names = list(map(shown, paths))
 
     def _texts(self, paths: list[str]) -> Iterator[tuple[Lines, Ints]]:
         """With their lines' numbers, counted through all the test sets."""

@@ -47,9 +47,7 @@ class Dedup(Selector):
     )
 
     switch = "--dedup"
-    advice: ClassVar = {
-        "duplicate": "crawls and subtitles repeat a lot; or a file may have been joined twice"
-    }
+    advice: ClassVar = {"duplicate": "they repeat an earlier pair"}
 
     @property
     def looks_ahead(self) -> bool:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import ClassVar
 
 import numpy as np
@@ -34,6 +33,8 @@ class KeepBest(Selector):
     advice: ClassVar = {"not_best": ""}
 
     def __post_init__(self) -> None:
+        from fractions import Fraction  # which is slow to load
+
         super().__post_init__()
         found = _AMOUNT.fullmatch(str(self.amount).strip())
         size = found and Fraction(re.sub("_", "", found[1] or found[3]))

@@ -34,7 +34,7 @@ def test_the_source_is_wrapped_and_its_own_braces_stay_text(template, expected):
     prompt = prepared(Prompt(template))
     shaped = prompt.shape(batch.take(batch.rows[1:]))
     assert list(shaped) == [(expected.replace("#", src), "{src}") for src in sources]
-    assert prompt.has_line_breaks == ("\r" in expected)
+    assert ("line breaks" in prompt.needs()) == ("\r" in expected)
     assert list(prompt.shape(batch.take(batch.rows[:0]))) == []
 
 
