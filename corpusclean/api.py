@@ -50,6 +50,8 @@ from corpusclean.stages.presets import preset
 from corpusclean.stages.selectors.dedup import Dedup
 from corpusclean.stages.selectors.documents import Documents
 from corpusclean.stages.selectors.keep_best import KeepBest
+from corpusclean.survey.job import survey_corpora
+from corpusclean.survey.results import Survey
 from corpusclean.text.lines import Lines
 from corpusclean.tokens.model import Model
 from corpusclean.tokens.training import Vocabulary
@@ -102,6 +104,7 @@ __all__ = [
     "Stream",
     "Substitute",
     "SubwordMarks",
+    "Survey",
     "Swap",
     "TokenIds",
     "Untranslated",
@@ -114,4 +117,5 @@ __all__ = [
     "WrongScript",
     "__version__",
     "preset",
+    "survey_corpora",
 ]

@@ -8,7 +8,7 @@ from typing import Any, get_args
 import click
 
 from corpusclean.cli.exits import Status, errors_as_exits, fail
-from corpusclean.cli.help import EXIT_STATUSES, INTRODUCTION, Command
+from corpusclean.cli.help import EXIT_STATUSES, INTRODUCTION, Command, show_all_options
 from corpusclean.cli.invocation import invocation_of
 from corpusclean.cli.options import Option, build_config, declared_options
 from corpusclean.cli.summary import next_step, offenders, progress_bar, summary
@@ -33,7 +33,9 @@ def _own_options() -> Iterator[Option]:
     stages: dict[str, Any] = {"metavar": "STAGES", "multiple": True}
     web = ", ".join(stage.name for stage in PRESETS["web"]())
     yield option("Noise", "--preset", f"Add a list of stages. For crawls: {web}.", type=presets)
-    yield option("Noise", "--without", "Leave stages out, as in --without nfc,dedup.", **stages)
+    yield option(
+        "Noise", "--without", "Leave out stages or checks, as in nfc,out_of_step.", **stages
+    )
     yield option("Input", "--src-lang", "The source's language, if no name says.", metavar="CODE")
     yield option("Input", "--tgt-lang", "The target's language, likewise.", metavar="CODE")
     yield option("Run", "-j --jobs", "Workers. By default, one a core.", type=jobs, metavar="N")
@@ -46,6 +48,9 @@ def _own_options() -> Iterator[Option]:
     yield option(
         "Run", "--config", "A TOML pipeline or recipe, which options override.", metavar="FILE"
     )
+    yield option(
+        "Run", "--survey", "Judge the corpora in some folders, and write STEM.toml.", is_flag=True
+    )
     yield option("Run", "--print-config", "Print the pipeline as TOML, and stop.", is_flag=True)
     yield option(
         "Run",
@@ -55,6 +60,8 @@ def _own_options() -> Iterator[Option]:
     )
     yield option("Run", "--allow-empty", "Keeping no pair is a success.", is_flag=True)
     yield option("Run", "-q --quiet", "Print only warnings and errors.", is_flag=True)
+    eager: dict[str, Any] = {"is_flag": True, "is_eager": True, "expose_value": False}
+    yield option("Run", "--help-all", "Show every option.", callback=show_all_options, **eager)
 
 
 @click.command(
@@ -69,6 +76,11 @@ def _own_options() -> Iterator[Option]:
 def command(files: tuple[str, ...], **values: Any) -> None:
     with errors_as_exits(_PROGRAM), fetching_once():
         shows_progress.set(not values["quiet"])
+        if values["survey"]:
+            from corpusclean.cli.survey import run_survey
+
+            run_survey(click.get_current_context())
+            return
         config = build_config(values)
         if values["print_config"]:
             click.echo(config.to_toml().encode(errors="replace"), nl=False)

@@ -1,4 +1,4 @@
-"""The layout of --help: the usual options first, and the rest in groups."""
+"""The layout of --help: the usual options, and on request all of them in groups."""
 
 from typing import Any
 
@@ -19,7 +19,8 @@ SRC:TGT, as in --max-len 80:100.
   corpusclean --preset web --exclude test.en --html report.html crawl.en crawl.de
   corpusclean --trainer marian --vocab vocab.spm --max-len 256 train.de train.en
   corpusclean --dedup --split dev=2000,test=2000 --shuffle -o set all.tsv.gz
-  corpusclean --config build.toml
+  corpusclean --survey raw/ --src-lang en --tgt-lang es -o plan
+  corpusclean --config plan.toml
 """
 
 EXIT_STATUSES = """\b
@@ -28,10 +29,12 @@ Exit status:
   3 unusable input or a failed write   4 nothing was kept
 """
 
+_SHOWS_ALL = "corpusclean.shows_all"
 _USUAL = "The usual options"
 _MOVED = {
-    _USUAL: "--output --max-len --preset --dedup --exclude --split --shuffle --html --check "
-    "--explain --config --help",
+    _USUAL: "--output --src-lang --tgt-lang --max-len --trainer --vocab --preset --without --dedup "
+    "--exclude --split --shuffle --realign --html --check --explain --survey --config --overwrite "
+    "--jobs --help --help-all",
     "Selection": "--score-col --seed --broken-documents",
     "Run": "--cache --no-cache --sync",
 }
@@ -68,7 +71,16 @@ class Command(click.Command):
                 own = getattr(option, "heading", "Run"), 0
                 heading, at = moved.get(max(option.opts, key=len), own)
                 groups[heading].append((at, record))
+        if not ctx.meta.get(_SHOWS_ALL):
+            groups = {_USUAL: groups[_USUAL]}
         for heading, records in groups.items():
             with formatter.section(_TITLES[heading]):
                 records.sort(key=lambda record: record[0])
                 formatter.write_dl([record for _, record in records], col_max=26)
+
+
+def show_all_options(ctx: click.Context, _: click.Parameter, is_asked: bool) -> None:
+    if is_asked:
+        ctx.meta[_SHOWS_ALL] = True
+        click.echo(ctx.get_help())
+        ctx.exit()

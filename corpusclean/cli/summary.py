@@ -41,6 +41,7 @@ def summary(report: Report, unit: str = "pair") -> str:
         *_outcomes("corpus", report.corpora),
         *_shared_duplicates(report.corpora),
         *_outcomes("languages", report.language_pairs),
+        *_score_limits(report),
         *_mix(report.statistics.get("mix", {})),
     ]
     paths = [path for path in report.outputs if path != "-"]
@@ -76,6 +77,20 @@ def _outcomes(heading: str, by_name: Mapping[str, Mapping[str, Any]]) -> Iterato
         yield from aligned(rows, numbers=range(1, 4))
         if len(by_name) > _SHOWN_ROWS:
             yield f"and {len(by_name) - _SHOWN_ROWS:,} more"
+        yield ""
+
+
+def _score_limits(report: Report) -> Iterator[str]:
+    """What the score has found out for itself."""
+    rows = [["score", "limit", "noise"]]
+    for name, entries in (report.corpora or {"": {"statistics": report.statistics}}).items():
+        score = entries["statistics"].get("score", {})
+        for pair, found in (score.get("language_pairs") or {"": score}).items():
+            if found.get("noise_share") is not None:
+                label = f"{name} {pair}".strip() or "the corpus"
+                rows.append([label, f"{found['limit']:.3g}", f"{found['noise_share']:.0%}"])
+    if len(rows) > 1:
+        yield from aligned(rows[: _SHOWN_ROWS + 1], numbers=range(1, 3))
         yield ""
 
 

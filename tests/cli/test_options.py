@@ -1,6 +1,7 @@
 """How options combine, and the mistakes that must not pass in silence."""
 
 import os
+import re
 import tomllib
 
 import pytest
@@ -69,3 +70,9 @@ def test_a_warning_when_a_pattern_takes_in_an_output():
 def test_a_cap_on_translations_leaves_the_presets_dedup_in_place():
     printed = tomllib.loads(cli("--print-config", "--preset", "web", "--dedup-max", 3).stdout)
     assert [stage["max"] for stage in printed["stage"] if stage["name"] == "dedup"] == [1, 3]
+
+
+def test_help_shows_the_usual_options_and_how_to_see_the_rest():
+    usual, everything = (re.findall(r"(?m)^  -", cli(flag).stdout) for flag in ("-h", "--help-all"))
+    assert len(usual) < 25 < 100 < len(everything)
+    assert "--help-all" in cli("--help").stdout
