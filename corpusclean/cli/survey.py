@@ -35,18 +35,13 @@ def run_survey(context: click.Context) -> None:
     arguments = {argument: values[name] for name, argument in _ARGUMENTS.items()}
     arguments["output"] = arguments["output"] or "survey"
     with progress_bar(values["quiet"]) as progress:
-        command = _command(invocation_of(context))
+        command = invocation_of(context).text()
         survey = survey_corpora(**arguments, progress=progress, command=command)
     if not values["quiet"]:
         for line in _table(survey):
             click.echo(visible(line))
         for line in _remarks(survey):
             click.echo(visible(line), err=True)
-
-
-def _command(invocation: Invocation) -> str:
-    options, files = invocation.quoted()
-    return " ".join(["corpusclean", *(words for _, words in options), *files])
 
 
 def _table(survey: Survey) -> Iterator[str]:
@@ -65,4 +60,4 @@ def _remarks(survey: Survey) -> Iterator[str]:
         yield f"passed over {reasons.total():,} file{'s' * (reasons.total() > 1)}: {counts}"
     yield from (f"wrote {path}" for path in survey.outputs)
     if any(corpus.verdict != "skip" for corpus in survey.corpora.values()):
-        yield f"next: {_command(Invocation([('--config', survey.outputs[0])], []))}"
+        yield f"next: {Invocation([('--config', survey.outputs[0])], []).text()}"

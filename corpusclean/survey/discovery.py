@@ -151,12 +151,13 @@ def _readings_of_name(path: str) -> Iterator[tuple[str, str]]:
     if tag := language_in_name(name):
         rest = re.sub(r"(?i)\.[^./]+(\.(txt|sgml?|xml))?$", "", name)
         yield re.sub(r"[-_.](src|ref)\b", "", rest) + "\0.", tag
-    for word in reversed(re.findall(_WORD, name)):
-        rest = re.sub(rf"[-_.]?(?<![^\W\d_]){word}(?![^\W\d_])", "\0", name)
+    for found in reversed(list(re.finditer(rf"[-_.]?({_WORD})", name))):
+        word, rest = found[1], f"{name[: found.start()]}\0{name[found.end() :]}"
         if word.lower() in _ROLES:
             yield f"{rest}\0", str(_ROLES[word.lower()])
         elif (tag := language_of(word)) and is_well_known(tag):
             yield rest, tag
+            yield re.sub(rf"\b{word}\b", "\0", rest), tag  # as in `de/train.de`
 
 
 def _pair_in_name(path: str) -> Languages:

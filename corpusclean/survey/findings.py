@@ -92,7 +92,7 @@ class Sample:
 
         codes = [found.code if (found := language_for(tag)) else "" for tag in self._languages]
         marks["tokenized"] = np.logical_or(*map(signs.tokenized, (src, tgt), codes))
-        tags = [verdict.failed for verdict in Markup().check(Batch.of_lines(*unescaped))]
+        tags = [np.array(verdict.failed) for verdict in Markup().check(Batch.of_lines(*unescaped))]
         # Moses escapes what it tokenises.
         marks["markup"] = np.any([*tags, _changed(sides, unescaped) & ~marks["tokenized"]], axis=0)
         marks["lowercased"] = on_either_side(signs.lowercased)

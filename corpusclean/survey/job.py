@@ -111,7 +111,7 @@ def survey_corpora(
 
 
 def _listed(paths: Paths) -> list[str]:
-    return list(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    return [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def _judged(

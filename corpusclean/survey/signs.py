@@ -45,7 +45,7 @@ def lowercased(texts: Sequence[str]) -> Mask:
         for text in texts
     )
     is_usual = is_sentence.sum() >= max(_FEWEST, len(texts) / 4)
-    return is_lower & (is_usual and is_lower[is_sentence].mean() > 0.9)
+    return is_lower if is_usual and is_lower[is_sentence].mean() > 0.9 else np.zeros_like(is_lower)
 
 
 def truncated(texts: Sequence[str], others: Sequence[str]) -> Mask:

@@ -1,0 +1,176 @@
+"""Which corpora a survey finds, and the files that it writes."""
+
+import gzip
+import os
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from corpusclean import Input, survey_corpora
+from corpusclean.batch import scramble
+from corpusclean.inputs.corpus import Corpus
+from corpusclean.survey import scan
+from corpusclean.survey.overlap import Sketch
+from tests.helpers import cli, lines, numbered_pairs, read_report, write, write_pairs
+
+pytestmark = pytest.mark.usefixtures("folder")
+LANGUAGES = ["--src-lang", "de", "--tgt-lang", "en"]
+
+
+def put(*names):
+    """A line in each file that no other has."""
+    for name in names:
+        os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
+        text = f"Wort {os.fsencode(name).hex()[-30:]}"
+        data = (f"{text}\tsome word\n" if "crawl" in name else f"{text}\n").encode()
+        write(name, gzip.compress(data) if name.endswith(".gz") else data)
+
+
+def found(**options):
+    corpora = survey_corpora("raw", **options).corpora
+    return sorted((corpus.files, corpus.languages) for corpus in corpora.values())
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("a.de", "a.en.gz"),
+        ("a.de.txt", "a.en.txt"),
+        ("a_de.txt", "a_en.txt"),
+        ("de/a.txt", "en/a.txt"),
+        ("de/a.de", "en/a.en"),
+        ("a.en-de.de.bpe", "a.en-de.en.bpe"),
+        ("german.txt", "english.txt"),
+        ("news-src.deu.txt", "news-ref.eng.txt"),
+        ("en-de/a.tgt", "en-de/a.src"),
+        ("crawl.de-en.txt.gz",),
+    ],
+)
+def test_sides_are_paired_by_their_names(names):
+    put(*(files := [f"raw/{name}" for name in names]))
+    assert found(src_lang="de", tgt_lang="en") == [(files, ("de", "en"))]
+
+
+def test_other_files_are_counted_and_a_broken_one_stops_nothing():
+    put("raw/a.de", "raw/a.en", "raw/README.md", "raw/lone.en", "raw/b.fr", "raw/b.en")
+    put("raw/test.de", "raw/test.en", "raw/crawl.en-fr.txt")
+    write("raw/broken.zip", "no zip")
+    os.symlink(".", "raw/again")
+    result = cli("--survey", "raw", *LANGUAGES, "--exclude", "raw/test.*", "-o", "plan")
+    assert result.exit_code == 0
+    assert [line.split() for line in result.stdout.splitlines()[1:]] == [
+        ["a", "1", "de-en", "use", "100%"],
+        ["broken", "?", "de-en", "skip", "0%", "unreadable"],
+    ]
+    assert "passed over 7 files" in result.stderr
+    assert read_report("plan")["corpora"]["broken"]["findings"] == ["unreadable"]
+    assert '# name = "broken"' in lines("plan.toml")
+    assert cli("--config", "plan.toml").exit_code == 0
+
+
+def test_without_options_each_pair_has_one_direction():
+    put("raw/a.de-en.de", "raw/a.de-en.en", "raw/b.en-de.de", "raw/b.en-de.en")
+    put("raw/c.en", "raw/c.fr", "raw/c.ja")
+    expected = [("de", "en"), ("de", "en"), ("en", "fr"), ("en", "ja")]
+    assert [languages for _, languages in found(output="plan")] == expected
+    assert cli("--config", "plan.toml").exit_code == 0
+    assert read_report("plan.clean")["kept"] == 4
+
+
+def test_languages_come_from_the_text_where_no_name_says(shared_data):
+    os.mkdir("raw")
+    for side, language in ("src", "fr"), ("tgt", "en"):
+        text = gzip.decompress((shared_data / "ntrex" / f"ntrex.{language}.gz").read_bytes())
+        write(f"raw/a.{side}", b"".join(text.splitlines(True)[:30]))
+    assert found() == [(["raw/a.src", "raw/a.tgt"], ("fr", "en"))]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_stay_text_and_mean_one_file():
+    stems = ["a*", "ab", "[a]b", 'x\n[[corpus]]\nname = "y', "caf\udce9"]
+    put(*(f"raw/{stem}.{language}" for stem in stems for language in ("de", "en")))
+    write('raw/bad\n[output]\n"\x7f.zip', "no zip")
+    with zipfile.ZipFile("raw/z.zip", "w") as archive:
+        for stem in "a*", "ab":
+            archive.writestr(f"{stem}.de", f"Im Archiv {stem}\n")
+            archive.writestr(f"{stem}.en", f"In the archive {stem}\n")
+    assert cli("--survey", "raw", *LANGUAGES, "-o", "plan").exit_code == 0
+    assert len(tomllib.loads(Path("plan.toml").read_text("utf-8"))["corpus"]) == 7
+    assert cli("--config", "plan.toml").exit_code == 0
+    assert (read_report("plan.clean")["read"], read_report("plan.clean")["kept"]) == (7, 7)
+
+
+def test_a_recipe_is_replaced_only_on_request_and_its_output_is_no_corpus():
+    put("a.de", "a.en")
+    assert cli("--survey", ".", "-o", "plan").exit_code == 0
+    assert cli("--config", "plan.toml").exit_code == 0
+    assert read_report("plan")["corpora"]["a"]["verdict"] == "use"
+    write("plan.toml", "# edited")
+    result = cli("--survey", ".", "-o", "plan")
+    assert (result.exit_code, Path("plan.toml").read_text()) == (2, "# edited")
+    assert "--overwrite" in result.stderr
+    assert cli("--survey", ".", "-o", "plan", "--overwrite", "--html", "plan.html").exit_code == 0
+    assert list(read_report("plan")["corpora"]) == ["a"]
+    assert "a.de" in Path("plan.html").read_text("utf-8")
+
+
+def test_another_jobs_report_stays():
+    put("raw/a.de", "raw/a.en")
+    assert cli("raw/a.de", "raw/a.en", "-o", "plan").exit_code == 0
+    assert cli("--survey", "raw", "-o", "plan").exit_code == 2
+    assert read_report("plan")["kept"] == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ([], 2, "give the folders"),
+        (["nowhere"], 3, "cannot read nowhere"),
+        (["raw", "--exclude", "nothing.en"], 3, "cannot read nothing.en"),
+        (["raw", "--src-lang", "ja"], 3, "no corpus of these languages"),
+        (["raw", "--max-len", "9"], 2, "--max-len is not for --survey"),
+        (["raw", "--html", "raw/a.en"], 2, "is the input"),
+        (["raw", "-o", "-"], 2, "needs a stem"),
+    ],
+)
+def test_mistakes_are_named(arguments, status, message):
+    put("raw/a.de", "raw/a.en")
+    result = cli("--survey", *arguments)
+    assert (result.exit_code, os.listdir()) == (status, ["raw"])
+    assert message in result.stderr
+
+
+def test_workers_change_nothing(tiny_blocks):
+    for stem in "abc":
+        write_pairs(numbered_pairs(ord(stem) - 80), stem)
+    calls = []
+    shared = survey_corpora(".", jobs=2, progress=lambda *counts: calls.append(counts))
+    assert shared == survey_corpora(".")
+    assert calls[-1] == (54, 54)
+
+
+def test_the_sample_is_bounded_and_from_all_over(tiny_blocks, monkeypatch):
+    monkeypatch.setattr(scan, "SAMPLE_SIZE", 40)
+    corpus = Corpus(*write_pairs(numbered_pairs(400)), Input(), (None, None))
+    examples = [drawn.example for drawn in scan.scanned(corpus, []).sample]
+    assert len(examples) == 40
+    assert {(example.line - 1) // 100 for example in examples} == {0, 1, 2, 3}
+    assert all(example.src == f"Das ist Satz {example.line - 1} ." for example in examples)
+
+
+def test_sketches_estimate_sizes_and_overlap():
+    def sketch(start, stop):
+        made = Sketch()
+        for part in np.array_split(np.tile(np.arange(start, stop), 2), 50):
+            made.add(scramble(part))
+        made.settle()
+        return made
+
+    large, small = sketch(0, 500_000), sketch(497_000, 507_000)
+    assert large.hashes.nbytes == 1 << 19
+    assert (large.distinct, small.distinct) == (pytest.approx(500_000, rel=0.02), 10_000)
+    assert small.shares_in([large])[1] == pytest.approx(0.3, abs=0.04)
