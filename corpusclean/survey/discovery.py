@@ -26,7 +26,7 @@ from corpusclean.survey.candidate import Candidate, reordered
 OTHER_LANGUAGES = "in other languages"
 _NO_CORPUS = (
     r"(?i)readme\W.*|(dataset_(infos?|dict)|state|meta(data)?|config|manifest|stats)\.json"
-    r"|.*\.(report\.json|rejected\.jsonl|origin\.tsv|py|sh|log|toml|ya?ml|html)"
+    r"|.*\.(report\.json|rejected\.jsonl|origin\.tsv|py|log|toml|ya?ml|html)"
 )
 _WORD = r"[a-z]{2,3}[_-](?:[A-Z]{2}|[A-Z][a-z]{3})(?![A-Za-z])|[^\W\d_]+"
 _ROLES = {"src": 0, "source": 0, "tgt": 1, "trg": 1, "target": 1, "ref": 1}
@@ -64,14 +64,17 @@ class Finder:
             found = [Candidate(_stem(named[0]), tuple(named), (None, None))]
         used = {file for candidate in found for file in candidate.files}
         for path in (side for side in sides if side not in used):
-            self.passed_over.setdefault(path, "without another side")
-        return sorted(found, key=lambda candidate: natural_order(shown(candidate.files[0])))
+            is_side = any(_readings_of_name(os.path.basename(path)))
+            self.passed_over.setdefault(path, "without another side" if is_side else "no corpus")
+        # Those whose names say their languages come first, and so settle the direction.
+        return sorted(found, key=lambda c: (not all(c.languages), natural_order(shown(c.files[0]))))
 
     def _files_in(self, path: str) -> Iterator[str]:
-        if (real := os.path.realpath(path)) in self._seen:  # links may lead in a circle
+        # Links to folders may lead in a circle, but two links to a file may be sides of two corpora.
+        place = os.path.realpath(path) if os.path.isdir(path) else os.path.abspath(path)
+        if place in self._seen:
             return
-        self._seen.add(real)
-        name = os.path.basename(split_compression(path)[0])
+        self._seen.add(place)
         if reason := self._reason_to_omit(path):
             self.passed_over[path] = reason
         elif os.path.isdir(path):
@@ -82,7 +85,7 @@ class Finder:
                 self.passed_over[path] = "a folder that may not be read"
             for name in (name for name in names if not name.startswith((".", "__MACOSX"))):
                 yield from self._files_in(os.path.join(path, name))
-        elif is_stream(path) or ABOUT_THE_CORPUS.match(name) or re.fullmatch(_NO_CORPUS, name):
+        elif is_stream(path) or _is_no_corpus(path):
             self.passed_over[path] = "no corpus"
         elif archive_ending(path) and (held := _members(path)):
             yield from (file for member in held for file in self._files_in(member))
@@ -127,6 +130,15 @@ def _members(archive: str) -> list[str]:
     return []
 
 
+def _is_no_corpus(path: str) -> bool:
+    name = os.path.basename(split_compression(path)[0])
+    if ABOUT_THE_CORPUS.match(name) or re.fullmatch(_NO_CORPUS, name):
+        return True
+    with suppress(InputError):
+        return extension(path) in BESIDE_THE_TEXT and not markup_in(path)
+    return False
+
+
 def _has_both_sides(path: str) -> bool:
     if format_of(path) or archive_ending(path):
         return True
@@ -136,7 +148,7 @@ def _has_both_sides(path: str) -> bool:
     try:
         if markup_in(path):
             return not has_seg_lines(path)
-        if extension(path) in BESIDE_THE_TEXT or extension(path)[1:] in _ROLES:
+        if extension(path)[1:] in _ROLES:
             return False
         lines = list(filter(None, head_texts(path, "utf-8")))
         rows = sum(("\t" in line or " ||| " in line) and "\0" not in line for line in lines)

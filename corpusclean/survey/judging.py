@@ -21,6 +21,7 @@ from corpusclean.survey.scan import Scan, scanned
 _SIDE_STOPS = (MisplacedLanguage, NotParallel, NotParallelError)
 _WORTH_REALIGNING = 0.01  # of the pairs. A run just drops a smaller stretch
 _WORTH_KEEPING = 0.1
+_MANY_REPEATS = 0.45  # software strings have 0.3, and a file that was joined twice 0.5
 _KEPT_FOR_OVERLAP = 200  # sampled pairs
 
 
@@ -84,7 +85,7 @@ class _Judge:
         if "swapped" in sample.shares or ("swapped" in self.found and not self._is_swapped_back):
             is_noisy, stages = True, stages + self._swapping()
         repeats = 1 - min(scan.sketch.distinct / scan.passed, 1)
-        if repeats >= RULES["templated"].least_share:
+        if repeats >= _MANY_REPEATS:
             self.found.setdefault("templated", Evidence("the same pairs come again", repeats))
 
         kept = scan.passed / scan.read * (1 - repeats) * sample.kept(is_noisy, stages)
