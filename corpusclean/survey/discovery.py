@@ -70,7 +70,7 @@ class Finder:
         return sorted(found, key=lambda c: (not all(c.languages), natural_order(shown(c.files[0]))))
 
     def _files_in(self, path: str) -> Iterator[str]:
-        # Links to folders may lead in a circle, but two links to a file may be sides of two corpora.
+        # Links to folders may form a circle, but two links to a file may be in two corpora.
         place = os.path.realpath(path) if os.path.isdir(path) else os.path.abspath(path)
         if place in self._seen:
             return

@@ -57,7 +57,7 @@ RULES = {
     "not_parallel": Rule("the sides do not translate each other", needs_preset=True),
     "noisy": Rule("the preset rejects these as bad pairs", 0.04, needs_preset=True),
 }
-_FEWEST_PAIRS = 3  # that have a fault
+FEWEST_PAIRS = 3  # that have a fault
 _ONLY_IN_PRESET = ("untranslated", "wrong_language", "low_score")
 _NOT_NOISE = ("", "untranslated", "wrong_language", "too_long", "duplicate", "pattern", "markup")
 
@@ -132,16 +132,16 @@ class Sample:
 
     def _swapped(self, suspects: Mask) -> Mask:
         rows, (src, tgt) = np.flatnonzero(suspects), self._languages
-        if len(rows) >= _FEWEST_PAIRS:
+        if len(rows) >= FEWEST_PAIRS:
             stream = Pipeline([Swap()], src_lang=src, tgt_lang=tgt).stream(self._pairs)
             turned = set(stream) - set(zip(*self.sides, strict=True))
             suspects[rows] = [(self.sides[1][row], self.sides[0][row]) in turned for row in rows]
-        return suspects & (len(rows) >= _FEWEST_PAIRS)
+        return suspects & (len(rows) >= FEWEST_PAIRS)
 
     def _found(self, marks: dict[str, Mask]) -> dict[str, Evidence]:
         found = {}
         for name, marked in marks.items():
-            if marked.sum() >= max(_FEWEST_PAIRS, RULES[name].least_share * len(marked)):
+            if marked.sum() >= max(FEWEST_PAIRS, RULES[name].least_share * len(marked)):
                 found[name] = self.evidence(RULES[name].note, marked)
                 self.shares[name] = float(marked.mean())
         return found

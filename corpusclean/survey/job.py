@@ -55,6 +55,7 @@ def survey_corpora(
         )
     recipe, report, built = f"{stem}.toml", stem + REPORT, f"{stem}.clean"
     outputs = [] if output is None else [recipe, report]
+    test_names = without_secrets(test_sets)
     pages = [] if html is None else [os.fspath(html)]
 
     exclusions = [Exclude(tuple(test_sets))] if test_sets else []
@@ -95,7 +96,7 @@ def survey_corpora(
         survey = Survey(
             corpora,
             {shown(path): reason for path, reason in finder.passed_over.items()},
-            recipe_of(corpora, without_secrets(test_sets), built),
+            recipe_of(corpora, test_names, built),
             [*outputs, *pages],
         )
         texts = survey.recipe, survey.to_json(record=record.relative_to(report))
@@ -104,7 +105,7 @@ def survey_corpora(
         for path in pages:
             from corpusclean.report.page.survey import render_survey
 
-            page = render_survey(survey.to_dict(), command)
+            page = render_survey(survey.to_dict() | {"also_read": test_names}, command)
             write_whole(commit.place(path), path, page.encode(errors="backslashreplace"))
         commit.finish(record=record)
     return survey

@@ -13,7 +13,7 @@ from corpusclean.inputs.look.stops import MisplacedLanguage, NotParallel, Swappe
 from corpusclean.stage import Stage
 from corpusclean.stages.filters.score import NotParallelError
 from corpusclean.survey.candidate import REFUSALS, Candidate, check_names
-from corpusclean.survey.findings import RULES, Sample
+from corpusclean.survey.findings import FEWEST_PAIRS, RULES, Sample
 from corpusclean.survey.overlap import Sketch
 from corpusclean.survey.results import Evidence, Example, SurveyedCorpus
 from corpusclean.survey.scan import Scan, scanned
@@ -64,14 +64,15 @@ class _Judge:
     def judge(self) -> None:
         scan = self._read_as_it_should_be()
         if scan.examples["excluded"]:
-            note = f"{scan.rejected['excluded']:,} pairs have a sentence of a test set"
+            note = f"pairs that have a sentence of a test set: {scan.rejected['excluded']:,}"
             self.found["test_overlap"] = scan.evidence("excluded", note)
         if scan.share("invalid_utf8") >= RULES["mojibake"].least_share:
             note = f"not UTF-8; {scan.spec.encoding_advice or 'those pairs are dropped'}"
             if scan.share("invalid_utf8") >= 0.5:
                 self.found["unreadable"] = scan.evidence("invalid_utf8", note)
                 return
-            self.found["mojibake"] = scan.evidence("invalid_utf8", note)
+            if scan.rejected["invalid_utf8"] >= FEWEST_PAIRS:
+                self.found["mojibake"] = scan.evidence("invalid_utf8", note)
         if not self._sample:
             if not self.found:
                 causes = "".join(f": {r} took {n:,}" for r, n in scan.rejected.most_common(1))
@@ -79,7 +80,7 @@ class _Judge:
             return
         sample, result = self._sample, self.outcome.result
         self.found |= sample.faults_of_text()
-        stages = _cures(self.found)
+        stages = _cures(sample.shares)
         self.found |= sample.faults_of_pairs(stages)
         is_noisy = any(RULES[name].needs_preset for name in self.found if name in RULES)
         if "swapped" in sample.shares or ("swapped" in self.found and not self._is_swapped_back):
@@ -169,5 +170,5 @@ class _Judge:
 
 
 def _cures(findings: Iterable[str]) -> list[dict[str, Any]]:
-    stages = (stage for name in findings if name in RULES for stage in RULES[name].stages)
+    stages = (stage for name in findings for stage in RULES[name].stages)
     return list({str(stage): stage for stage in stages}.values())

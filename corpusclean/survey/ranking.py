@@ -43,7 +43,7 @@ def _note_overlap(corpora: dict[str, Judged]) -> None:
         later, _ = corpus.sketch.shares_in(sketches[at + 1 :])
         shares, result = np.array([*earlier, 0, *later]), corpus.result
         result.kept *= 1 - lost
-        if (share := max(lost, shares.max())) < _LEAST_OVERLAP:
+        if (share := max(lost, shares.max())) < _LEAST_OVERLAP or not shares.any():
             continue
         closest = [int(other) for other in np.argsort(-shares, stable=True)[:3] if shares[other]]
         note = ", ".join(f"{shares[other]:.0%} is in {names[other]}" for other in closest)

@@ -16,7 +16,9 @@ def recipe_of(corpora: Mapping[str, SurveyedCorpus], test_sets: Sequence[str], s
     common = dict(zip(_LANGUAGE_KEYS, *used, strict=True)) if len(used) == 1 else {}
     stages: list[dict[str, Any]] = [{"name": stage.name} for stage in DEFAULT_STAGES]
     stages += [{"name": "exclude", "test_sets": test_sets}] * bool(test_sets) + [{"name": "dedup"}]
-    parts = [to_toml({"format": 2, **common, "stage": stages, "output": {"stem": stem}})]
+    # Two text files would not say which line is in which language.
+    output = {"stem": stem, "format": "jsonl" if len(used) > 1 else None}
+    parts = [to_toml({"format": 2, **common, "stage": stages, "output": output})]
     for name, corpus in corpora.items():
         languages = zip(_LANGUAGE_KEYS, corpus.languages, strict=True)
         keys = {"name": name, "files": corpus.files}

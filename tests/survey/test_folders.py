@@ -1,6 +1,7 @@
 """Which corpora a survey finds, and the files that it writes."""
 
 import gzip
+import json
 import os
 import sys
 import tomllib
@@ -79,6 +80,8 @@ def test_without_options_each_pair_has_one_direction():
     assert [languages for _, languages in found(output="plan")] == expected
     assert cli("--config", "plan.toml").exit_code == 0
     assert read_report("plan.clean")["kept"] == 4
+    assert read_report("plan.clean")["warnings"] == []
+    assert {json.loads(row)["tgt_lang"] for row in lines("plan.clean.jsonl")} == {"en", "fr", "ja"}
 
 
 def test_languages_come_from_the_text_where_no_name_says(shared_data):
