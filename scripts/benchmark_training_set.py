@@ -10,9 +10,10 @@ from measuring import CORPUSCLEAN, SPEED_COPIES, argument_parser, measure, media
 CORPORA = 5
 SPLIT = ["--split", "dev=2000,test=2000"]
 SCORES = ["--side-file", "set.score", "--score-col", "set.score"]
+ALL_THREE = "dedup, split and shuffle"
 JOBS = {
     "default": [],
-    "dedup, split and shuffle": ["--dedup", *SPLIT, "--shuffle"],
+    ALL_THREE: ["--dedup", *SPLIT, "--shuffle"],
     "dedup": ["--dedup"],
     "split": SPLIT,
     "shuffle": ["--shuffle"],
@@ -35,20 +36,30 @@ def write_distinct(data: Path, stem: Path, copies: int, part: int | None = None)
     return count
 
 
-def selectors(data: Path, folder: Path, millions: int, runs: int) -> None:
+def selectors(data: Path, folder: Path, millions: int, runs: int, earlier: Path | None) -> None:
     pairs = write_distinct(data, folder / "set", millions * SPEED_COPIES)
     with (folder / "set.score").open("w") as file:
         file.writelines(f"{number * 0.618034 % 1:.6f}\n" for number in range(pairs))
-    command = [CORPUSCLEAN, "-j1", "set.de", "set.en", "-o", "out"]
-    costs = median_costs([command + options for options in JOBS.values()], folder, runs)
+    job = ["-j1", "set.de", "set.en", "-o", "out"]
+    commands = [[CORPUSCLEAN, *job, "--no-sync", *options] for options in JOBS.values()]
+    commands += [[earlier, *job, *JOBS[ALL_THREE]]] if earlier else []
+
+    def remove_outputs() -> None:  # or the held-out sets would be kept, and not drawn
+        for path in folder.glob("out.*"):
+            path.unlink()
+
+    costs = median_costs(commands, folder, runs, remove_outputs)
     print(f"{pairs:,} distinct pairs")
-    for name, cost in zip(JOBS, costs, strict=True):
+    for name, cost in zip(JOBS, costs, strict=False):
         more = (cost.peak_mb - costs[0].peak_mb) * 2**20 / pairs
         print(
             f"  {name:26} {cost.cpu:6.2f} CPU s, {cost.cpu / costs[0].cpu:4.1f} times the default;"
             f" {cost.peak_mb:4.0f} MB, {more:5.1f} bytes more for each pair",
             flush=True,
         )
+    if earlier:
+        share = costs[list(JOBS).index(ALL_THREE)].cpu / costs[-1].cpu
+        print(f"  {ALL_THREE}: {share:.2f} of the earlier release's {costs[-1].cpu:.2f} CPU s")
 
 
 def rebuild(data: Path, folder: Path) -> None:
@@ -57,7 +68,7 @@ def rebuild(data: Path, folder: Path) -> None:
         write_distinct(data, folder / f"part{part}", 2, part)
         recipe += f'[[corpus]]\nname = "c{part}"\nfiles = ["part{part}.de", "part{part}.en"]\n'
     (folder / "build.toml").write_text(recipe)
-    command = [CORPUSCLEAN, "-j1", "--config", "build.toml", "--preset", "web"]
+    command = [CORPUSCLEAN, "-j1", "--no-sync", "--config", "build.toml", "--preset", "web"]
     first = measure(command, folder)
     for language, line in ("de", "Noch ein Satz.\n"), ("en", "One more sentence.\n"):
         with (folder / f"part0.{language}").open("a") as file:
@@ -74,10 +85,11 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--millions", type=int, nargs="*", default=[1, 10], help="of pairs")
     parser.add_argument("--runs", type=int, default=3, help="of which the median is taken")
+    parser.add_argument("--earlier", type=Path, help="the command of another release")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         for millions in arguments.millions:
-            selectors(arguments.data, Path(name), millions, arguments.runs)
+            selectors(arguments.data, Path(name), millions, arguments.runs, arguments.earlier)
         rebuild(arguments.data, Path(name))
 
 
