@@ -63,14 +63,14 @@ class Scan:
                 rows = rows[np.minimum(ledger.src.sizes, ledger.tgt.sizes)[rows] >= _SENTENCE_BYTES]
             rows = rows[: MOST_EXAMPLES - len(self.examples[reason])]
             self.examples[reason] += map(Example.shortened, _as_read(kept, rows))
-        if (is_other := kept.mark(OTHER_PAIR)) is not None:
-            kept = kept.take(~is_other)
         hashes = scramble(exact_fingerprints(kept.src)[:, 0]) ^ exact_fingerprints(kept.tgt)[:, 0]
         self.sketch.add(hashes)
 
         # As in a run's sample, the pairs with the lowest scrambled positions are drawn.
         ranks = scramble(positions := kept.positions)
         is_wanted = kept.src.sizes + kept.tgt.sizes <= _MOST_BYTES_IN_PAIR
+        if (is_other := kept.mark(OTHER_PAIR)) is not None:
+            is_wanted &= ~is_other
         if len(self.sample) == SAMPLE_SIZE:
             is_wanted &= ranks < self.sample[-1].rank
         at = np.flatnonzero(is_wanted)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from corpusclean.stages.fixers.detokenize import signs_of_tokens
-from corpusclean.text.lines import Mask
+from corpusclean.text.lines import Array, Mask
 from corpusclean.text.patterns import compiled
 
 # Not the query in an address. Other scripts than Latin lose whole words.
@@ -19,6 +19,7 @@ _ENDS_SENTENCE = r"[\p{Sentence_Terminal}…།༎።៕။;][\s\p{Pe}\p{Pf}\p{P
 # These scripts have no full stop, or may leave it out.
 _ENDS_OPEN = r"(?![\p{Thai}\p{Lao}\p{Tibetan}])[\p{L}\p{M}\p{N},，、]$"
 _CUT_RATIO = 0.8  # of the length that the other side leads one to expect
+_LEAST_USUAL_RATIO = 0.9
 
 
 def _marked(values: Iterable[object]) -> Mask:
@@ -51,15 +52,16 @@ def lowercased(texts: Sequence[str]) -> Mask:
 def truncated(texts: Sequence[str], others: Sequence[str]) -> Mask:
     """Lines that break off: well short of their partners, or at a length that many others have."""
     is_open, is_whole = matching(_ENDS_OPEN, texts), matching(_ENDS_SENTENCE, texts)
-    chars, other_chars = (np.array(list(map(len, side))) for side in (texts, others))
     is_cut = np.zeros(len(texts), np.bool_)
 
-    partner_is_whole, ratios = matching(_ENDS_SENTENCE, others), chars / other_chars
+    partner_is_whole, ratios = matching(_ENDS_SENTENCE, others), _widths(texts) / _widths(others)
     are_whole, suspects = is_whole & partner_is_whole, is_open & partner_is_whole
-    usual = np.median(ratios[are_whole]) if are_whole.sum() >= max(_FEWEST, len(texts) / 10) else 1
+    has_enough = are_whole.sum() >= max(_FEWEST, len(texts) / 10)
+    usual = np.median(ratios[are_whole]) if has_enough else _LEAST_USUAL_RATIO
     if suspects.any() and np.median(ratios[suspects]) < _CUT_RATIO * usual:
         is_cut |= suspects
 
+    chars = np.array(list(map(len, texts)))
     words = np.array([text.count(" ") + 1 for text in texts])
     sizes = np.array([len(text.encode()) for text in texts])
     for lengths, slack, least in (chars, 1, 30), (sizes, 2, 30), (words, 0, 5):
@@ -68,6 +70,12 @@ def truncated(texts: Sequence[str], others: Sequence[str]) -> Mask:
         if limit >= least and (~at_limit).any() and is_whole[~at_limit].mean() > 0.5:
             is_cut |= at_limit & is_open
     return is_cut
+
+
+def _widths(texts: Sequence[str]) -> Array:
+    """Lengths that compare across scripts: an East Asian character counts as three letters."""
+    wide = compiled(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]").findall
+    return np.array([len(text) + 2 * len(wide(text)) for text in texts])
 
 
 def templated(texts: Sequence[str]) -> Mask:

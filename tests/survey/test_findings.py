@@ -142,6 +142,14 @@ def test_no_script_is_blamed_for_its_own_ways(shared_data):
         assert signs.truncated(texts, english).mean() < 0.1, language
 
 
+def test_a_side_without_full_stops_is_not_truncated(shared_data):
+    english = ntrex(shared_data, "en")[:200]
+    for language in "zh", "ja", "ko", "ru":
+        texts = [re.sub(r"\W+$", "", text) for text in ntrex(shared_data, language)[:200]]
+        assert not signs.truncated(texts, english).any(), language
+        assert signs.truncated([text[: len(text) // 2] for text in texts], english).mean() > 0.5
+
+
 def test_georgian_has_no_capitals_to_lose():
     assert not signs.lowercased(["ეს არის ერთი წინადადება."] * 50).any()
     assert signs.lowercased(["это всего лишь одно предложение."] * 50).all()
