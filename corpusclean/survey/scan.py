@@ -23,7 +23,7 @@ from corpusclean.text.fingerprints import exact_fingerprints
 from corpusclean.text.lines import Ints
 from corpusclean.tokens.model import Model
 
-SAMPLE_SIZE = 3000
+SAMPLE_SIZE = 2000
 _MOST_BYTES_IN_PAIR = 8192  # bounds the sample's memory
 _SENTENCE_BYTES = 24  # any corpus may share a shorter line with a test set
 
