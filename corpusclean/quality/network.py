@@ -86,18 +86,12 @@ class Noise(NamedTuple):
     shares: Array
     excess: Array
     """How far the network's odds are too high in this corpus."""
+    limit: float = 0.25
+    """The lowest score that is worth keeping."""
 
     @property
     def share(self) -> float:
         return round(float(self.shares.sum()), 3)
-
-    @property
-    def limit(self) -> float:
-        """Under even odds, as a good pair that is lost costs more than a bad one that is kept.
-
-        It is lowest in a clean corpus, whose few low scores are mostly free translations.
-        """
-        return round(min(0.15 + 0.75 * self.share, 0.4), 2)
 
     def score_and_parts(self, odds: Array) -> dict[str, Array]:
         """The chance that each pair is good, and that as a product: a part takes the more of the

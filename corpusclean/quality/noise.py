@@ -41,7 +41,7 @@ def estimate(pairs: Batch, model: QualityModel, network: Network) -> Estimate:
     pairs = pairs.take(is_sentence)
     odds = odds_of(pairs, model, network)
     if len(pairs) < _FEWEST_SENTENCES:
-        return Estimate(Noise(likeliest_shares(odds).round(6), excess))
+        return Estimate(_with_limit(Noise(likeliest_shares(odds).round(6), excess), odds))
     made = odds_of(_mismatched(pairs), model, network)
     related = _clearly_related(odds, made)
     if related.size:  # the best of them are good, and must look it
@@ -50,7 +50,7 @@ def estimate(pairs: Batch, model: QualityModel, network: Network) -> Estimate:
     strangers = _least_strangers(pairs)
     for kind, least in (_STRANGER, strangers), (_NEIGHBOUR, _least_noise(odds, made)):
         shares[kind] += max(least - shares.sum(), 0)
-    noise = Noise(shares.round(6), excess.round(3))
+    noise = _with_limit(Noise(shares.round(6), excess.round(3)), odds)
     score = noise.score_and_parts(odds)["score"]
     if strangers > 0.7:  # the lengths are all but unrelated, so only sure pairs speak against that
         is_parallel = float(np.mean(score > 0.95)) >= _FEWEST_GOOD
@@ -76,6 +76,17 @@ def likeliest_shares(odds: Array) -> Array:
         counts = (against_good / (1 + against_good.sum(axis=0))).sum(axis=1)
         shares = (counts + _BELIEF * _USUAL) / (odds.shape[1] + _BELIEF)
     return shares
+
+
+def _with_limit(noise: Noise, odds: Array) -> Noise:
+    """The highest limit, up to even odds, that is expected to lose few enough good pairs.
+
+    Few is next to none in a clean corpus, and more where mismatches abound, as they do most harm.
+    """
+    score = np.sort(noise.score_and_parts(odds)["score"])
+    bearable = min(noise.share / 5, 0.028) + noise.shares[: _NEIGHBOUR + 1].sum() / 10
+    kept = score[np.cumsum(score) > bearable * score.sum()]
+    return noise._replace(limit=round(float(np.clip(kept.min(initial=1), noise.limit, 0.5)), 2))
 
 
 def _mismatched(pairs: Batch) -> Batch:

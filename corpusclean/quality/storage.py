@@ -22,7 +22,7 @@ FORMAT = 3
 """Goes up whenever the arrays, or the hashes and measurements behind them, change meaning.
 
 Format 1 lacks the counts of punctuation, which then starts from its prior. Formats 1 and 2 lack
-the shares of noise.
+what was found of the corpus's noise.
 """
 
 _MARKER = "corpusclean_score_model"
@@ -48,7 +48,7 @@ def model_bytes(model: QualityModel, languages: tuple[str, str]) -> bytes:
             arrays[field.name] = value.dense() if isinstance(value, SparseTable) else value
     arrays |= {f"typical_{name}": values for name, values in model.typical.items()}
     if model.noise is not None:
-        arrays["noise"] = model.noise
+        arrays["noise"] = np.hstack(model.noise)
     file = io.BytesIO()
     np.savez_compressed(file, **arrays)
     return file.getvalue()
@@ -102,10 +102,10 @@ def _model(arrays: dict[str, Array], version: int) -> QualityModel:
         _require(values.dtype.kind == "f")
         _require(values.shape == (1 if name == "length" else 2,) and np.all(np.abs(values) < 100))
     noise = None
-    if (rows := arrays.get("noise")) is not None:
-        _require(rows.dtype.kind == "f" and rows.shape == (2, len(KINDS)))
-        noise = Noise(*rows)
-        _require(np.all(np.abs(rows) < 25) and np.all(noise.shares > 0) and noise.shares.sum() < 1)
+    if (row := arrays.get("noise")) is not None:
+        _require(row.dtype.kind == "f" and row.shape == (2 * len(KINDS) + 1,))
+        noise = Noise(row[: len(KINDS)], row[len(KINDS) : -1], float(row[-1]))
+        _require(np.all((row >= 0) & (row < 25)) and noise.shares.all() and noise.shares.sum() < 1)
     return QualityModel(lexicon, spelling, punctuation, typical, noise)
 
 

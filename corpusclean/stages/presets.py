@@ -13,6 +13,7 @@ from corpusclean.stages.filters.wrong_language import WrongLanguage
 from corpusclean.stages.fixers.entities import Entities
 from corpusclean.stages.fixers.mojibake import Mojibake
 from corpusclean.stages.fixers.nfc import Nfc
+from corpusclean.stages.fixers.swap import Swap
 from corpusclean.stages.registry import implied, insert_in_order, kind_of
 from corpusclean.stages.selectors.dedup import Dedup
 
@@ -21,6 +22,7 @@ PRESETS: dict[str, Callable[[], list[Stage]]] = {
         Mojibake(),
         Entities(),
         Nfc(),
+        Swap(),
         Length(),
         Ratio(),
         LongWord(),

@@ -5,7 +5,8 @@ import random
 import pytest
 
 import corpusclean as cc
-from corpusclean.stage import Context
+from corpusclean.report.tally import Tally
+from corpusclean.stage import Context, Remarks
 from corpusclean.stages.filters.score import NotParallelError
 from tests.quality.test_quality_model import misaligned
 from tests.quality.test_score_stage import ntrex
@@ -38,6 +39,12 @@ def prepared(sample, **context):
 def rejected(stage, pairs):
     *_, low = stage.check(cc.Batch.of_pairs(pairs))
     return low.failed.mean()
+
+
+def noise_share(stage):
+    batch = cc.Batch.of_pairs([("a", "b")])
+    list(stage.check(batch))
+    return stage.summarize(Tally.of(batch.ledger), Remarks())["score"]["noise_share"]
 
 
 @pytest.mark.parametrize(
@@ -73,13 +80,13 @@ def test_unrelated_sides_stop_the_run_unless_it_is_told_to_go_on(invented):
     prepared(unrelated[:100])  # too few to judge
 
 
-def test_a_small_corpus_learns_from_its_neighbours_and_keeps_its_own_limit(invented):
+def test_a_small_corpus_learns_from_its_neighbours_and_has_its_own_share_of_noise(invented):
     pairs = invented(2060)
     neighbours, good, noise = cc.Batch.of_pairs(pairs[60:]), pairs[:30], misaligned(pairs[30:60])
     alone, helped = prepared(good + noise), prepared(good + noise, neighbours=neighbours)
     assert rejected(helped, good) == 0
     assert rejected(alone, noise) < 0.5 < 0.9 < rejected(helped, noise)
-    assert prepared(good, neighbours=neighbours).limit < helped.limit
+    assert noise_share(prepared(good, neighbours=neighbours)) < 0.15 < noise_share(helped)
 
 
 def test_a_saved_model_finds_the_noise_of_another_corpus(invented, tmp_path):

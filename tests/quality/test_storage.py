@@ -75,7 +75,7 @@ def test_a_damaged_file_is_refused(tmp_path, content):
     ("change", "message"),
     [
         ({"corpusclean_score_model": 4}, "format 4"),
-        ({"noise": np.full((2, 5), 0.3)}, "damaged"),
+        ({"noise": np.full(11, 0.3)}, "damaged"),
         ({"links": np.zeros(0, np.uint32)}, "damaged"),
         ({"links": np.ones(48, np.uint32)}, "damaged"),
         ({"trigrams": np.zeros(3)}, "damaged"),

@@ -73,7 +73,7 @@ class Score(Filter):
     needs_two_sides = True
     limits: ClassVar = {"low_score": "min_score"}
     advice: ClassVar = {
-        "low_score": "the corpus is noisy, as a raw crawl is; or --min-score may be too high"
+        "low_score": "--scores FILE shows each pair's score, and --min-score sets the limit"
     }
 
     def __post_init__(self) -> None:
