@@ -21,6 +21,7 @@ _STRANGER, _NEIGHBOUR = map(KINDS.index, ("stranger", "neighbour"))
 _NEARBY = np.r_[-8:0, 1:9]
 _SENTENCE = 4  # words on each side
 _FEWEST_SENTENCES = 100  # for mismatches of them to tell anything
+_EVEN = 0.5
 _FEWEST_GOOD = 0.01  # of a parallel corpus
 
 
@@ -55,8 +56,10 @@ def estimate(pairs: Batch, model: QualityModel, network: Network) -> Estimate:
     if strangers > 0.7:  # the lengths are all but unrelated, so only sure pairs speak against that
         is_parallel = float(np.mean(score > 0.95)) >= _FEWEST_GOOD
     else:
-        is_parallel = related.size > 0 or float(np.mean(score > 0.5)) >= _FEWEST_GOOD
-    return Estimate(noise, is_parallel or len(pairs) < ENOUGH)
+        is_parallel = related.size > 0 or float(np.mean(score > _EVEN)) >= _FEWEST_GOOD
+    if is_parallel:
+        return Estimate(noise)
+    return Estimate(noise._replace(limit=_EVEN), is_parallel=len(pairs) < ENOUGH)
 
 
 def sentences(pairs: Batch) -> Mask:
@@ -86,7 +89,7 @@ def _with_limit(noise: Noise, odds: Array) -> Noise:
     score = np.sort(noise.score_and_parts(odds)["score"])
     bearable = min(noise.share / 5, 0.028) + noise.shares[: _NEIGHBOUR + 1].sum() / 10
     kept = score[np.cumsum(score) > bearable * score.sum()]
-    return noise._replace(limit=round(float(np.clip(kept.min(initial=1), noise.limit, 0.5)), 2))
+    return noise._replace(limit=round(float(np.clip(kept.min(initial=1), noise.limit, _EVEN)), 2))
 
 
 def _mismatched(pairs: Batch) -> Batch:
