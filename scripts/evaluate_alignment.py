@@ -204,7 +204,7 @@ def report_gold(data: Path, embed: str | None = None) -> None:
 def report_held_out(data: Path) -> None:
     print("Likewise, with the weights that give the best mean F1 on the other texts")
     scores = {}
-    for weights in itertools.product((0.4, 0.6, 0.9), (0.0, 2.0)):
+    for weights in itertools.product((0.35, 0.5, 0.7), (0.0, 2.0)):
         with (
             patch("corpusclean.alignment.meaning.WORD_WEIGHT", weights[0]),
             patch("corpusclean.alignment.aligner.TANGLE", weights[1]),

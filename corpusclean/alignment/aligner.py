@@ -14,7 +14,7 @@ import numpy as np
 
 from corpusclean.alignment.evidence import SHORTEST_SLIP, Evidence, gains, run_ending_at
 from corpusclean.alignment.lattice import KINDS, ONE_TO_ONE, Links, Weighed, weigh
-from corpusclean.alignment.route import FIRM, Node, Tracker, band_around
+from corpusclean.alignment.route import FIRM, Node, Tracker, band_around, route
 from corpusclean.alignment.traits import Counts
 from corpusclean.alignment.window import Habits, Window
 from corpusclean.text.lines import Array, Ints, Lines, Mask
@@ -30,14 +30,15 @@ TANGLE = 2.0
 """Log odds for each further line that a link has on both sides. Where a clause has moved to the
 next sentence, two links that are each half right would otherwise win."""
 
-_FORM_WEIGHT = 0.8  # lengths and marks tell in part what the words do
+_TANGLE_IN_STEP = -12.0  # where lines were only lost or split, pairs are not tangled
+_CERTAINTY_EMBEDDED = 0.7  # with an encoder, such links are right about as often
+_FORM_WEIGHT = 0.7  # lengths and marks tell in part what the words do
 _LEARNED_FROM = 0.7  # links that are at least this likely
-_ROUNDS = 4
+_ROUNDS = 8
 _GAP_LINE, _FORCED_GAP_LINE = -0.3, -1.0  # log odds
 _LEAST_RUN = 2.0  # the score of the best run of links, beyond what so many lines give by chance
 _TOO_FEW_TO_JUDGE = 50
 _HELD_BACK = 128  # a slip in a window's last lines shows only in the next window
-_JOINED_THROUGHOUT = 0.02  # of the links
 _DOCUMENT_ANCHOR, _PARAGRAPH_ANCHOR = 15.0, 2.0
 
 
@@ -105,17 +106,19 @@ class Aligner:
         ends = {len(np.trim_zeros(~side.is_blank, "b")) for side in sides}
         # Surplus lines at the end are no difference if all of them are blank.
         may_be_in_step = not is_last or max(ends) <= min(sizes)
-        found = None
+        found, count = None, min(sizes)
         if may_be_in_step and not self.is_free and (len(ends) == 1 or not is_last):
-            found = self._in_step([side.take(slice(min(sizes))) for side in sides], is_last)
-        if not found:
-            found = self.linked(sides, is_last)
-            moved = np.count_nonzero(~found.is_as_given) if found else 0
-            is_plausible = found or min(sizes) < _TOO_FEW_TO_JUDGE
-            if is_last and may_be_in_step and is_plausible and moved < (1 if self.is_free else 3):
-                found = Alignment.in_step(min(sizes))
-        if not found and is_last and self.is_related:
-            found = Alignment.in_step(0)._replace(settled=sizes)
+            found = self._in_step([side.take(slice(count)) for side in sides], is_last)
+        if not found and (found := self.linked(sides, is_last)):
+            moved = np.count_nonzero(~found.is_as_given)
+            by_chance = 0 if self.is_free else min(2 + count // 20, SHORTEST_SLIP // 2)
+            if may_be_in_step and moved <= by_chance:  # it was only noise
+                found = Alignment.in_step(count if is_last else min(found.settled))
+        if not found and is_last:
+            if may_be_in_step and count < _TOO_FEW_TO_JUDGE:
+                found = Alignment.in_step(count)
+            elif self.is_related:
+                found = Alignment.in_step(0)._replace(settled=sizes)
         self.is_related |= bool(found)
         return found
 
@@ -147,11 +150,13 @@ class Aligner:
 
     def _fits_otherwise(self, sides: list[Stretch]) -> bool:
         window, texts = self._window(sides)
-        if not window:
-            return False
-        pairs = Tracker(window).links().pairs()
-        moved = np.count_nonzero(texts[0][pairs.src] != texts[1][pairs.tgt])
-        return bool(moved >= SHORTEST_SLIP // 2)
+        moved = 0
+        for links in Tracker(window).steps() if window else ():
+            pairs = links.pairs()
+            moved += int(np.count_nonzero(texts[0][pairs.src] != texts[1][pairs.tgt]))
+            if moved >= SHORTEST_SLIP // 2:
+                return True
+        return False
 
     def linked(self, sides: list[Stretch], is_last: bool) -> Alignment | None:
         """By weighing every likely way to link the lines."""
@@ -161,16 +166,18 @@ class Aligner:
         window, texts = self._window(sides)
         if not window:
             return None
-        links = _route(window)
+        links = route(window)
         if not (is_last or len(links.src)):
             return None
         links, after, total = self._refined(window, links, window.sizes if is_last else links.end)
-        pairs = links.pairs(CERTAINTY)
+        pairs = links.pairs(_CERTAINTY_EMBEDDED if self.embed else CERTAINTY)
+        if not window.habits.joins_lines:
+            pairs = _without_detours(pairs)
         best_run = gains(-np.diff(np.r_[total, after[links.chance > 0.5]])).max(initial=0)
         if not len(pairs.src) or best_run < np.log(np.prod(window.sizes)) + _LEAST_RUN:
             return None
-        if len(pairs.src) > _TOO_FEW_TO_JUDGE:
-            self.is_free = float(np.mean(pairs.kind != ONE_TO_ONE)) > _JOINED_THROUGHOUT
+        if window.habits.links > _TOO_FEW_TO_JUDGE:
+            self.is_free = window.habits.joins_lines
         first, last = (
             np.array([lines[at] for lines, at in zip(texts, places, strict=True)])
             for places in (pairs[:2], pairs[:2] + pairs.spans - 1)
@@ -204,7 +211,8 @@ class Aligner:
             band = band_around(window, links, stop)
             lexicons = [each for each in (learned.lexicon, self.given) if each]
             odds = _FORM_WEIGHT * window.odds(band) + wording.odds(band, lexicons, links.pairs())
-            odds += (TANGLE * (KINDS.min(1, keepdims=True) - 1).clip(0)).astype(np.float32)
+            tangle = TANGLE if window.habits.joins_lines else _TANGLE_IN_STEP
+            odds += (tangle * (KINDS.min(1, keepdims=True) - 1).clip(0)).astype(np.float32)
             if vectors:
                 odds += embedding_odds(vectors, band)
             odds = window.with_shares(band, odds, window.habits.shares)
@@ -222,21 +230,11 @@ class Aligner:
         return found
 
 
-def _route(window: Window) -> Links:
-    """The window learns from it. The first time, it is found again with what was learned."""
-    if not window.habits.links:
-        window.learn(links := Tracker(window).links())
-        if 2 * len(links.src) < min(window.sizes):
-            window.learn(links := Tracker(window, _is_free(window)).links())
-    links = Tracker(window, is_free := _is_free(window)).links()
-    if not (len(links.src) or is_free):  # another kind of text may have begun
-        links = Tracker(window, is_free=True).links()
-    window.learn(links)
-    return links
-
-
-def _is_free(window: Window) -> bool:
-    return not window.habits.links or window.habits.shares[ONE_TO_ONE] < 0.9
+def _without_detours(pairs: Links) -> Links:
+    """Where the route is back in step within a line or two, the pairs are more likely just bad."""
+    shifts = pairs.tgt - pairs.src
+    before, after = (shifts.take(np.arange(len(shifts)) + n, mode="clip") for n in (-2, 3))
+    return pairs.take((before != after) | ((shifts == before) & (pairs.kind == ONE_TO_ONE)))
 
 
 def _bad_runs(scores: Array) -> list[tuple[int, int]]:

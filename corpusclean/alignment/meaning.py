@@ -17,8 +17,8 @@ from corpusclean.quality.text import Text
 from corpusclean.quality.words import Words, find
 from corpusclean.text.lines import Array, Ints, Lines
 
-WORD_WEIGHT = 0.6  # words are not independent of each other
-_EMBEDDING_WEIGHT = 20.0
+WORD_WEIGHT = 0.5  # words are not independent of each other
+_EMBEDDING_WEIGHT = 25.0
 _USUAL_COSINE = 0.3  # between that of a translation and that of a stranger
 
 _MOST_WORDS = 100  # read of a line. The compiled loop has room for 255
@@ -171,6 +171,7 @@ def embedding_odds(vectors: list[Array], band: Band) -> Array:
             spans /= np.linalg.norm(spans, axis=2, keepdims=True) + 1e-9
         for kind, counts in enumerate(KINDS[ONE_TO_ONE:], ONE_TO_ONE):
             cosine = np.einsum("ij,ij->i", src[counts[0] - 1], tgt[counts[1] - 1])
-            # Two links of a line each must score about as much as one of two lines.
-            odds[kind, nodes] = (cosine - _USUAL_COSINE) * np.sqrt(counts.mean() * counts.min())
-    return odds * np.float32(_EMBEDDING_WEIGHT)
+            odds[kind, nodes] = _EMBEDDING_WEIGHT * (cosine - _USUAL_COSINE) * counts.mean()
+            # Sums of vectors lose some noise, which would favour joining.
+            odds[kind, nodes] -= counts.sum() - 2 + 4 * (counts.min() - 1)
+    return odds

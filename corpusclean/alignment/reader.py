@@ -42,11 +42,7 @@ def realigned(
 
 
 class RealignedReader(Reader):
-    def __init__(self, plain: Any, aids: Any, languages: Any = None) -> None:
-        if not isinstance(plain, Reader):  # files, options and languages
-            from corpusclean.formats.text import TextReader
-
-            plain, aids = TextReader(plain, aids, languages), _Aids([], 1, None, None)
+    def __init__(self, plain: Reader, aids: _Aids) -> None:
         super().__init__(plain.spec)
         self.plain, self._aids = plain, aids
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import islice
+
 import numpy as np
 
 from corpusclean.alignment.evidence import LONGEST_GAP, gains, run_ending_at
@@ -16,8 +19,8 @@ Node = tuple[int, int]
 _STEP = 128  # source lines
 _PLAIN = 0.3 * _STEP  # a step that scores this needs no other ratio tried
 _STRIP = 80  # source lines, in the search after a gap
+_FIRST_STEPS = 12
 _FEWEST_LINES = 8
-_COMMON_KINDS = 10
 _RATIO_FACTORS = np.exp([[-0.18, 0.18], [-0.36, 0.36], [-0.54, 0.54]])
 _TILTS = np.exp(np.outer(np.linspace(-3, 3, 61), KINDS[:, 1] - KINDS[:, 0]))
 _CORRIDOR = 16
@@ -32,6 +35,8 @@ class Tracker:
 
     def __init__(self, window: Window, is_free: bool = False) -> None:
         self._window, self._ratio, self._bonus = window, window.habits.ratio, 0.0
+        # Rare kinds are left to the second pass, as their neighbours show where they are.
+        self._kinds = int(np.flatnonzero(window.habits.shares[:10] > 0.005).max(initial=4)) + 1
         if is_free:
             total, lines, (rows, columns) = 0.0, 0, window.sizes
             for src, tgt in (0, 3), (1, 4), (3, 0), (4, 1):
@@ -40,16 +45,15 @@ class Tracker:
                 lines += band.src[-1] - band.src[0] + band.tgt[-1] - band.tgt[0]
             self._bonus = max(-0.7 * total / lines, 0)
 
-    def links(self) -> Links:
+    def steps(self) -> Iterator[Links]:
         """Likely links, for as far from the start as there are any."""
-        parts, start = [], (0, 0)
+        start = 0, 0
         while found := self._step(start, FIRM) or self._after_gap(start):
-            parts.append(found)
+            yield found
             pairs, start = found.pairs(0.3), found.end
             sides = zip(self._window.offsets, pairs[:2], pairs.spans, strict=True)
             src, tgt = ((at[first + spans] - at[first]).sum() for at, first, spans in sides)
             self._ratio = (tgt + 1000 * self._ratio) / (src + 1000)
-        return Links.joined(parts)
 
     def _step(self, start: Node, needed: float) -> Links | None:
         if np.subtract(self._window.sizes, start).min() < _FEWEST_LINES:
@@ -92,7 +96,7 @@ class Tracker:
         (row, column), (src, tgt), sizes = start, self._window.offsets, self._window.sizes
         rows = np.arange(row, min(sizes[0], row + _STEP) + 1)
         centre = tgt.searchsorted(tgt[column] + (src[rows] - src[row]) * ratio)
-        leeway = 8 + (centre - column) // 12
+        leeway = 6 + (centre - column) // 14
         low, high = ((centre + side).clip(column, sizes[1]) for side in (-leeway, leeway))
         return Band(row, np.maximum.accumulate(low), high + 1)
 
@@ -104,13 +108,31 @@ class Tracker:
         lines = tilted @ KINDS
         shares = tilted[np.abs(lines[:, 1] / lines[:, 0] - slope).argmin()]
         shares = shares / shares.sum() * np.exp(self._bonus * KINDS.sum(1))
-        odds = self._window.with_shares(band, self._window.odds(band, _COMMON_KINDS, ratio), shares)
+        odds = self._window.with_shares(band, self._window.odds(band, self._kinds, ratio), shares)
         return weigh(band, odds, is_last, gap_line)
+
+
+def route(window: Window) -> Links:
+    """The window learns from it. One that knows nothing yet first learns from a few steps."""
+
+    def tracked(is_free: bool, steps: int | None = None) -> Links:
+        window.learn(links := Links.joined(list(islice(Tracker(window, is_free).steps(), steps))))
+        return links
+
+    def seems_free() -> bool:
+        return not window.habits.links or window.habits.shares[ONE_TO_ONE] < 0.9
+
+    if not window.habits.links:
+        links = tracked(False, _FIRST_STEPS)
+        if 2 * len(links.src) < min(*window.sizes, _FIRST_STEPS * _STEP):
+            tracked(seems_free(), _FIRST_STEPS)
+    links = tracked(is_free := seems_free())
+    return links if len(links.src) or is_free else tracked(True)  # another kind of text began
 
 
 def band_around(window: Window, links: Links, stop: Node) -> Band:
     """From the window's start to a node: all that lies between two sure links, and a margin."""
-    sure = links.pairs(0.9)
+    sure = links.pairs(0.8)
     src, tgt = (np.r_[0, first, end] for first, end in zip(sure[:2], stop, strict=True))
     rows = np.arange(stop[0] + 1)
     low = tgt[(src.searchsorted(rows - 1, "left") - 1).clip(0)] - 1

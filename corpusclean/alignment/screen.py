@@ -93,11 +93,11 @@ class Screen:
         return int(misfits[surplus.argmax()].argmin()) - reach if surplus.max() > 0 else 0
 
     def near_shifts(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
-        """Of two suspect windows in a row: the first row, and a small shift that fits well."""
+        """Of each suspect window next to another: its first row, and a small shift that fits."""
         suspects = self.suspects[start // STRIDE : stop // STRIDE + 1]
-        rows = np.flatnonzero(suspects[:-1] & suspects[1:]) * STRIDE + start
-        if not len(rows):
+        if not len(firsts := np.flatnonzero(suspects[:-1] & suspects[1:])):
             return
+        rows = np.flatnonzero(np.bincount(np.append(firsts, firsts + 1))) * STRIDE + start
         rows = rows[:: 1 + len(rows) // _MOST_NEAR]
         src = self._src.take(np.arange(SPAN)[:, None] + (rows + _PADDING))
         tgt = self._tgt.take(np.arange(-NEAR, SPAN + NEAR)[:, None] + (rows + _PADDING))

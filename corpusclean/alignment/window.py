@@ -30,6 +30,11 @@ class Habits(NamedTuple):
     joins: Array = np.zeros((2, _SEAMS))  # by side and seam: log odds, against those at any seam
     links: int = 0  # how many all that was learned from
 
+    @property
+    def joins_lines(self) -> bool:
+        """Whether it does so throughout, and not just where a line was damaged."""
+        return bool(self.shares[(KINDS.min(1) == 1) & (KINDS.max(1) > 1)].sum() > 0.025)
+
 
 class Window:
     """No link runs on into a line that `opens` a document or a paragraph.

@@ -1,5 +1,6 @@
 import random
 
+from corpusclean.alignment import reader
 from corpusclean.formats.input import Input
 from corpusclean.inputs.corpus import Corpus
 from tests.helpers import write
@@ -34,6 +35,10 @@ def corpus_of(files, **options):
     return Corpus(src, tgt, Input(without=("side_check",), **options), ("de", "en"))
 
 
+def chunks_of(corpus):
+    return [chunk for each in reader.realigned(corpus.readers) for chunk in each.chunks()]
+
+
 def realigned(files, **options):
     corpus = corpus_of(files, realign=True, **options)
-    return [chunk.parse() for chunk in corpus.chunks()]
+    return [chunk.parse() for chunk in chunks_of(corpus)]

@@ -15,7 +15,14 @@ from corpusclean.formats.input import Input
 from corpusclean.inputs.corpus import Corpus
 from corpusclean.report.rejections import rejections_of
 from corpusclean.text.lines import Lines
-from tests.alignment.support import WINDOW, corpus_of, realigned, translations, write_sides
+from tests.alignment.support import (
+    WINDOW,
+    chunks_of,
+    corpus_of,
+    realigned,
+    translations,
+    write_sides,
+)
 from tests.helpers import cli, noisy_pairs, numbered_pairs, read_pairs, write
 
 pytestmark = pytest.mark.usefixtures("folder", "small_windows")
@@ -257,7 +264,7 @@ def test_a_line_too_big_is_rejected_in_its_own_row():
 
 
 def test_chunks_can_be_sent_to_workers():
-    chunks = list(corpus_of(write_sides(SRC, TGT[1:]), realign=True).chunks())
+    chunks = chunks_of(corpus_of(write_sides(SRC, TGT[1:]), realign=True))
     chunks = pickle.loads(pickle.dumps(chunks))
     sizes = [len(chunk.parse()) for chunk in chunks]
     assert [chunk.size for chunk in chunks] == sizes
@@ -277,6 +284,6 @@ def test_real_translations(shared_data, name, codes, least):
     sides = filter(all, ([json.loads(side) for side in link] for link in links))
     right = {(src[0] + 1, src[-1] + 1, tgt[0] + 1, tgt[-1] + 1) for src, tgt in sides}
     corpus = Corpus(*files, Input(realign=True), (None, None))
-    (batch,) = (chunk.parse().survivors() for chunk in corpus.chunks())
+    (batch,) = (chunk.parse().survivors() for chunk in chunks_of(corpus))
     found = set(zip(batch.line_numbers, *map(batch.mark, RANGES), strict=True))
     assert 2 * len(found & right) / (len(found) + len(right)) > least

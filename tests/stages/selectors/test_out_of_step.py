@@ -1,6 +1,7 @@
 import gzip
 import random
 import uuid
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from corpusclean.stage import Remarks
 from corpusclean.stages.selectors import out_of_step
 from corpusclean.stages.selectors.out_of_step import OutOfStep
 from tests.alignment.support import translations
+from tests.helpers import SAMPLE
 
 SRC, TGT = translations(6000)
 
@@ -173,6 +175,11 @@ def test_stretches_beyond_the_reports_list_are_rejected_too(monkeypatch):
     moved = slipped(TGT, *((at, at + 100, 1) for at in (200, 600, 1000)))
     rejected, stretches = judged(batches_of(SRC, moved))
     assert (len(stretches), 1050 in rejected) == (2, True)
+
+
+def test_a_slip_in_the_sample_is_found():
+    src, tgt = (Path(path).read_text("latin-1").split("\n")[:-1] for path in SAMPLE)
+    assert set(range(12, 32)) <= judged(batches_of(src, [*tgt[:9], *tgt[10:], "Good night."]))[0]
 
 
 def test_it_runs_in_a_pipeline():
