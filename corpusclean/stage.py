@@ -251,6 +251,11 @@ class Form(Stage):
     is_prompt: ClassVar[bool] = False
     """Whether it tells the model its task, and so which languages a pair is in."""
 
+    @property
+    def names_target(self) -> bool:
+        """Whether the text that it adds follows the target's language."""
+        return False
+
     def tags(self) -> list[str]:
         """What the prepared stage puts in the text that a vocabulary must keep whole."""
         return []

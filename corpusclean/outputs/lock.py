@@ -39,6 +39,8 @@ class Lock(NamedTuple):
     """The settings that drew the held-out sets."""
     files: Mapping[str, str] = {}
     """The checksum of each held-out file, by its path from the lock."""
+    groups: Sequence[str] = ()
+    """The corpora or language pairs that there were, if each got its own held-out pairs."""
     forms: Sequence[str] = ()
     """The settings that gave the held-out text its prompt."""
     tokens: str | None = None

@@ -36,6 +36,7 @@ class NamedCorpus:
     files: Corpus | None = None  # None if it comes from Python
     weight: float = 1
     train_only: bool = False
+    is_one_way: bool = False  # even where pairs are written both ways
     aid_paths: Sequence[str] = ()  # the other files that --realign learns from
     aid_settings: object = None
 

@@ -131,7 +131,7 @@ class Driver:
         decisive = (
             key.signature,
             prepared.spelt,
-            self.plan.output.both_directions,
+            self.plan.goes_both_ways(corpus),
             list(map(self._content, (corpus, *lenders))),
         )
         map_ = self.with_progress(self.executor.map)

@@ -116,7 +116,7 @@ class Job:
         artifacts = self._artifacts(driver, totals, report)
         if locking:
             locking.check(report)
-            artifacts |= locking.artifacts(commit)
+            artifacts |= locking.artifacts(report, commit)
         for name, make in artifacts.items():
             if path := targets.artifacts.get(name):
                 write_whole(commit.place(path), path, make())

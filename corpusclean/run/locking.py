@@ -17,6 +17,7 @@ from corpusclean.run.earlier_build import checksums, split_settings, vocabulary_
 from corpusclean.run.executors.base import Executor
 from corpusclean.run.holding_out import HeldOutGatherer
 from corpusclean.run.key import content_digest, files_of, signed
+from corpusclean.run.row_languages import pair_name
 from corpusclean.run.vocabulary import VocabularyLearner
 from corpusclean.run.writing.rendering import Routing
 from corpusclean.stage import Form, Phase
@@ -49,13 +50,18 @@ class Locking:
             )
             total = report.kept + report.rejected.get("held_out_overlap", 0)
             raise InputError(f"--split leaves none of the {total:,} pairs for training: {cause}")
+        new = [name for name in self._groups(report) if name not in self._earlier.groups]
+        if self._earlier.split and new:
+            report.warnings.append(
+                f"the held-out sets were drawn before {', '.join(new)} came, and have no such pair"
+            )
         if self._earlier.split and not set(self._earlier.forms) <= set(self._forms):
             report.warnings.append(
                 "the held-out sets keep the prompt that they were built with, and the training "
                 "set has another; --overwrite draws them anew"
             )
 
-    def artifacts(self, commit: Commit) -> dict[str, Callable[[], bytes]]:
+    def artifacts(self, report: Report, commit: Commit) -> dict[str, Callable[[], bytes]]:
         """The files that are new. The others stay untouched."""
         lock, plan, made = self._earlier, self._driver.plan, dict[str, Callable[[], bytes]]()
         if plan.output.split and not lock.split and self.held_out:
@@ -63,7 +69,7 @@ class Locking:
             split = split_settings(plan.output)
             files = checksums(self._targets, places if "lock" in self._targets.artifacts else {})
             lock = lock._replace(split=split, files=files, forms=self._forms, pairs=self.held_out)
-            lock = lock._replace(tokens=self._tokens)
+            lock = lock._replace(tokens=self._tokens, groups=self._groups(report))
         if (learner := self._learner) and not learner.is_kept:
             made["vocabulary"] = lambda: learner.model
             checksum = {"checksum": xxh3_128_hexdigest(learner.model)}
@@ -95,6 +101,13 @@ class Locking:
                 f"; at its lowest it covers {share:.2%} of the tokens, in {name}"
                 for share, name in sorted(shares)[:1]
             )
+
+    def _groups(self, report: Report) -> list[str]:
+        plan = self._driver.plan
+        if plan.output.split_per == "language_pair":
+            return list(report.language_pairs) or [pair_name(plan.corpora[0].languages)]
+        corpora = plan.corpora if plan.output.split_per else ()
+        return [corpus.name for corpus in corpora if corpus.name and not corpus.train_only]
 
     @property
     def _forms(self) -> list[str]:

@@ -7,6 +7,7 @@ from corpusclean.errors import SettingsError
 from corpusclean.files.streams import is_stream
 from corpusclean.formats.catalog import FORMATS
 from corpusclean.inputs.paths import language_in_name
+from corpusclean.language.tags import standard_tag
 from corpusclean.outputs.targets import Targets
 from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.plan import Plan, about
@@ -24,6 +25,7 @@ def check(plan: Plan, targets: Targets) -> None:
     if (kind := targets.format) is None:
         return
     _check_room(plan, targets)
+    _check_tags(plan)
     for stage in plan.stages:
         for need, asked_by in stage.needs().items():
             if problem := _unmet(need, targets):
@@ -52,6 +54,25 @@ def _check_room(plan: Plan, targets: Targets) -> None:
                 f"corpus {max(sizes, key=sizes.__getitem__)}: with its weight the repeats take "
                 f"{needed / 1e9:,.1f} GB, and the disk has {free / 1e9:,.1f} GB free"
             )
+
+
+def _check_tags(plan: Plan) -> None:
+    """Where prompts tell the model its target language, at most one may go without saying."""
+    prompts = {c.name: [s for s in plan.stages_of(c) if isinstance(s, Form)] for c in plan.corpora}
+    silent = [c for c in plan.corpora if not any(form.names_target for form in prompts[c.name])]
+    if len(silent) == len(plan.corpora):
+        return
+    seen: dict[str, str] = {}
+    for corpus in silent:
+        prompt = repr([form.settings() for form in prompts[corpus.name]])
+        for tag in filter(None, corpus.languages[not plan.goes_both_ways(corpus) :]):
+            if seen.setdefault(prompt, standard_tag(tag)) != standard_tag(tag):
+                raise SettingsError(
+                    f"corpus {corpus.name}: its prompt does not name the target language, so a "
+                    f"model could not tell {tag} from {seen[prompt]}; put {{tgt_code}} in it"
+                    + ", or give it both_directions = false"
+                    * plan.goes_both_ways(corpus)
+                )
 
 
 def _unmet(need: Need, targets: Targets) -> str | None:

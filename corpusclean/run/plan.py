@@ -55,6 +55,9 @@ class Plan(NamedTuple):
     def stages_of(self, corpus: NamedCorpus) -> list[Stage]:
         return [step.stage for step in self.steps_of(corpus)]
 
+    def goes_both_ways(self, corpus: NamedCorpus) -> bool:
+        return self.output.both_directions and not corpus.is_one_way
+
     def signed_stages(self, corpus: NamedCorpus) -> list[Stage]:
         """Those whose settings say what the job is, in a first build and a rebuild alike."""
         return [stage for stage in self.stages_of(corpus) if not stage.is_shortcut]

@@ -43,7 +43,7 @@ class Prepared:
         """`codes` has the one spelling of each language in the job's prompts. It grows."""
         self.corpus, self._folder, self.codes = corpus, folder, codes
         self._shared = shared
-        self._backward: dict[str, Step] | None = {} if plan.output.both_directions else None
+        self._backward: dict[str, Step] | None = {} if plan.goes_both_ways(corpus) else None
         opened = corpus.files or corpus.readers[0]
         self.remarks = Remarks(notes=list(opened.notes), warnings=list(opened.warnings))
         self._passes, self._listed = plan.passes_of(corpus), plan.steps_of(corpus)

@@ -49,19 +49,16 @@ class VocabularyLearner:
         lock = self.driver.plan.lock
         return bool(lock and lock.vocabulary)
 
-    def _tags(self) -> set[str]:
-        return {tag for prepared in self.driver.prepared for tag in prepared.tags()}
-
     def _check_tags(self) -> None:
         from sentencepiece import SentencePieceProcessor
 
         pieces = SentencePieceProcessor(model_proto=self.model)
-        for tag in sorted(
-            tag for tag in self._tags() if pieces.is_unknown(pieces.piece_to_id(tag))
-        ):
-            self.driver.prepared[0].remarks.warn(
-                f"{self.path} was learned before {tag} was used, so that tag is several pieces"
-            )
+        for prepared in self.driver.prepared:
+            for tag in prepared.tags():
+                if pieces.is_unknown(pieces.piece_to_id(tag)):
+                    prepared.remarks.warn(
+                        f"{self.path} was learned before {tag} was used, so it is not one piece"
+                    )
 
     def _learned(self, parts: Sequence[Part]) -> bytes:
         driver, plan = self.driver, self.driver.plan
@@ -74,7 +71,7 @@ class VocabularyLearner:
         if not len(sample):
             raise InputError("no pair was kept, so there is nothing to learn a vocabulary from")
         found = filter(None, map(_LANGUAGE_TAG.match, sample.src.texts))
-        tags = sorted(self._tags() | {tag[0] for tag in found})
+        tags = sorted({tag[0] for tag in found}.union(*(one.tags() for one in driver.prepared)))
         sentences: dict[str, int] = {}
         counts = _counts(sample, is_whole=len(sample) < size)
         for lines in sample.sides[:sides]:

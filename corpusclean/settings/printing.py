@@ -37,6 +37,7 @@ def _corpus(entry: CorpusEntry, input: Input) -> dict[str, Any]:
         "without": entry.without,
         "weight": entry.weight,
         "train_only": entry.train_only,
+        "both_directions": entry.both_directions,
         "input": public_settings(entry.input or input),
         "stage": list(map(stage_settings, entry.stages)),
     }

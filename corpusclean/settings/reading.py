@@ -35,6 +35,7 @@ _CORPUS_KEYS: dict[str, Any] = {
     "without": list | str,
     "weight": int | float,
     "train_only": bool,
+    "both_directions": bool,
 }
 
 

@@ -44,6 +44,8 @@ class CorpusEntry:
     """How many times its training pairs are written. A fraction is a seeded share of them."""
     train_only: bool = False
     """Whether none of its pairs may be held out, as for back-translations."""
+    both_directions: bool = True
+    """Whether `Output.both_directions` applies to it. Back-translations are for one direction."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w .+@-]{0,99}", self.name):
@@ -55,6 +57,8 @@ class CorpusEntry:
             raise SettingsError('a corpus needs its files, as in files = ["news.de", "news.en"]')
         if isinstance(self.weight, bool) or not 0 <= self.weight <= _HIGHEST_WEIGHT:
             raise SettingsError(f"weight must be from 0 to {_HIGHEST_WEIGHT:,}, not {self.weight}")
+        if not (self.both_directions or self.train_only):
+            raise SettingsError("both_directions = false needs train_only = true")
         self.files = [os.fspath(path) for path in files]
         self.stages = list(map(as_stage, self.stages))
         self.without = [self.without] if isinstance(self.without, str) else list(self.without)
@@ -111,6 +115,7 @@ def recipe_job(
                 corpus,
                 float(entry.weight),
                 entry.train_only,
+                not entry.both_directions,
             )
     return Job(list(corpora.values()), pipeline.model, output, pipeline.vocabulary)
 

@@ -183,7 +183,7 @@ def _rendered(
             pieces.append(target.writer.render(kept))
         for writer in routing.rehearsed if len(kept) else ():
             writer.render(kept)
-        for direction, batch in enumerate((kept, kept.ledger.backward)[: routing.directions]):
+        for direction, batch in enumerate(filter(None, (kept, kept.ledger.backward))):
             marks = batch.mark("split")
             for number, split in enumerate(rendered):
                 if len(rows := batch if marks is None else batch.take(marks == number)):

@@ -82,10 +82,7 @@ class TokenIds(Filter):
         for side, found in figures.items():
             if found["unknown"] > found["tokens"] / 20:
                 share = f"{found['unknown'] / found['tokens']:.1%} of {side} tokens are unknown"
-                remarks.warn(
-                    f"{share}, and the report lists the commonest; if the trainer splits this "
-                    "text into subwords, give its --tokenizer, or lengths will be wrong"
-                )
+                remarks.warn(f"{share} to the vocabulary; the report lists the commonest")
         return {"vocabulary": figures} if figures else {}
 
 

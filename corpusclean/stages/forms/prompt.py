@@ -62,6 +62,10 @@ class Prompt(Form):
             self._around_source = [tag + b" " if tag[-1:].strip() else tag, b""]
         (self._system_turn,) = self._system.filled(context.languages)
 
+    @property
+    def names_target(self) -> bool:
+        return "{tgt_" in self.template + (self.system or "")
+
     def tags(self) -> list[str]:
         return _TAG.findall(b" ".join(self._around_source).decode())
 

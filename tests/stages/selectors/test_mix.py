@@ -120,3 +120,19 @@ def test_tags_are_single_pieces_and_each_language_is_spelt_one_way():
     assert {">>de<<", "<BT>", "@X@", "<0xC3>"} <= set(
         pieces.encode(">>de<< <BT> @X@ ü", out_type=str)
     )
+
+
+def test_a_corpus_can_stay_one_way_and_must_otherwise_name_its_target():
+    common = '[[stage]]\nname = "prompt"\ntemplate = ">>{tgt_code}<<"\n'
+    tagged = 'train_only = true\nstage = [{ name = "prompt", template = "<BT>" }]\n'
+    corpora = [common, corpus("a", 1), corpus("b", 1, more=tagged)]
+    assert "corpus b: its prompt" in build(corpora, "--both-directions", status=2)
+    build([*corpora, "both_directions = false"], "--both-directions")
+    assert lines("set.src") == [">>de<< a 0 e", "<BT> b 0 e", ">>en<< a 0 de"]
+
+
+def test_a_rebuild_says_which_new_group_has_no_held_out_pair():
+    corpora = [corpus("a", 20), corpus("b", 20, "fr")]
+    options = ["--split", "dev=2", "--split-per", "language_pair"]
+    assert "drawn before" not in build(corpora, *options) + build(corpora, *options)
+    assert "drawn before en-nl came" in build([*corpora, corpus("c", 20, "nl")], *options)
