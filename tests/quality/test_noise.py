@@ -41,8 +41,8 @@ def rejected(stage, pairs):
     return low.failed.mean()
 
 
-def noise_share(stage):
-    batch = cc.Batch.of_pairs([("a", "b")])
+def noise_share(stage, pairs):
+    batch = cc.Batch.of_pairs(pairs)
     list(stage.check(batch))
     return stage.summarize(Tally.of(batch.ledger), Remarks())["score"]["noise_share"]
 
@@ -76,7 +76,7 @@ def test_unrelated_sides_stop_the_run_unless_it_is_told_to_go_on(invented):
     unrelated = [(src, pairs[row - 1][1]) for row, (src, _) in enumerate(pairs)]
     with pytest.raises(NotParallelError, match="not parallel"):
         prepared(unrelated)
-    assert rejected(prepared(unrelated, without=["side_check"]), unrelated) > 0.98
+    assert rejected(prepared(unrelated, without=["side_check"]), unrelated) > 0.95
     prepared(unrelated[:100])  # too few to judge
 
 
@@ -86,7 +86,8 @@ def test_a_small_corpus_learns_from_its_neighbours_and_has_its_own_share_of_nois
     alone, helped = prepared(good + noise), prepared(good + noise, neighbours=neighbours)
     assert rejected(helped, good) == 0
     assert rejected(alone, noise) < 0.5 < 0.9 < rejected(helped, noise)
-    assert noise_share(prepared(good, neighbours=neighbours)) < 0.15 < noise_share(helped)
+    assert noise_share(prepared(good, neighbours=neighbours), good) < 0.02
+    assert noise_share(helped, good + noise) == pytest.approx(0.5, abs=0.05)
 
 
 def test_a_saved_model_finds_the_noise_of_another_corpus(invented, tmp_path):

@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # the rest of the package loads when the stage is used
 
 _NOT_A_NUMBER = {"problem": "the score is not a finite number"}
 _DOUBT = 2.0  # in log odds, on either side of the limit
+_MILLION = 10**6  # whole numbers add up to the same total in any order
 _SMALL_CORPUS = 5000  # pairs
 _SAME_NOISE = 0.1  # shards of one corpus differ by less, in the summed shares of the kinds
 
@@ -188,7 +189,9 @@ class Score(Filter):
         batch.publish(**columns)
         batch.take(is_number).record("score", fine_bins(score[is_number]))
         if not self.is_given:  # counted, as one summary covers many corpora and language pairs
-            batch.count("found", {(self._language_pair, self.limit, self._noise.share): len(batch)})
+            key = self._language_pair, self.limit
+            batch.count("pairs", {key: len(batch)})
+            batch.count("noise", {key: int(np.rint((1 - score) * _MILLION).sum())})
         yield Verdict("malformed_row", ~is_number, detail=lambda _: _NOT_A_NUMBER)
         weakest = None if self.is_given else partial(_weakest, columns)
         yield Verdict("low_score", score < self.limit, "both", score, self.limit, weakest)
@@ -196,22 +199,23 @@ class Score(Filter):
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         width, histogram = coarse_bins(tally.histogram("score").bins())
         edges = [histogram[0][0], histogram[-1][0] + width] if histogram else [0, 1]
-        found = sorted((*key, pairs) for key, pairs in tally.counter("found").items())
+        pairs, noise = tally.counter("pairs"), tally.counter("noise")
 
-        def figures(rows: list[tuple[Any, ...]]) -> dict[str, Any]:
-            """Where there are several, the means over their pairs."""
-            limit, share = 0.0 if self.min_score == "auto" else self.min_score, None
-            if rows:
-                _, limits, shares, pairs = zip(*rows, strict=True)
-                share = round(float(np.average(shares, weights=pairs)), 3)
-                if self.min_score == "auto":
-                    limit = round(float(np.average(limits, weights=pairs)), 2)
+        def figures(keys: list[tuple[str, float]]) -> dict[str, Any]:
+            """Where there are several limits, this gives their mean over the pairs."""
+            limit, share = self.min_score, None
+            if total := sum(pairs[key] for key in keys):
+                share = round(sum(noise[key] for key in keys) / total / _MILLION, 3)
+            if limit == "auto":
+                limit = round(sum(key[1] * pairs[key] for key in keys) / max(total, 1), 2)
             # Neither JSON nor a chart can hold an infinite limit, so give the nearest edge.
             return {"limit": edges[limit > 0] if math.isinf(limit) else limit, "noise_share": share}
 
-        entry = figures(found) | {"bin_width": width, "histogram": histogram}
-        if len(names := dict.fromkeys(row[0] for row in found)) > 1:
-            by_pair = {name: figures([row for row in found if row[0] == name]) for name in names}
+        entry = figures(sorted(pairs)) | {"bin_width": width, "histogram": histogram}
+        if len(names := sorted({name for name, _ in pairs})) > 1:
+            by_pair = {
+                name: figures(sorted(key for key in pairs if key[0] == name)) for name in names
+            }
             entry["language_pairs"] = by_pair
         return {"score": {"min_score": entry["limit"], **entry}}
 
