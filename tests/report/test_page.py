@@ -133,6 +133,20 @@ def test_a_recipe_shows_its_corpora_and_their_duplicates():
     assert "--max-ratio 3" in texts(crawl, ".//text")
 
 
+def test_what_a_weight_leaves_out_is_not_shown_as_lost():
+    pairs = numbered_pairs(40)
+    write_pairs(pairs[:20], "news")
+    write_pairs(pairs[19:], "crawl")
+    recipe = RECIPE.replace('"news"', '"news"\nweight = 0.5') + "weight = 3"
+    page = page_of("--config", write("build.toml", recipe))
+    assert texts(page, "//table[@id='corpora']//td[3]") == ["4.76%", "0.00%"]
+    assert texts(page, "//div[contains(@class, 'mixed')]") == [
+        "60 rows were written, with repeats.",
+        "Its weight left out 10 more.",
+    ]
+    assert texts(page, "//div[@id='written']/b") == ["70"]
+
+
 def test_a_duplicate_is_shown_with_the_pair_that_stayed(monkeypatch):
     monkeypatch.setattr("corpusclean.report.sample._PAIRS", 5)
     pairs = numbered_pairs(300)

@@ -55,24 +55,28 @@ function barsOf(data) {
   return data.pairs.map(bars);
 }
 
-/** The kept pairs that the sample stands for. The `late` reasons wait for the quotas. */
-function keptOf(data, bars, weights, late) {
-  const isLate = (reason) => late.includes(reason);
-  const left = weights.map((weight, at) => (bars[at].every(isLate) ? weight : 0));
-  for (const { size, isShare, entries } of data.quotas) {
-    let budget = isShare ? size * sum(entries.map(([at, cost]) => left[at] * cost)) : size;
-    for (const [at, cost] of entries) {
-      const spent = left[at] * cost;
-      if (spent > budget) left[at] *= budget / spent;
-      budget = Math.max(budget - spent, 0);
+/** A function from the pairs' weights to the number kept. The `late` reasons wait for the quotas. */
+function counterOf(data, bars, late) {
+  const competes = bars.map((reasons) => reasons.every((reason) => late.includes(reason)));
+  const quotas = data.quotas.map((quota) => [quota, quota.entries.filter(([at]) => competes[at])]);
+  const passing = [...bars.keys()].filter((at) => !bars[at].length);
+  return (weights) => {
+    const left = weights.slice();
+    for (const [{ size, isShare }, entries] of quotas) {
+      let budget = isShare ? size * sum(entries.map(([at, cost]) => left[at] * cost)) : size;
+      for (const [at, cost] of entries) {
+        const spent = left[at] * cost;
+        if (spent > budget) left[at] *= budget / spent;
+        budget = Math.max(budget - spent, 0);
+      }
     }
-  }
-  return sum(left.filter((_, at) => !bars[at].length));
+    return passing.reduce((total, at) => total + left[at], 0);
+  };
 }
 
 /** Weights as another sample might give them: of each two pairs of a stratum, one gains on the other. */
 function resampled(data, weights, unseenShare, random) {
-  const shifted = [...weights];
+  const shifted = weights.slice();
   for (const stratum of data.strata) {
     const shift = Math.sqrt(unseenShare(stratum));
     for (let at = 1; at < stratum.pairs.length; at += 2) {
@@ -93,15 +97,17 @@ function estimate(data) {
   const moved = data.limits.filter(isMoved);
   if (!moved.length) return { kept: data.kept, margin: 0 };
   const bars = barsOf(data);
-  const change = (weights, late = []) =>
-    keptOf(data, bars, weights, late) - keptOf(data, data.barsInRun, weights, late);
+  const [change, changeIfLate] = [[], data.lateReasons].map((late) => {
+    const [now, inRun] = [counterOf(data, bars, late), counterOf(data, data.barsInRun, late)];
+    return (weights) => now(weights) - inRun(weights);
+  });
   // Selectors such as dedup have yet to see a pair that is let in.
   const weightsAt = (survival) =>
-    data.pairs.map(({ at, weight, stratum }) =>
+    Float64Array.from(data.pairs, ({ at, weight, stratum }) =>
       data.barsInRun[at].length ? weight * survival(stratum.survival) : weight,
     );
   const weights = weightsAt((share) => share);
-  const [early, late] = [change(weights), change(weights, data.lateReasons)];
+  const [early, late] = [change(weights), changeIfLate(weights)];
 
   // What a later stage learns anew varies as a sample does, even if this one is the whole corpus.
   const isRelearned = moved.some((limit) => limit.teaches);
