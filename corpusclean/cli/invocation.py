@@ -22,12 +22,15 @@ def invocation_of(context: click.Context) -> Invocation:
         and context.get_parameter_source(name) is ParameterSource.COMMANDLINE
         for words in _spelt(declared[name], value)
     ]
-    return Invocation(without_secrets(options), without_secrets(context.params["files"]))
+    return Invocation(options, without_secrets(context.params["files"]))
 
 
 def _spelt(option: click.Parameter, value: Any) -> Iterator[tuple[str, ...]]:
-    for own in value if option.multiple and isinstance(value, tuple) else [value]:
-        if isinstance(own, bool):
-            yield ((option.opts if own else option.secondary_opts)[0],)
+    if "FILE" in (option.metavar or ""):  # a pattern may look like an address, and must stay whole
+        value = without_secrets(value)
+    for item in value if option.multiple and isinstance(value, tuple) else [value]:
+        if isinstance(item, bool):
+            yield ((option.opts if item else option.secondary_opts)[0],)
         else:
-            yield option.opts[0], ":".join(map(str, own)) if isinstance(own, tuple) else str(own)
+            parts = item if isinstance(item, tuple) else [item]
+            yield option.opts[0], ":".join(map(str, parts))

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from corpusclean.files.addresses import without_secrets
 from corpusclean.outputs.naming import as_written
 from corpusclean.report.page.render import Run, render_page
 from corpusclean.report.page.tuning import Command, Limit, Rerun
@@ -20,7 +19,7 @@ from corpusclean.report.visible import is_invisible
 from corpusclean.run.corpus import UnreadParts
 from corpusclean.run.driver import Driver
 from corpusclean.run.invocation import Invocation
-from corpusclean.run.key import describe, reference, stage_settings
+from corpusclean.run.key import describe, public_settings, reference, stage_settings
 from corpusclean.run.parts import Part
 from corpusclean.run.plan import Plan
 from corpusclean.run.totals import Totals
@@ -111,7 +110,7 @@ def _rerun(
     return Rerun(
         invocation and command(invocation.options),
         command([("--config", "tuned.toml")]),
-        list(_lines(to_toml(without_secrets(_settings(plan, settings, limits))), limits)),
+        list(_lines(to_toml(_settings(plan, settings, limits)), limits)),
         sum(split.pairs for split in plan.output.held_out) + (plan.output.shards or 1),
     )
 
@@ -133,7 +132,7 @@ def _settings(plan: Plan, given: Mapping[str, Any], limits: Sequence[Limit]) -> 
         insert_in_order(stages, stage)
     return {
         "format": 2,
-        "input": corpus.options.settings(),
+        "input": public_settings(corpus.options),
         **describe(stages, plan.model, corpus.languages),
         "vocabulary": plan.vocabulary and plan.vocabulary.settings(),
         "output": replace(plan.output, overwrite=False).settings(),

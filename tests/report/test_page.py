@@ -114,6 +114,13 @@ def test_costs_are_there_under_a_low_limit():
     assert texts(page, "//table[@id='costs']//tr[last()]/td") == ["25", "1", "25.00%"]
 
 
+def test_a_pattern_that_looks_like_an_address_stays_whole():
+    pattern = "http://(?:a|b)@c"
+    page = page_of(*SAMPLE, "--reject-pattern", pattern)
+    assert all(pattern in text for text in texts(page, "//pre[text()]"))
+    assert len(page.xpath("//pre[text()]")) == 2
+
+
 def test_every_input_is_listed():
     for number in range(30):
         write_pairs(numbered_pairs(1), f"part{number}")

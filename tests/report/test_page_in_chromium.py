@@ -268,6 +268,22 @@ def test_the_command_the_version_and_every_file_are_there_without_scripts(browse
     assert read <= set(browser.each("footer li", "own.innerText"))
 
 
+def test_the_tuner_and_the_examples_count_a_trainers_special_tokens(browser):
+    page_of(
+        *write_pairs([("a " * n, "b") for n in (2, 7, 8)]), "--trainer", "marian", "--max-len", 8
+    )
+    browser.open("page.html")
+    assert browser.each("#within b, #beyond b") == ["8", "3", "9"]
+    assert "measured 9 limit 8 in words and special tokens" in browser.text("#reason-1 .facts")
+    assert "Lengths are in words and special tokens" in browser.text("#tune")
+
+
+def test_the_page_of_an_empty_input_says_so_and_has_no_controls(browser):
+    page_of(*write_pairs([]))
+    assert browser.open("page.html").text("h1") == "The input was empty"
+    assert not browser.each("input") + browser.errors()
+
+
 def survey_page(name="crawl"):
     return write("page.html", render_survey(survey_report(name), "corpusclean --survey raw"))
 

@@ -125,9 +125,12 @@ function estimate(data) {
       variance += 2 * pairs[0].weight ** 2 * unseenShare(stratum);
     }
   }
-  // These are allowances, not chance: the selectors may take thrice their share of the new pairs,
-  // a reason may come on either side of a quota, and a quota is filled with whole pairs.
-  const bySelectors = Math.abs(change(weightsAt((share) => share ** 3)) - early);
+  // These are allowances, not chance. The selectors may take thrice their share of the new pairs.
+  // A score that has learned from those ranks them otherwise, which counts where costs differ.
+  // A reason may come on either side of a quota, and a quota is filled with whole pairs.
+  const costsDiffer = data.quotas.some(({ entries }) => entries.some(([, cost]) => cost !== 1));
+  const asRanked = isRelearned && costsDiffer ? 2 / 3 : 1;
+  const bySelectors = Math.abs(change(weightsAt((share) => asRanked * share ** 3)) - early);
   const allowance = bySelectors + Math.abs(late - early) / 2 + data.quotas.length;
   const kept = Math.min(Math.max(data.kept + (early + late) / 2, 0), data.read);
   return { kept, margin: 1.96 * Math.sqrt(variance) + allowance };

@@ -36,7 +36,7 @@ def _evidence(finding: Finding, text: str, other: str) -> Iterator[Span]:
     if reason in _FOUND:
         found = re.finditer(_FOUND[reason], text)
     elif reason in _UNMATCHED:
-        shared = {_plain(own) for own in re.findall(_UNMATCHED[reason], other)}
+        shared = {_plain(item) for item in re.findall(_UNMATCHED[reason], other)}
         found = (m for m in re.finditer(_UNMATCHED[reason], text) if _plain(m[0]) not in shared)
     elif reason in ("control_char", "reserved_char") and "char" in detail:
         found = re.finditer(re.escape(chr(int(detail["char"][2:], 16))), text)
