@@ -72,3 +72,21 @@ def test_the_stored_recipe_gives_the_stored_set(folder):
     for name in "set.changes.jsonl", "set.rejected.jsonl":
         rows = (map(json.loads, lines(at / name)) for at in (Path(), STORED))
         assert all(new.items() >= old.items() for new, old in zip(*rows, strict=True))
+
+
+def test_a_report_of_the_first_release_says_whose_its_files_are(folder):
+    report = json.loads(Path(shutil.copy(STORED / "out.report.json", ".")).read_bytes())
+    for name in report["kept_files"]:
+        write(name, "kept\n")
+    result = cli(write("a.fr", "un\n"), write("a.en", "one\n"), "-o", "out")
+    assert (result.exit_code, "out.de is from an earlier run" in result.stderr) == (2, True)
+
+
+def test_the_stored_lock_keeps_its_held_out_set(folder):
+    shutil.copytree(STORED / "built-2.0.0", ".", dirs_exist_ok=True)
+    names = ["set.dev.src", "set.dev.tgt", "set.train.src", "set.train.origin.tsv", "set.lock"]
+    result = cli("--config", "build.toml")
+    assert "kept the earlier build's held-out sets (dev 4)" in result.stderr
+    assert all(lines(name) == lines(STORED / "built-2.0.0" / name) for name in names)
+    new, old = (at / "set.report.json" for at in (Path(), STORED / "built-2.0.0"))
+    assert has_shape_of(json.loads(new.read_bytes()), json.loads(old.read_bytes()))

@@ -152,7 +152,7 @@ def _steps(prepared: Prepared, found: _Found) -> Iterator[Rewrite | Check]:
         elif real and found.rejected_by == stop.scope:
             yield Check(stop.stage.name, real, True, _without(stop.stage))
             is_in = False
-        else:
+        elif not isinstance(stop.stage, OutOfStep):  # like a guard, it is told only if it fails
             yield Check(stop.stage.name, Finding(""), False if is_in else None)
 
 
