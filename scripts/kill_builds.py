@@ -99,7 +99,7 @@ def state(found: Files, earlier: Files, clean: Files) -> str:
     if found in (clean, earlier, {}):
         return "absent" if not found else "whole" if found == clean else "the earlier build"
     for whole in clean, earlier:
-        if REPORT not in found and all(whole.get(name) == own for name, own in found.items()):
+        if REPORT not in found and all(whole.get(name) == data for name, data in found.items()):
             return "some whole files of one build, and no report"
     return "FAULT: a partial file, or files of two builds"
 
@@ -114,17 +114,20 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         write_inputs(rng)
         Config.load("build.toml").run()  # loads all that a build imports on use
+        shutil.rmtree(OUT)
         earlier = build(EARLIER)
         OUT.rename("earlier")
         began, clean = time.perf_counter(), build([])
         seconds = time.perf_counter() - began
         for _ in range(arguments.kills):
             shutil.rmtree(OUT)
+            options = []
             if rng.random() < 0.5:
                 shutil.copytree("earlier", OUT)
-            kill(rng, ["-j", rng.choice("12")], seconds)
+                options = ["--overwrite"]  # or its held-out sets would stay
+            kill(rng, [*options, "-j", rng.choice("12")], seconds)
             counts[state(outputs(), earlier, clean)] += 1
-            if build(["-j", rng.choice("12")]) != clean:
+            if build([*options, "-j", rng.choice("12")]) != clean:
                 counts["FAULT: the rerun differs from a clean build"] += 1
             if left := list(OUT.rglob("*partial*")):
                 counts[f"FAULT: the rerun left a file in {left[0].parent}"] += 1

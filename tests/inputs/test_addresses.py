@@ -78,7 +78,7 @@ def test_many_parts_and_an_archive_through_the_library(site):
         (["a.de", "a.en", "--src-lang=en", "--tgt-lang=de"], 2),
         (["a.de", "a.en", "-o", "out.tsv"], 2),
         (["a.de", "a.en", "--config", "a.ids"], 2),
-        (["a.de", "a.en", "--vocab", "t.txt"], 3),
+        (["a.de", "a.en", "--vocab", "t.txt"], 2),
     ],
 )
 def test_errors_show_the_address_without_its_secrets(site, arguments, status):
