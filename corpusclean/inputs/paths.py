@@ -12,8 +12,8 @@ from corpusclean.files.addresses import address_of, is_address
 from corpusclean.files.archives import archive_ending, file_name, members, split_member, tidy_name
 from corpusclean.files.compression import split_compression
 from corpusclean.files.streams import check_path, reading, shown
-from corpusclean.formats.base import Languages
 from corpusclean.formats.catalog import extension, format_of
+from corpusclean.formats.spec import Languages
 from corpusclean.language.tags import best_matches, language_of
 
 StrPath = str | os.PathLike[str]
