@@ -61,15 +61,11 @@ def is_text(kind: Any) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
-def text_keys(schema: Any) -> dict[Key, bool]:
-    """Whether each column holds text; or for a struct, each of its members."""
-    keys: dict[Key, bool] = {}
-    for field in schema:
-        if pa.types.is_struct(field.type):
-            keys |= {(field.name, member.name): is_text(member.type) for member in field.type}
-        else:
-            keys[(field.name,)] = is_text(field.type)
-    return keys
+def text_keys(kind: Any) -> dict[Key, bool]:
+    """Whether a column holds text; or if it is a struct, whether each of its members does."""
+    if pa.types.is_struct(kind):
+        return {(member.name,): is_text(member.type) for member in kind}
+    return {(): is_text(kind)}
 
 
 def with_index(rows: Any, start: int = 0) -> Any:
@@ -135,14 +131,22 @@ def _strings(offsets: Ints, data: bytes) -> Any:
     return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
 
 
-def lines_of(column: Any) -> Lines:
-    """A line for each string, unchecked, since nothing makes a Parquet writer check its UTF-8."""
+def lines_at(rows: Any, key: Key, numbers: bool) -> Lines | None:
+    """A line for each string at a key, or with `numbers` each number. None for any other type.
+
+    The text is unchecked, since nothing makes a Parquet writer check its UTF-8.
+    """
     from pyarrow import compute
 
-    if not len(column):
-        return Lines.of_block(Block(b""))
+    if (column := column_at(rows, key)) is None:
+        return None
+    is_number = pa.types.is_integer(column.type) or column.type in (pa.float32(), pa.float64())
+    if not (is_text(column.type) or (numbers and is_number)):
+        return None
     empty, line_feed = _strings(np.array([0, 0, 1]), b"\n")
     texts = column.cast(pa.large_string())
+    if isinstance(texts, pa.ChunkedArray):
+        texts = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
     ended = compute.binary_join_element_wise(texts, empty, line_feed, null_handling="replace")
     _, offsets, data = ended.buffers()
     ends = np.frombuffer(offsets, np.int64)[1 : len(ended) + 1] - 1

@@ -15,14 +15,12 @@ from corpusclean.formats.chunk import (
     Chunk,
     Layout,
     Record,
-    batch_of,
     changed_rows,
     check_turns_fit,
     mark_line_ends,
     raw_rows_of,
     reject_big,
     split_lines,
-    value_at,
     without_boms,
 )
 from corpusclean.formats.spec import InputSpec
@@ -31,10 +29,9 @@ from corpusclean.formats.tables.converted import converted_lines
 from corpusclean.formats.tables.json_columns import pick_columns
 from corpusclean.formats.tables.json_forms import Form
 from corpusclean.formats.tables.json_text import record_of, with_value
-from corpusclean.formats.tables.nested import NestedLayout, NestedRows
+from corpusclean.formats.tables.nested import NestedLayout
 from corpusclean.formats.tables.records import for_json
-from corpusclean.formats.tables.shapes import Chat, Found
-from corpusclean.ledger import Finding
+from corpusclean.formats.tables.shapes import Chat
 from corpusclean.text.json_lines import encode_json_lines, json_lines
 from corpusclean.text.lines import Block, Ints, Lines, Mask, concatenate, repeated, with_line_breaks
 
@@ -53,27 +50,17 @@ class JsonlLayout(NestedLayout):
         lines, odd_ends = self.lines(rows[0])
         usual, columns = self._usual_rows(lines)
         unusual = np.delete(np.arange(len(lines)), usual)
-        keys, findings, texts, names = {}, {}, [], self.field_names
-        for row, line in zip(unusual.tolist(), split_lines(lines.take(unusual)), strict=True):
-            record = record_of(line)
-            found = record if isinstance(record, Finding) else self.find(record)
-            if isinstance(found, Found):
-                keys[row] = found[:2]
-                sides = (value_at(record, key) or "" for key in found[:2])
-                texts.append([*sides, *(found.fields.get(name, "") for name in names)])
-            else:
-                findings[row] = found
-                texts.append([line.decode(errors="backslashreplace"), "", *[""] * len(names)])
-        if texts:
+        texts = self.by_row(
+            (row, record_of(line), line.decode(errors="backslashreplace"))
+            for row, line in zip(unusual.tolist(), split_lines(lines.take(unusual)), strict=True)
+        )
+        if len(unusual):
             order = np.argsort(np.concatenate((usual, unusual)))
-            both = zip(columns, map(Lines.of_texts, zip(*texts, strict=True)), strict=True)
+            both = zip(columns, texts.columns, strict=True)
             columns = [concatenate(parts).take(order) for parts in both]
-        batch = batch_of(columns[0], columns[1], raw_rows=NestedRows(lines, keys))
-        batch.ledger.fields.update(zip(names, columns[2:], strict=True))
-        batch.ledger.reject_each(findings)
+        batch = self.batch(texts._replace(columns=columns), lines)
         reject_big(batch, lines, "both", rows[0].true_sizes)
         mark_line_ends(batch, odd_ends)
-        self.mark_other_pairs(batch)
         return batch
 
     def _usual_rows(self, lines: Lines) -> tuple[Ints, list[Lines]]:

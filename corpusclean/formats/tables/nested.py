@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from corpusclean.formats.chunk import (
     Key,
     Layout,
     Record,
+    batch_of,
     malformed,
     raw_rows_of,
     value_at,
@@ -27,7 +29,7 @@ from corpusclean.formats.tables.shapes import (
     other_languages,
 )
 from corpusclean.ledger import Finding
-from corpusclean.text.lines import with_line_breaks
+from corpusclean.text.lines import Lines, with_line_breaks
 
 
 class NestedRows(NamedTuple):
@@ -35,6 +37,14 @@ class NestedRows(NamedTuple):
 
     rows: Any  # in the format's own form
     keys: dict[int, tuple[Key, Key]]  # of the rows whose sides are not where the layout says
+
+
+class RowTexts(NamedTuple):
+    """What the stages need of some rows, whichever format or library they came from."""
+
+    columns: list[Lines]  # the source, the target, and each of the layout's `field_names`
+    keys: dict[int, tuple[Key, Key]]  # as in `NestedRows`
+    findings: dict[int, Finding]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,11 +86,63 @@ class NestedLayout(Layout):
     def field_names(self) -> list[str]:
         return list(dict.fromkeys([*self.roles, *self.own_fields]))
 
-    def mark_other_pairs(self, batch: Batch) -> None:
-        keys = batch.ledger.raw_rows.keys
-        others = [row for row, sides in keys.items() if sides != (self.src, self.tgt)]
+    @property
+    def holders(self) -> list[str]:
+        """The outermost columns that have the sides."""
+        return list(self.shape.holders if self.shape else {self.src[0]: 0, self.tgt[0]: 0})
+
+    @property
+    def role_keys(self) -> dict[str, Key]:
+        return {role: key for role, key in self.roles.items() if role not in self.own_fields}
+
+    @property
+    def columns_read(self) -> list[str]:
+        """The outermost columns that `find` looks into."""
+        return list(dict.fromkeys([*self.holders, *(key[0] for key in self.role_keys.values())]))
+
+    def by_row(self, records: Iterable[tuple[int, Record | Finding, str]]) -> RowTexts:
+        """The slow way. Each record comes with its row, and the text to show if it is no pair."""
+        texts, keys, findings, names = [], {}, {}, self.field_names
+        for row, record, shown in records:
+            found = record if isinstance(record, Finding) else self.find(record)
+            if isinstance(found, Found):
+                keys[row] = found[:2]
+                sides = (value_at(record, key) or "" for key in found[:2])
+                texts.append([*sides, *(found.fields.get(name, "") for name in names)])
+            else:
+                findings[row] = found
+                texts.append([shown, "", *[""] * len(names)])
+        return RowTexts(list(map(Lines.of_texts, zip(*texts, strict=True))), keys, findings)
+
+    def by_column(
+        self,
+        lines_at: Callable[[Key, bool], Lines | None],
+        records_with: Callable[[list[str]], list[Record]],
+    ) -> RowTexts:
+        """For Parquet and frames. `lines_at` gives a column if it is text, or if asked, numbers."""
+        sides = {} if self.shape else {key: lines_at(key, False) for key in {self.src, self.tgt}}
+        if (src := sides.get(self.src)) and (tgt := sides.get(self.tgt)):
+            texts = RowTexts([src, tgt], {}, {})
+        else:
+            records = records_with(self.columns_read)
+            texts = self.by_row((row, record, "") for row, record in enumerate(records))
+        fields = dict(zip(self.field_names, texts.columns[2:], strict=False))
+        for role, key in self.role_keys.items():
+            fields[role] = lines_at(key, True) or Lines.of_texts(
+                [as_text(value_at(record, key)) for record in records_with([key[0]])]
+            )
+        return texts._replace(columns=[*texts.columns[:2], *map(fields.pop, self.field_names)])
+
+    def batch(self, texts: RowTexts, rows: Any = None) -> Batch:
+        """`rows` are in the format's own form, for its writer."""
+        src, tgt, *fields = texts.columns
+        batch = batch_of(src, tgt, raw_rows=NestedRows(rows, texts.keys))
+        batch.ledger.fields.update(zip(self.field_names, fields, strict=True))
+        batch.ledger.reject_each(texts.findings)
+        others = [row for row, sides in texts.keys.items() if sides != (self.src, self.tgt)]
         if self.is_one_pair and others:
-            batch.ledger.marks[OTHER_PAIR] = np.isin(np.arange(len(batch.ledger)), others)
+            batch.ledger.marks[OTHER_PAIR] = np.isin(np.arange(len(src)), others)
+        return batch
 
     def own_keys(self, kept: Batch) -> list[tuple[Key, Key]]:
         """Where each row has its sides in its own format."""

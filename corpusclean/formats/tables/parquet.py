@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import IO, Any, Self
 
 import numpy as np
@@ -17,7 +18,6 @@ from corpusclean.formats.chunk import (
     Key,
     Layout,
     Record,
-    batch_of,
     changed_rows,
     check_turns_fit,
     raw_rows_of,
@@ -26,10 +26,9 @@ from corpusclean.formats.chunk import (
 )
 from corpusclean.formats.tables import arrow
 from corpusclean.formats.tables.arrow import pa
-from corpusclean.formats.tables.nested import NestedLayout, NestedRows
-from corpusclean.formats.tables.records import as_text, check_known, column_keys, column_names
-from corpusclean.formats.tables.shapes import Found
-from corpusclean.text.lines import Ints, Lines
+from corpusclean.formats.tables.nested import NestedLayout
+from corpusclean.formats.tables.records import check_known, column_keys, column_names
+from corpusclean.text.lines import Ints
 
 pq = import_extra("pyarrow.parquet", "parquet")
 
@@ -44,44 +43,14 @@ class ParquetLayout(NestedLayout):
     pairs_under: str | None = field(default=None, compare=False)  # a column of lists of pairs
 
     def parse(self, rows: Any) -> Batch:
-        if not self._has_side_columns(rows):
-            return self._parse_records(rows)
-        src, tgt = (arrow.lines_of(arrow.column_at(rows, key)) for key in (self.src, self.tgt))
-        batch = batch_of(src, tgt, raw_rows=NestedRows(rows, {}))
-        for role, key in self.roles.items():
-            column = arrow.column_at(rows, key)
-            if column is not None and (arrow.is_text(column.type) or _is_number(column.type)):
-                batch.ledger.fields[role] = arrow.lines_of(column)
-            else:
-                records = arrow.records_of(rows.select([key[0]]))
-                texts = [as_text(value_at(record, key)) for record in records]
-                batch.ledger.fields[role] = Lines.of_texts(texts)
-        return batch
+        def records_with(names: list[str]) -> list[Record]:
+            return arrow.records_of(rows.select(names))
+
+        return self.batch(self.by_column(partial(arrow.lines_at, rows), records_with), rows)
 
     def _has_side_columns(self, rows: Any) -> bool:
         sides = (self.src, self.tgt)
         return not self.shape and all(arrow.column_at(rows, key) is not None for key in sides)
-
-    def _holders(self) -> list[str]:
-        return list(self.shape.holders if self.shape else {self.src[0]: 0, self.tgt[0]: 0})
-
-    def _parse_records(self, rows: Any) -> Batch:
-        outer = [key[0] for role, key in self.roles.items() if role not in self.own_fields]
-        records = arrow.records_of(rows.select(list(dict.fromkeys([*self._holders(), *outer]))))
-        found = dict(enumerate(map(self.find, records)))
-        keys = {row: sides[:2] for row, sides in found.items() if isinstance(sides, Found)}
-        src, tgt = (
-            [(row in keys and value_at(r, keys[row][side])) or "" for row, r in enumerate(records)]
-            for side in (0, 1)
-        )
-        batch = batch_of(Lines.of_texts(src), Lines.of_texts(tgt), raw_rows=NestedRows(rows, keys))
-        for role in self.field_names:
-            texts = [
-                sides.fields[role] if isinstance(sides, Found) else "" for sides in found.values()
-            ]
-            batch.ledger.fields[role] = Lines.of_texts(texts)
-        batch.ledger.reject_each({r: f for r, f in found.items() if not isinstance(f, Found)})
-        return batch
 
     def _kept_rows(self, kept: Batch) -> Any:
         rows, wanted = kept.ledger.raw_rows.rows, raw_rows_of(kept)
@@ -104,7 +73,7 @@ class ParquetLayout(NestedLayout):
                 at = rows.schema.get_field_index(key[0])
                 columns[at] = arrow.with_member(columns[at], key[1:], new)
         else:
-            holders = rows.select(self._holders())
+            holders = rows.select(self.holders)
             records = with_sides(arrow.records_of(holders), self.own_keys(kept), kept)
             for member in holders.schema:
                 with _converting(f"the field {member.name!r}"):
@@ -116,10 +85,6 @@ class ParquetLayout(NestedLayout):
                 new = arrow.column_of(renamed[1]).cast(arrow.column_at(rows, key).type)
             columns[at] = arrow.with_member(columns[at], key[1:], new)
         return pa.RecordBatch.from_arrays(list(columns.values()), schema=rows.schema)
-
-
-def _is_number(kind: Any) -> bool:
-    return bool(pa.types.is_integer(kind) or kind in (pa.float32(), pa.float64()))
 
 
 class ParquetReader(Reader):

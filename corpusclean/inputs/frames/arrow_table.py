@@ -22,19 +22,11 @@ class ArrowColumn(Column):
         self._workable = arrow.mapped(cells.type, arrow.workable)
 
     def keys(self) -> dict[Key, bool]:
-        if pa.types.is_struct(self._type):
-            return {(member.name,): arrow.is_text(member.type) for member in self._type}
-        return {(): arrow.is_text(self._type)}
+        return arrow.text_keys(self._type)
 
     def lines(self, key: Key, start: int, stop: int, numbers: bool = False) -> Lines | None:
-        cells = arrow.column_at(pa.Table.from_arrays([self._cells[start:stop]], [""]), ("", *key))
-        if cells is None:
-            return None
-        is_number = pa.types.is_integer(cells.type) or cells.type in (pa.float32(), pa.float64())
-        if not (arrow.is_text(cells.type) or (numbers and is_number)):
-            return None
-        cells = cells.cast(pa.large_string())
-        return arrow.lines_of(cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks())
+        rows = pa.Table.from_arrays([self._cells[start:stop]], [""])
+        return arrow.lines_at(rows, ("", *key), numbers)
 
     def values(self, rows: Ints) -> list[Any]:
         table = pa.Table.from_arrays([self.take(rows, ())], ["cell"])

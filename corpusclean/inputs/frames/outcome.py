@@ -98,7 +98,8 @@ def _changes(reader: FrameReader, outcomes: Sequence[Outcome]) -> Iterator[tuple
     places: dict[Key, Any] = defaultdict(list)
     for side, at in enumerate(np.split(np.arange(len(rows)), [sources])):
         if reader.layout.shape:
-            for number, (_, found) in zip(at.tolist(), reader.found(rows[at]), strict=True):
+            records = reader.records(reader.layout.columns_read, rows[at])
+            for number, found in zip(at.tolist(), map(reader.layout.find, records), strict=True):
                 assert isinstance(found, Found)
                 places[(found.src, found.tgt)[side]].append(number)
         elif len(at):

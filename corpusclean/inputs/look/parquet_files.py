@@ -30,7 +30,10 @@ def resolve(spec: InputSpec) -> InputSpec:
     named = spec.options.src_col, spec.options.tgt_col, *spec.role_columns.values()
     hidden = tuple(n for n in rows.schema.names if _PANDAS_INDEX.fullmatch(n) and n not in named)
     declared = {
-        k: is_text for k, is_text in arrow.text_keys(rows.schema).items() if k[0] not in hidden
+        (field.name, *key): is_text
+        for field in rows.schema
+        if field.name not in hidden
+        for key, is_text in arrow.text_keys(field.type).items()
     }
     spec = with_records(
         spec, ParquetLayout(hidden=hidden, pairs_under=pairs_under), records, declared
