@@ -62,16 +62,12 @@ def _check_languages(
     if (crossed == 2 and passages >= 3) or (crossed and passages >= 8 and not is_third):
         found: Languages = sides[0].language() or tags[1], sides[1].language() or tags[0]
         raise SwappedSides(
-            f"{where}: the sides are swapped: {_described(found, tags)}. {_cure(spec)}; {AS_NAMED}",
-            tags,
-            found,
+            f"{where}: the sides are swapped: {_described(found, tags)}. {_cure(spec)}; {AS_NAMED}"
         )
     if src or tgt:
         raise WrongLanguages(
             f"{where}: {_described((src, tgt), tags)}. Name the languages that it holds with "
-            f"--src-lang and --tgt-lang{_other_columns(spec)}; {AS_NAMED}",
-            tags,
-            (src or sides[0].language(), tgt or sides[1].language()),
+            f"--src-lang and --tgt-lang{_other_columns(spec)}; {AS_NAMED}"
         )
 
 

@@ -273,8 +273,7 @@ def with_sides(
             and _is_mixed(columns, choice, given)
         ):
             raise AmbiguousColumns(
-                f"{problem}, so its rows are not all {given[0]} to {given[1]}; {cure}; {AS_NAMED}",
-                _names(keys),
+                f"{problem}, so its rows are not all {given[0]} to {given[1]}; {cure}; {AS_NAMED}"
             )
         spec = spec.warning(
             f"{problem}, yet all its rows were taken for one language pair; to clean each pair by "
@@ -331,13 +330,8 @@ def missing_columns(spec: InputSpec, keys: Sequence[Key]) -> InputError:
 
 def _ambiguous(spec: InputSpec, keys: Sequence[Key], problem: str) -> AmbiguousColumns:
     return AmbiguousColumns(
-        f"{spec.name}: {problem}. {_listed(keys)}. Choose with --src-col and --tgt-col",
-        _names(keys),
+        f"{spec.name}: {problem}. {_listed(keys)}. Choose with --src-col and --tgt-col"
     )
-
-
-def _names(keys: Sequence[Key]) -> list[str]:
-    return [".".join(key) or str(number) for number, key in enumerate(keys, 1)]
 
 
 def _listed(keys: Sequence[Key]) -> str:

@@ -113,8 +113,7 @@ def lists_of_pairs(spec: InputSpec, records: Sequence[Record], depth: int = 3) -
         names = [".".join(key) for key in likely]
         raise AmbiguousColumns(
             f"{spec.name} has lists of pairs under {' and '.join(map(repr, names))}. Choose one "
-            f"with --src-col and --tgt-col, as in {names[0]}.KEY",
-            names,
+            f"with --src-col and --tgt-col, as in {names[0]}.KEY"
         )
     return likely[0] if likely else ()
 

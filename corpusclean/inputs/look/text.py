@@ -82,9 +82,7 @@ def resolve(spec: InputSpec) -> InputSpec:
         if not any(map(Side.is_in, map(Side.of, sides), map(language_for, languages))):
             raise SwappedSides(
                 f"{spec.names[0]} would be {languages[0]} and {spec.names[1]} {languages[1]}, but "
-                f"their names say the opposite. Give the source's file first; {AS_NAMED}",
-                languages,
-                (languages[1], languages[0]),
+                f"their names say the opposite. Give the source's file first; {AS_NAMED}"
             )
     return spec
 
@@ -134,8 +132,7 @@ def _open_alike(sides: Sequence[Sequence[str]], border: str) -> bool:
 def _columns_in(name: str, what: str, command: str) -> IdsInText:
     return IdsInText(
         f"{name} has {what} nearly every line, which would stay in the text. Keep the text "
-        f"alone, with: {command}; {AS_NAMED}",
-        name,
+        f"alone, with: {command}; {AS_NAMED}"
     )
 
 

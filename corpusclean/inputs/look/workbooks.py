@@ -69,8 +69,7 @@ def _sheet_of_pairs(spec: InputSpec, heads: dict[str, list[list[str]]]) -> list[
             # One may well be a test set, so they are not joined unasked.
             raise AmbiguousColumns(
                 f"{spec.name} has pairs on the sheets {', '.join(map(repr, found))}. Name each one "
-                f"to read, as with --sheet {found[0]!r}",
-                found,
+                f"to read, as with --sheet {found[0]!r}"
             )
         if found and ranks[found[0]] == best:
             return found
