@@ -12,10 +12,8 @@ from corpusclean.errors import InputError
 from corpusclean.files.line_reader import LineReader, Start
 from corpusclean.files.streams import shown
 from corpusclean.formats.chunk import Chunk, Layout
-from corpusclean.formats.spec import ROLE_OPTIONS as ROLE_OPTIONS
 from corpusclean.formats.spec import InputSpec
 from corpusclean.formats.spec import Languages as Languages
-from corpusclean.formats.spec import keys_for as keys_for
 from corpusclean.text.lines import Block, Ints, Lines
 
 
@@ -102,11 +100,9 @@ class LinesReader(Reader):
 
     diagnose: ClassVar[bool] = True
 
-    def encoding_of(self, number: int) -> str:
-        return self.options.encodings[number] if number < len(self.files) else "utf-8"
-
     def lines(self, number: int = 0, start: Start | None = None) -> LineReader:
-        return LineReader(self.paths[number], self.encoding_of(number), start, self.diagnose)
+        encoding = self.options.encodings[number] if number < len(self.files) else "utf-8"
+        return LineReader(self.paths[number], encoding, start, self.diagnose)
 
     def chunks(self, span: Span | None = None) -> Iterator[Chunk]:
         whole = (Start(0, self.header_lines), *(Start() for _ in self.paths[1:]))

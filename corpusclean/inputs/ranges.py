@@ -11,7 +11,7 @@ import numpy as np
 
 from corpusclean.batch import Batch
 from corpusclean.files import line_reader
-from corpusclean.files.line_reader import LineReader, Start, is_blank
+from corpusclean.files.line_reader import Start, is_blank
 from corpusclean.files.streams import is_stream, reading
 from corpusclean.formats.base import LinesReader, Reader, Span
 from corpusclean.formats.chunk import Chunk, split_lines
@@ -57,11 +57,11 @@ def can_be_entered(reader: Reader) -> bool:
     """Whether the reader can start in the middle of its files."""
     if not isinstance(reader, LinesReader) or any(map(is_stream, reader.paths)):
         return False
-    for number, path in enumerate(reader.paths):
-        with closing(LineReader(path, reader.encoding_of(number), None, reader.diagnose)) as lines:
-            lines.available()  # refuses UTF-16 and the like, before their counts mislead
+    for number in range(len(reader.paths)):
+        with closing(reader.lines(number)) as lines:
             if not lines.source.is_plain:
                 return False
+            lines.available()  # refuses UTF-16 and the like, before their counts mislead
     return True
 
 

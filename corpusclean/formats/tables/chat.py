@@ -6,8 +6,7 @@ from corpusclean.batch import Batch
 from corpusclean.formats.base import RowWriter
 from corpusclean.formats.chunk import Key, Record, split_lines, value_at
 from corpusclean.formats.tables.json_text import record_of, with_value
-from corpusclean.formats.tables.jsonl import json_rows
-from corpusclean.formats.tables.jsonl import open_reader as open_reader
+from corpusclean.formats.tables.jsonl import JsonlReader, json_rows
 from corpusclean.formats.tables.nested import NestedLayout
 from corpusclean.formats.tables.records import for_json
 from corpusclean.formats.tables.shapes import MESSAGES, Chat
@@ -65,4 +64,4 @@ def _as_messages(row: bytes, sides: tuple[Key, Key], system: str, others: str) -
     return with_value(row.decode(), (MESSAGES,), [turn("system", system), *turns[has_system:]])
 
 
-open_writer = ChatWriter.for_reader
+open_reader, open_writer = JsonlReader, ChatWriter.for_reader

@@ -26,10 +26,15 @@ class _Pieces(io.RawIOBase):
         return size
 
 
+def as_stream(pieces: Iterator[bytes]) -> io.BufferedReader:
+    return io.BufferedReader(_Pieces(pieces))
+
+
 class _ConvertedFile:
+    is_plain = False  # it cannot be entered in the middle, so one process finds its rows
+
     def __init__(self, source: InputFile, convert: Conversion) -> None:
-        pieces = iter(lambda: source.read(line_reader.BLOCK_BYTES), b"")
-        converted = io.BufferedReader(_Pieces(convert(pieces)))
+        converted = as_stream(convert(iter(lambda: source.read(line_reader.BLOCK_BYTES), b"")))
         self.read, self.readline, self._source = converted.read, converted.readline, source
 
     def __getattr__(self, name: str) -> Any:
@@ -37,7 +42,6 @@ class _ConvertedFile:
 
 
 def converted_lines(spec: InputSpec, convert: Conversion | None, peeking: bool) -> LineReader:
-    """Such a file cannot be entered in the middle, so one process finds its rows."""
     lines = LineReader(spec.files[0], spec.options.encodings[0], peeking=peeking)
     if convert:
         lines.source = cast(InputFile, _ConvertedFile(lines.source, convert))

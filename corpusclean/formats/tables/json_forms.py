@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from corpusclean.errors import InputError
 from corpusclean.formats.chunk import Key, Record, in_groups
 from corpusclean.formats.spec import InputSpec
-from corpusclean.formats.tables.converted import Conversion
+from corpusclean.formats.tables.converted import Conversion, as_stream
 from corpusclean.formats.tables.json_text import array_as_lines, decoder, next_token, record_of
 from corpusclean.formats.tables.records import DOCUMENT, members, with_parent
 from corpusclean.text.json_lines import json_lines
@@ -46,8 +46,10 @@ class Form(NamedTuple):
         if self.container == "objects":
             yield from _objects(name, pieces)
             return
-        pieces = array_as_lines(name, pieces) if self.container == "array" else pieces
-        for line in _lines(name, pieces):
+        stream = as_stream(array_as_lines(name, pieces) if self.container == "array" else pieces)
+        while line := stream.readline(MAX_OBJECT_BYTES + 1):
+            if len(line := line.removesuffix(b"\n")) > MAX_OBJECT_BYTES:
+                raise _too_big(name)
             record = record_of(line.removeprefix(b"\xef\xbb\xbf"))
             yield record if isinstance(record, dict) else line
 
@@ -110,20 +112,6 @@ def _too_big(name: str) -> InputError:
         f"{name} has a JSON object of over {MAX_OBJECT_BYTES >> 20} MiB, the limit; "
         "save it with a pair on each line"
     )
-
-
-def _lines(name: str, pieces: Iterator[bytes]) -> Iterator[bytes]:
-    started = bytearray()
-    for piece in pieces:
-        first, *others = piece.split(b"\n")
-        started += first
-        if len(started) > MAX_OBJECT_BYTES:
-            raise _too_big(name)
-        if others:
-            yield from (bytes(started), *others[:-1])
-            started = bytearray(others[-1])
-    if started:
-        yield bytes(started)
 
 
 def _objects(name: str, pieces: Iterator[bytes]) -> Iterator[Any]:

@@ -1,7 +1,6 @@
 """JSON Lines, with an object on each line; and one JSON array of such objects."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any
@@ -9,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from corpusclean.batch import Batch
-from corpusclean.files.line_reader import RawLines
-from corpusclean.formats.base import LinesReader, Reader, RowWriter
+from corpusclean.files.line_reader import LineReader, RawLines, Start
+from corpusclean.formats.base import LinesReader, RowWriter
 from corpusclean.formats.chunk import (
-    Chunk,
     Layout,
     Record,
     changed_rows,
@@ -23,7 +21,6 @@ from corpusclean.formats.chunk import (
     split_lines,
     without_boms,
 )
-from corpusclean.formats.spec import InputSpec
 from corpusclean.formats.tables import json_text
 from corpusclean.formats.tables.converted import converted_lines
 from corpusclean.formats.tables.json_columns import pick_columns
@@ -97,21 +94,13 @@ class JsonlLayout(NestedLayout):
         return rows.replace(is_changed, Block(encode_json_lines(patched)))
 
 
-class ConvertedReader(Reader):
-    """For JSON whose rows are not its lines."""
-
+class JsonlReader(LinesReader):
     layout: JsonlLayout
 
-    def _chunks(self) -> Iterator[Chunk]:
-        convert = self.layout.form.conversion(self.spec)
-        with closing(converted_lines(self.spec, convert, self.peeking)) as lines:
-            while raw := lines.take(lines.available()):
-                yield Chunk(self.layout, [raw], len(raw), share_read=lines.source.share_read)
-
-
-def open_reader(spec: InputSpec, peeking: bool = False) -> Reader:
-    assert isinstance(spec.layout, JsonlLayout)
-    return (LinesReader if spec.layout.form == Form() else ConvertedReader)(spec, peeking)
+    def lines(self, number: int = 0, start: Start | None = None) -> LineReader:
+        if not number and (convert := self.layout.form.conversion(self.spec)):
+            return converted_lines(self.spec, convert, peeking=False)
+        return super().lines(number, start)
 
 
 def json_rows(layout: Layout, kept: Batch) -> Lines:
@@ -134,4 +123,4 @@ class JsonlWriter(RowWriter):
         return json_rows(self.layout, kept).tobytes()
 
 
-open_writer = JsonlWriter.for_reader
+open_reader, open_writer = JsonlReader, JsonlWriter.for_reader
