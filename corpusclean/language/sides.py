@@ -21,8 +21,25 @@ _CLEAR = 0.8  # of the sentences
 _NOT_PROSE = re.compile(r"[{}<>=_\\|]|\w\(|://|@@|▁")
 # Romanised text and rare scripts get any small language's name, but hardly one of these.
 _UNMISTAKABLE = frozenset(["en", "de", "fr", "es", "it", "pt", "nl", "ru", "zh", "ja", "ko"])
+# Nor does a romanisation have these letters, by which the real language then shows.
+_PECULIAR_LETTERS = {
+    "pl": "ąę",
+    "tr": "ğı",
+    "cs": "řů",
+    "hu": "őű",
+    "ro": "țţ",
+    "lt": "ųį",
+    "lv": "ļņķ",
+    "sv": "å",
+    "da": "åø",
+    "no": "åø",
+    "is": "þ",
+    "fi": "ä",
+    "et": "õ",
+    "vi": "ươ",
+}
 _IN_SEVERAL_SCRIPTS = frozenset(
-    "az bs ha hr jv kk ks ku ky mn ms pa ro sa sd so su sw tg tk tr tt ug uz wo yo".split()  # noqa: SIM905
+    "az ba bs ha hr jv kk ks ku ky mn ms pa ro sa sd so su sw tg tk tr tt ug uz wo yo".split()  # noqa: SIM905
 )
 
 
@@ -100,12 +117,12 @@ class Side(NamedTuple):
         scripts = set(Language(found).scripts)
         # It may be the right language, in a script that the identifiers don't know it in.
         may_be_transcribed = "Latn" in scripts or expected.code in _IN_SEVERAL_SCRIPTS
-        if (
-            may_be_transcribed
-            and scripts.isdisjoint(expected.scripts)
-            and found not in _UNMISTAKABLE
-        ):
-            return None
+        if may_be_transcribed and scripts.isdisjoint(expected.scripts):
+            letters = set(_PECULIAR_LETTERS.get(found, ""))
+            spelt = sum(not letters.isdisjoint(sentence) for sentence in self.sentences)
+            is_spelt = 4 * spelt >= len(self.sentences) and expected.code not in _IN_SEVERAL_SCRIPTS
+            if not (is_spelt or found in _UNMISTAKABLE):
+                return None
         alike = Language(found).lookalikes
         doubts = filter(None, map(expected.suspect, self.sentences))
         sure = sum(doubt.language in alike and doubt.odds < 0.01 for doubt in doubts)
@@ -115,6 +132,11 @@ class Side(NamedTuple):
 def language_of_side(lines: Sequence[str]) -> str | None:
     """The code of the language that some lines are in, where that is clear."""
     return Side.of(lines).language()
+
+
+def shows_either(sides: Sequence[Sequence[str]], tags: Sequence[str | None]) -> bool:
+    """Whether the text of either side bears out its language."""
+    return any(map(Side.is_in, map(Side.of, sides), map(language_for, tags)))
 
 
 def misplaced(sides: Sequence[Side], languages: Sequence[Language | None]) -> int:

@@ -3,6 +3,8 @@
 import json
 import pickle
 import random
+import re
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -256,6 +258,36 @@ def test_text_that_changes_language_further_down(late, error, monkeypatch):
     assert len(said) == 1
     watched(two_files(texts, **UNCHECKED))
     watched(two_files(texts[:1150] + texts[:600]))  # a page of a crawl
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_run_stops_where_the_language_changes_and_leaves_nothing(jobs):
+    files = write_pairs(sides("de", "en", 1100) + sides("fr", "en", 300))
+    result = cli(*files, "-j", jobs)
+    assert result.exit_code == 3
+    assert re.search(r"around line 11\d\d: the source is in French", result.stderr)
+    assert sorted(path.name for path in Path().iterdir()) == sorted(files)
+    assert cli(*files, "-j", jobs, "--without", "side_check").exit_code == 0
+
+
+POLISH = "Dzisiaj będę czytać książkę", "Oni chcą kupić nową łódkę", "Proszę zamknąć tę bramę"
+POLISH_ENDS = "w ogrodzie", "przed obiadem", "razem z siostrą", "jeszcze w tym tygodniu"
+TURKISH = "arkadaşımla kitap okuyacağım", "ağacın altında oturacağız", "kapıyı açmak istiyorum"
+TURKISH_STARTS = "Yarın sabah", "Bu akşam", "Öğleden sonra", "Hafta sonunda"
+RUSSIAN = "Segodnja ja budu čitat' knigu", "Oni xotjat kupit' lodku", "My uže zakryli vorota"
+RUSSIAN_ENDS = "v našem sadu", "pered obedom", "vmeste s sestroj", "ešče na ėtoj nedele"
+
+
+def test_latin_letters_are_russian_unless_they_spell_another_language():
+    def as_russian(*parts):
+        write("a.ru", "".join(" ".join(words) + ".\n" for words in product(*parts)))
+        return Corpus("a.ru", write("a.en", "Yes\n" * 12), Input(), (None, None))
+
+    with pytest.raises(WrongLanguages, match="Polish"):
+        as_russian(POLISH, POLISH_ENDS)
+    with pytest.raises(WrongLanguages, match="Turkish"):
+        as_russian(TURKISH_STARTS, TURKISH)
+    assert as_russian(RUSSIAN, RUSSIAN_ENDS).languages == ("ru", "en")
 
 
 def test_a_header_that_turns_round_further_down_stops_the_run():
