@@ -58,6 +58,7 @@ def test_the_spaces_around_a_placeholder_stay(text):
         cli("a.tmx", *options)
         assert f"<seg>{expected}</seg>" in lines("a.clean.tmx")[4]
         assert read_report()["changed"] == bool(options)
+    assert cli("a.tmx", "--check").exit_code == 0
 
 
 def test_what_memoq_marks():

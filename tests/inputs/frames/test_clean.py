@@ -1,5 +1,6 @@
 """What holds for every kind of table."""
 
+import json
 import math
 from copy import deepcopy
 
@@ -16,12 +17,13 @@ from corpusclean import (
     KeepBest,
     KeepNewlines,
     Length,
+    Output,
     Pipeline,
     Prompt,
     SettingsError,
     preset,
 )
-from tests.helpers import noisy_pairs, read_pairs, read_rejections, shell, write, write_pairs
+from tests.helpers import lines, noisy_pairs, read_pairs, read_rejections, shell, write, write_pairs
 
 
 def dataset(columns):
@@ -114,11 +116,14 @@ def test_a_table_gives_what_two_files_give(folder, tiny_blocks, make, jobs):
 def test_the_score_learns_from_the_whole_table(folder):
     pairs = noisy_pairs(1500)
     pairs[::50] = [(pairs[at][0], pairs[at + 7][1]) for at in range(0, 1500, 50)]
-    pipeline = Pipeline([own for own in preset("web") if own.name == "score"])
-    report = pipeline.run(*write_pairs(pairs), output="a.clean")
+    pipeline = Pipeline([stage for stage in preset("web") if stage.name == "score"])
+    report = pipeline.run(*write_pairs(pairs), output=Output(stem="a.clean", scores="a.scores"))
     result = pipeline.clean(pd.DataFrame(pairs, columns=["de", "en"]))
     assert list(result.kept.itertuples(index=False, name=None)) == read_pairs()
     assert result.report.rejected["low_score"] == report.rejected["low_score"] > 20
+    written = [json.loads(line) for line in lines("a.scores")]
+    by_line = {row["line"]: row["score"] for row in written}
+    assert result.scores == pytest.approx([by_line[at + 1] for at in result.kept.index], abs=1e-3)
 
 
 @pytest.mark.parametrize("sides", [(), ("de", "en"), ("translation.de", "translation.en")])
@@ -175,6 +180,8 @@ def test_a_column_of_scores(make):
     result = Pipeline([KeepBest("2")]).clean(table, input=Input(score_col="q"))
     assert columns_of(result.kept)["de"] == ["b", "d"]
     assert columns_of(result.rejected)["reason"] == ["not_best", "malformed_row"]
+    assert result.scores.tolist() == [0.9, 0.5]
+    assert Pipeline().clean(table).scores is None
 
 
 def test_one_sided_text(make):
