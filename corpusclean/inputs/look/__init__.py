@@ -9,18 +9,10 @@ from importlib import import_module
 
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.files.streams import first_bytes, shown
-from corpusclean.formats.catalog import (
-    FORMATS,
-    extension,
-    format_of,
-    has_seg_lines,
-    markup_in,
-    open_reader,
-)
+from corpusclean.formats.catalog import extension, format_of, has_seg_lines, markup_in
 from corpusclean.formats.input import Format, Input
-from corpusclean.formats.spec import SAMPLE_ROWS, InputSpec, Languages
+from corpusclean.formats.spec import InputSpec, Languages
 from corpusclean.inputs.look import text
-from corpusclean.inputs.look.checks import checked
 from corpusclean.inputs.look.sample import holds_json, with_encoding_checked
 
 # The module with a `resolve(spec)` for each format. Some are slow to load.
@@ -44,16 +36,9 @@ def look(files: tuple[str, ...], options: Input, languages: Languages) -> InputS
         spec = with_encoding_checked(spec)
     if spec.format == "text" or len(files) == 2:
         spec = text.with_languages_in_names(spec)
-    spec = import_module(f"{__name__}.{_MODULES.get(spec.format, 'markup')}").resolve(spec)
-    return spec if spec.format == "text" or FORMATS[spec.format].is_table else _checked_markup(spec)
-
-
-def _checked_markup(spec: InputSpec) -> InputSpec:
-    spec = replace(spec, checked_languages=spec.languages)
-    if spec.checks_sides and (chunk := open_reader(spec, peeking=True).first_chunk()):
-        pairs = chunk.parse().survivors()
-        checked(spec, pairs.src.texts[:SAMPLE_ROWS], pairs.tgt.texts[:SAMPLE_ROWS])
-    return spec
+    module = import_module(f"{__name__}.{_MODULES.get(spec.format, 'markup')}")
+    resolved: InputSpec = module.resolve(spec)
+    return resolved
 
 
 def _with_format(spec: InputSpec) -> InputSpec:

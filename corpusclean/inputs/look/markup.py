@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from corpusclean.errors import InputError
-from corpusclean.formats.catalog import module_of
+from corpusclean.formats.catalog import module_of, open_reader
 from corpusclean.formats.chunk import Key
 from corpusclean.formats.markup import tmx
 from corpusclean.formats.markup.segments import (
@@ -16,12 +16,15 @@ from corpusclean.formats.markup.segments import (
     is_reversed,
     other_pairs,
 )
-from corpusclean.formats.spec import ROLE_OPTIONS, InputSpec, Languages, keys_for
+from corpusclean.formats.spec import ROLE_OPTIONS, SAMPLE_ROWS, InputSpec, Languages, keys_for
+from corpusclean.inputs.look.checks import checked
+from corpusclean.inputs.look.stops import AS_NAMED, SwappedSides
+from corpusclean.language.sides import shows_either
 from corpusclean.language.tags import best_matches, same_language
 
 
 def resolve(spec: InputSpec) -> InputSpec:
-    given = spec.languages
+    given, is_unstated_po = spec.languages, False
     if spec.format == "tmx":
         head = tmx.head_of(spec)
         languages = _of_memory(spec, head)
@@ -30,6 +33,7 @@ def resolve(spec: InputSpec) -> InputSpec:
     else:
         first = _first_that_fits(spec)
         fields, spec = list(first.fields), _completed(spec, first.languages)
+        is_unstated_po = spec.format == "po" and not any(first.languages)
         spec = replace(spec, layout=SegmentLayout(takes_one_pair=all(given)))
     if all(spec.languages) and not any(given):
         note = "the source is {!r} and the target {!r}".format(*spec.languages)
@@ -37,9 +41,26 @@ def resolve(spec: InputSpec) -> InputSpec:
     src, tgt = keys_for(spec.languages)
     assert isinstance(spec.layout, SegmentLayout)
     roles, keeps_drafts = _roles(spec, fields), "fuzzy" in spec.options.without
-    return replace(
-        spec, layout=replace(spec.layout, src=src, tgt=tgt, roles=roles, keeps_drafts=keeps_drafts)
-    )
+    layout = replace(spec.layout, src=src, tgt=tgt, roles=roles, keeps_drafts=keeps_drafts)
+    spec = replace(spec, layout=layout, checked_languages=spec.languages)
+    if spec.checks_sides and (chunk := open_reader(spec, peeking=True).first_chunk()):
+        sides = [lines.texts[:SAMPLE_ROWS] for lines in chunk.parse().survivors().sides]
+        checked(spec, *sides)
+        if is_unstated_po:
+            _check_into_english(spec, sides)
+    return spec
+
+
+def _check_into_english(spec: InputSpec, sides: Sequence[Sequence[str]]) -> None:
+    """A msgid is nearly always English, so the opposite needs the text to bear it out."""
+    src, tgt = spec.languages
+    is_unusual = tgt and same_language(tgt, "en") and not (src and same_language(src, "en"))
+    if is_unusual and sides[0] and not shows_either(sides, spec.languages):
+        raise SwappedSides(
+            f"{spec.name} has no Language in its header, and its text does not show that the "
+            "msgstr is English. If the msgid is, give --src-lang en and the msgstr's language as "
+            f"--tgt-lang; {AS_NAMED}"
+        )
 
 
 def _roles(spec: InputSpec, fields: Sequence[str]) -> dict[str, Key]:
@@ -112,9 +133,4 @@ def _completed(spec: InputSpec, stated: Languages) -> InputSpec:
         src, tgt = src or "en", tgt or "en"
         note = f"each msgid in {spec.name} is taken to be English"
         spec = spec.because("languages", "declaration", note, is_note=True)
-    elif spec.format == "po" and not any(stated) and src and tgt and same_language(tgt, "en"):
-        spec = spec.warning(
-            f"{spec.name} has no Language in its header, so each msgid is taken to be {src}; "
-            "if they are English, add that header, or swap --src-lang and --tgt-lang"
-        )
     return replace(spec, languages=(src, tgt))

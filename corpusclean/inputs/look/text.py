@@ -17,7 +17,7 @@ from corpusclean.inputs.look.content import holds_data
 from corpusclean.inputs.look.sample import head_texts
 from corpusclean.inputs.look.stops import AS_NAMED, IdsInText, NotParallel, SwappedSides
 from corpusclean.inputs.paths import language_in_name
-from corpusclean.language.sides import Side, language_for
+from corpusclean.language.sides import Side, shows_either
 from corpusclean.language.tags import is_well_known, same_language
 
 _NEARLY_ALL = 0.9
@@ -77,13 +77,12 @@ def resolve(spec: InputSpec) -> InputSpec:
     except NotParallel:
         if not _differ_in_lines(spec, sides):  # or else the run names that cause, with the counts
             raise
-    if spec.checks_sides and _are_named_backwards(spec):
-        languages = spec.languages
-        if not any(map(Side.is_in, map(Side.of, sides), map(language_for, languages))):
-            raise SwappedSides(
-                f"{spec.names[0]} would be {languages[0]} and {spec.names[1]} {languages[1]}, but "
-                f"their names say the opposite. Give the source's file first; {AS_NAMED}"
-            )
+    languages = spec.languages
+    if spec.checks_sides and _are_named_backwards(spec) and not shows_either(sides, languages):
+        raise SwappedSides(
+            f"{spec.names[0]} would be {languages[0]} and {spec.names[1]} {languages[1]}, but "
+            f"their names say the opposite. Give the source's file first; {AS_NAMED}"
+        )
     return spec
 
 

@@ -8,6 +8,7 @@ import pytest
 from corpusclean.files.line_reader import MAX_LINE_BYTES
 from corpusclean.formats.markup.po import every_segment
 from tests.helpers import cli, lines, write
+from tests.inputs.sentences import sides
 
 HEADER = """# A comment
 #, fuzzy
@@ -70,8 +71,17 @@ def test_languages_that_the_header_does_not_bear_out(cleaned):
     result = cli("a.po", "--tgt-lang", "fr")
     assert (result.exit_code, "no segment is in fr" in result.stderr) == (3, True)
     assert cleaned("a.po", "--tgt-lang", "en")[0] == [pair[::-1] for pair in PAIRS]
-    said = cli(write("b.po", ENTRIES), "--src-lang", "de", "--tgt-lang", "en").stderr
-    assert "each msgid is taken to be de" in said
+
+
+@pytest.mark.parametrize("source", [["--src-lang", "de"], []])
+def test_without_a_header_only_the_text_can_make_the_msgstr_english(source):
+    options = *source, "--tgt-lang", "en"
+    result = cli(write("a.po", 'msgid "File"\nmsgstr "Datei"\n'), *options)
+    assert (result.exit_code, "no Language in its header" in result.stderr) == (3, True)
+    assert cli("a.po", *options, "--without", "side_check").exit_code == 0
+    entries = "".join(f'msgid "{de}"\nmsgstr "{en}"\n' for de, en in sides("de", "en", 3))
+    result = cli(write("b.po", entries), *options)
+    assert (result.exit_code, "warning" in result.stderr) == (0, False)
 
 
 @pytest.mark.parametrize(
