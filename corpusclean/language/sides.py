@@ -16,7 +16,7 @@ from corpusclean.language.tags import language_of
 _MOST_JUDGED = 48  # lines of a side
 _SENTENCE_BYTES = 24
 _JUDGED_CHARACTERS = 160
-_FEWEST_LETTERS = 12  # different ones; a word or two, again and again, are in no language
+_FEWEST_LETTERS = 9  # different ones; a word or two, again and again, are in no language
 _CLEAR = 0.8  # of the sentences
 _NOT_PROSE = re.compile(r"[{}<>=_\\|]|\w\(|://|@@|▁")
 # Romanised text and rare scripts get any small language's name, but hardly one of these.
