@@ -131,5 +131,5 @@ def test_side_files_stay_in_step(tiny_blocks):
     cli(*write_pairs(pairs), "--side-file", "a.ids", "--side-file", "weights", "-j2")
     assert lines("a.clean.ids") == [f"doc\t{n}  " for n in range(0, 100, 3)]
     assert lines("a.clean.weights") == [""] * 34
-    result = cli("a.de", "a.en", "--side-file", write("short", "1\n"))
+    result = cli("a.de", "a.en", "--side-file", write("short", "1\n"), "-o", "b")
     assert "a.de has 100, a.en has 100, short has 1" in result.stderr

@@ -158,12 +158,13 @@ def test_looser_names_in_the_wrong_order_stop_the_run(names):
     assert "warning" not in cli(*files, "--src-lang", "de", "--tgt-lang", "en").stderr
 
 
-def test_names_and_tags_that_speak_against_the_sides_are_warnings():
+def test_names_and_tags_that_speak_against_the_sides():
     de, en = write_pairs([("<talkid>1</talkid>", "<talkid>1</talkid>"), ("Ja", "Yes")])
     assert (cli(de, en).exit_code, read_pairs()) == (0, [("Ja", "Yes")])
     assert "are in de" in cli(de, write("b.de", "a\nb\n")).stderr
     assert "are in de" not in cli(de, "b.de", "--src-lang", "de", "--tgt-lang", "de").stderr
-    assert "k.en holds the source" in cli(de, en, "--out-src", "k.en", "--out-tgt", "k.de").stderr
+    result = cli(de, en, "--out-src", "k.en", "--out-tgt", "k.de")
+    assert (result.exit_code, "k.en would hold the source" in result.stderr) == (2, True)
     ref, src = (write(f"{name}.sgm", f"<{name}set>\n<seg>a</seg>\n") for name in ("ref", "src"))
     assert "it is the reference" in cli(ref, src).stderr
     assert "warning" not in cli(src, ref).stderr

@@ -85,7 +85,7 @@ def test_numbers_are_a_side_only_on_request():
 def test_the_summary_names_the_columns():
     assert "column 2 and the target column 3" in cli(write("a.tsv", "1\ta\tb\n")).stderr
     rows = [{"uid": "a1", "x": "un", "y": "one"}]
-    assert "the source is 'x' and the target 'y'" in cli(write("a.jsonl", jsonl(rows))).stderr
+    assert "the source is 'x' and the target 'y'" in cli(write("b.jsonl", jsonl(rows))).stderr
 
 
 @pytest.mark.parametrize("first", [{"de": None, "en": "Yes."}, {"de": "", "en": "Y"}, {"en": "Y"}])

@@ -129,9 +129,13 @@ def test_a_recipe_keeps_the_turns_of_chats_in_any_form(second):
     assert (result.exit_code > 0, "--out-format chat" in result.stderr) == (True, True)
 
 
-def test_what_a_chat_may_not_hold_as_meant_is_a_warning():
-    write("a.jsonl", jsonl([chat("u1", "a1", "u2", "a2")]))
-    assert "may hold test sentences" in cli("a.jsonl", "--exclude", write("test.en", "a1")).stderr
+def test_a_test_sentence_in_an_earlier_turn_is_excluded():
+    write("a.jsonl", jsonl([chat("u1", "a1", "u2", "a2"), chat("u", "a")]))
+    cli("a.jsonl", "--exclude", write("test.en", "a1"))
+    assert Path("a.clean.jsonl").read_text() == jsonl([chat("u", "a")])
+
+
+def test_an_instruction_that_a_chat_leaves_out_is_a_warning():
     write("b.jsonl", jsonl([{"instruction": "Translate.", "de": "u", "en": "a"}]))
     assert "beside the turns" in cli("b.jsonl", "--out-format", "chat").stderr
     assert "warning" not in cli("b.jsonl", "--out-format", "chat", "--prompt", "Do:").stderr

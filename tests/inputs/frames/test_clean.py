@@ -243,7 +243,7 @@ def test_errors_and_warnings_name_parameters(make):
     with pytest.raises(InputError, match=r"'q', which Input\.score_col names"):
         Pipeline().clean(table, "a", "b", input=Input(score_col="q"))
     (warning,) = Pipeline([Length(max_len=1)]).clean(table, "a", "b").report.warnings
-    assert "Length.max_len may be too low" in warning
+    assert "than Length.max_len allows" in warning
 
 
 def test_the_other_methods_point_to_clean(make):
