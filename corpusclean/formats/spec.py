@@ -63,7 +63,7 @@ class InputSpec:
     def warning(self, text: str) -> InputSpec:
         return replace(self, warnings=(*self.warnings, text))
 
-    def holding_sides(self) -> InputSpec:
+    def with_checked_languages(self) -> InputSpec:
         """For sides that have the same languages in every row.
 
         One name alone may be none: `train.nl` beside `train.code`, or `mt` beside `src`.

@@ -124,8 +124,8 @@ class Side(NamedTuple):
             if not (is_spelt or found in _UNMISTAKABLE):
                 return None
         alike = Language(found).lookalikes
-        doubts = filter(None, map(expected.suspect, self.sentences))
-        sure = sum(doubt.language in alike and doubt.odds < 0.01 for doubt in doubts)
+        suspicions = filter(None, map(expected.suspect, self.sentences))
+        sure = sum(language in alike and odds < 0.01 for language, odds in suspicions)
         return found if sure >= _CLEAR * len(self.sentences) else None
 
 

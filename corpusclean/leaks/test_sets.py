@@ -33,7 +33,7 @@ _MAY_HOLD_A_PROMPT = {"instruction", "system", "prompt", "role", "content", "fro
 
 def texts_in(path: str) -> Iterator[Numbered]:
     """A part of one column at a time, each text with the number of its line, row or unit."""
-    _held_open = open_pipes([path])
+    _open_pipes = open_pipes([path])
     for file in grouped([[path]], (None, None), mono=False)[0]:
         kind = format_of(file) or markup_in(file)
         if not (kind or language_in_name(file)) and holds_json(InputSpec("jsonl", (file,))):

@@ -30,11 +30,11 @@ class ChatTemplate:
 
     @classmethod
     def in_folder(cls, folder: Path) -> ChatTemplate | None:
-        path, older_path, own_file = (folder / name for name in TOKENIZER_SETTINGS)
+        path, older_path, template_file = (folder / name for name in TOKENIZER_SETTINGS)
         settings = optional_json_object(path)
         source, for_tools = settings.get("chat_template"), None
-        if own_file.is_file():
-            path, source = own_file, ModelFile.read(own_file).text()
+        if template_file.is_file():
+            path, source = template_file, ModelFile.read(template_file).text()
             if (tool_file := folder / TOOL_TEMPLATE).is_file():
                 for_tools = ModelFile.read(tool_file).text()
         elif isinstance(source, list):  # several, by name

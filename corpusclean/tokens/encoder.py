@@ -56,13 +56,13 @@ class Encoder:
         if not isinstance(self.tokenizer, Subwords):
             tokens = self.tokenizer.tokens(lines)
             return Ids(self._looked_up(chain.from_iterable(tokens)), counts(tokens))
-        own = self.tokenizer.ids(lines)
+        piece_ids = self.tokenizer.ids(lines)
         if self.tokenizer.vocabulary is self.vocabulary:
-            return own
-        values = self._id_of_piece[own.values]
-        positions, unknown_pieces = self.tokenizer.unknown_pieces(lines, own)
+            return piece_ids
+        values = self._id_of_piece[piece_ids.values]
+        positions, unknown_pieces = self.tokenizer.unknown_pieces(lines, piece_ids)
         values[positions] = self._looked_up(unknown_pieces)
-        return Ids(values, own.lengths)
+        return Ids(values, piece_ids.lengths)
 
     def _looked_up(self, tokens: Iterable[str]) -> Ints:
         assert self.vocabulary is not None

@@ -92,10 +92,10 @@ class Loader:
                 raise SettingsError(f"with --ids the text is split at spaces, not by {name}")
             tokenizer = built_in_tokenizer(name, wanted.language, vocabulary)
             return Encoder(tokenizer, vocabulary, special_tokens=tokenizer.special_tokens)
-        tokenizer, own_ids, folder = self._stored_tokenizer(name, wanted.side)
+        tokenizer, stored_ids, folder = self._stored_tokenizer(name, wanted.side)
         by_kind = special_tokens_in(folder, wanted.side) if self._reads_config else None
         special_tokens = by_kind or tokenizer.special_tokens
-        vocabulary = vocabulary or own_ids
+        vocabulary = vocabulary or stored_ids
         return Encoder(tokenizer, vocabulary, special_tokens=special_tokens, folder=folder)
 
     def _stored_tokenizer(self, name: str, side: int) -> tuple[Tokenizer, IdMap, Path]:

@@ -76,8 +76,8 @@ class ModelConfig(NamedTuple):
         size_keys = [("src_vocab_size", "tgt_vocab_size")[side], "vocab_size"]
         if side and settings.get("share_encoder_decoder_embeddings") is False:
             size_keys.insert(0, "decoder_vocab_size")
-        own_key = ("max_encoder_position_embeddings", "max_decoder_position_embeddings")[side]
-        positions = first_number(own_key, "max_position_embeddings")
+        side_key = ("max_encoder_position_embeddings", "max_decoder_position_embeddings")[side]
+        positions = first_number(side_key, "max_position_embeddings")
         kind = settings.get("model_type")
         if kind == "gpt2":  # T5 has this key too, but no table
             positions = first_number("n_positions")

@@ -295,21 +295,21 @@ class TmxWriter(RowWriter):
             escape(f"x-{name}").replace("\n", "&#10;") for name in column_names(self.layout)[2:]
         ]
         tags = zip(*(self._tags(kept, side) for side in (0, 1)), strict=True)
-        for (src, tgt, *others), own in zip(flat_rows(self.layout, kept), tags, strict=True):
+        for (src, tgt, *others), row_tags in zip(flat_rows(self.layout, kept), tags, strict=True):
             properties = "".join(
                 f'<prop type="{kind}">{_escaped(value)}</prop>'
                 for kind, value in zip(kinds, others, strict=True)
                 if value
             )
-            start = "<tu>" if self.languages else f'<tu srclang="{own[0]}">'
+            start = "<tu>" if self.languages else f'<tu srclang="{row_tags[0]}">'
             yield (
-                f'{start}{properties}<tuv xml:lang="{own[0]}"><seg>{_escaped(src)}</seg></tuv>'
-                f'<tuv xml:lang="{own[1]}"><seg>{_escaped(tgt)}</seg></tuv></tu>\n'
+                f'{start}{properties}<tuv xml:lang="{row_tags[0]}"><seg>{_escaped(src)}</seg></tuv>'
+                f'<tuv xml:lang="{row_tags[1]}"><seg>{_escaped(tgt)}</seg></tuv></tu>\n'
             )
 
     def _tags(self, kept: Batch, side: int) -> list[str]:
-        if (own := kept.field(("src_lang", "tgt_lang")[side])) is not None:
-            return list(map(standard_tag, own.texts))
+        if (by_row := kept.field(("src_lang", "tgt_lang")[side])) is not None:
+            return list(map(standard_tag, by_row.texts))
         return [standard_tag(self.languages[side]) if self.languages else "und"] * len(kept)
 
 

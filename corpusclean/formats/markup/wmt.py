@@ -51,7 +51,7 @@ def _segments_of(document: Any) -> Iterator[Segment]:
     for language, translations in (references or {None: [{}]}).items():
         languages = source.get("lang"), language
         for key in sources | translations[0]:
-            src, texts = sources.get(key, ""), [own.get(key, "") for own in translations]
+            src, texts = sources.get(key, ""), [by_id.get(key, "") for by_id in translations]
             tgt, *others = [text for text in texts if text != ""] or [""]
             finding = UNKNOWN_ENTITY if src is None or tgt is None else None
             yield Segment(
@@ -60,13 +60,13 @@ def _segments_of(document: Any) -> Iterator[Segment]:
 
 
 def _by_id(side: Any) -> dict[object, str | None]:
-    """An id that comes again, as when each paragraph counts from 1, is told apart by its turn."""
-    turns: dict[str, int] = {}
+    """An id that comes again, as when each paragraph counts from 1, is told apart by its count."""
+    times_seen: dict[str, int] = {}
     texts: dict[object, str | None] = {}
     for segment in side.iter("seg"):
         key = segment.get("id", "")
-        turns[key] = turns.get(key, 0) + 1
-        texts[key, turns[key]] = text_of(segment).text
+        times_seen[key] = times_seen.get(key, 0) + 1
+        texts[key, times_seen[key]] = text_of(segment).text
     return texts
 
 

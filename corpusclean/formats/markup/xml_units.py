@@ -82,7 +82,7 @@ class Unit(NamedTuple):
 
     def inherited(self, attribute: str) -> str | None:
         """The nearest ancestor's value for an attribute."""
-        return next((own[attribute] for own in self.ancestors[::-1] if attribute in own), None)
+        return next((tag[attribute] for tag in self.ancestors[::-1] if attribute in tag), None)
 
     def parse(self, path: str) -> Any:
         """The unit as an lxml element. Its text must go through `restored` or `writable`."""

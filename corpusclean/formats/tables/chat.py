@@ -26,7 +26,7 @@ class ChatWriter(RowWriter):
             for lines in map(kept.field, ("system", OTHER_TURNS))
         )
         if isinstance(layout, NestedLayout) and isinstance(layout.shape, Chat):
-            rows, keys = split_lines(json_rows(layout, kept)), layout.own_keys(kept)
+            rows, keys = split_lines(json_rows(layout, kept)), layout.keys_as_read(kept)
             return encode_json_lines(map(_as_messages, rows, keys, systems, others))
         records, keys = layout.records(kept), layout.side_keys(kept)
         return json_lines(map(_example, records, keys, keys, systems, others))

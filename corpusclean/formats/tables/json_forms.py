@@ -90,8 +90,8 @@ class Form(NamedTuple):
 
 
 def _children(parent: Record, name: str) -> Iterator[Record]:
-    held, outer = parent.get(name), _inherited(parent, [name])
-    for child in held if isinstance(held, list) else [held]:
+    value, outer = parent.get(name), _inherited(parent, [name])
+    for child in value if isinstance(value, list) else [value]:
         yield with_parent(outer, members(child))
 
 

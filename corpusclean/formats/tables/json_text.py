@@ -90,11 +90,11 @@ def array_as_lines(path: str, pieces: Iterator[bytes]) -> Iterator[bytes]:
 
     A line break within an element becomes a tab, for `unindented`.
     """
-    depth, quotes, held, last = 0, 0, b"", LF
+    depth, quotes, backslash, last = 0, 0, b"", LF
     for number, piece in enumerate(pieces):
-        data = held + (piece if number else piece.removeprefix(BOM_UTF8))
-        held = b"\\" * ((len(data) - len(data.rstrip(b"\\"))) % 2)  # it escapes what comes next
-        data = data.removesuffix(held)
+        data = backslash + (piece if number else piece.removeprefix(BOM_UTF8))
+        backslash = b"\\" * ((len(data) - len(data.rstrip(b"\\"))) % 2)  # it escapes what follows
+        data = data.removesuffix(backslash)
         bare = np.frombuffer(data.replace(b"\\\\", b"__").replace(b'\\"', b"__"), np.uint8)
         at = np.flatnonzero(_IS_MARK[bare])
         marks = bare[at]

@@ -67,7 +67,7 @@ class JsonlLayout(NestedLayout):
         keys = (self.src, self.tgt, *self.roles.values())
         usual, columns = pick_columns(lines, keys, is_closed=bool(self.shape))
         languages = {"src_lang": self.src[-1], "tgt_lang": self.tgt[-1]}
-        tags = [repeated(languages[role].encode(), len(usual)) for role in self.own_fields]
+        tags = [repeated(languages[role].encode(), len(usual)) for role in self.shape_fields]
         return usual, columns + tags
 
     def _records_as_read(self, kept: Batch) -> list[Record]:
@@ -81,7 +81,7 @@ class JsonlLayout(NestedLayout):
         rows: Lines = kept.ledger.raw_rows.rows.take(raw_rows_of(kept))
         is_changed = changed_rows(kept)
         changed = kept.take(is_changed)
-        edits = zip(self.own_keys(changed), *map(with_line_breaks, changed.sides), strict=True)
+        edits = zip(self.keys_as_read(changed), *map(with_line_breaks, changed.sides), strict=True)
         patched = [
             with_value(with_value(text, src_key, src), tgt_key, tgt)
             for text, ((src_key, tgt_key), src, tgt) in zip(
@@ -109,7 +109,7 @@ def json_rows(layout: Layout, kept: Batch) -> Lines:
         return layout.patched_rows(kept)
     records: Iterable[Record]
     if isinstance(layout, NestedLayout) and isinstance(layout.shape, Chat):
-        records = map(for_json, layout.own_records(kept))
+        records = map(for_json, layout.unflattened_records(kept))
     elif isinstance(layout, NestedLayout) and layout.others:  # which need not be text
         records = map(for_json, layout.records(kept))
     else:

@@ -52,7 +52,7 @@ class NestedLayout(Layout):
     shape: Shape | None = field(default=None, compare=False)
     is_flattened: bool = False
     """Whether `src` and `tgt` are only names for another format, as the rows' own keys vary."""
-    own_fields: tuple[str, ...] = ()
+    shape_fields: tuple[str, ...] = ()
     """The ledger's fields that the shape fills, and that no column does."""
     is_one_pair: bool = field(default=False, compare=False)
     """Whether outputs are named after `src` and `tgt`, though a row may have other keys."""
@@ -66,11 +66,11 @@ class NestedLayout(Layout):
             return malformed(self.shape.lack)
         found = found or Found(self.src, self.tgt, {})
         for key in found[:2]:
-            held = members(value_at(record, key[:-1]))
-            if key[-1] not in held or not isinstance(held[key[-1]], str | None):
+            fields = members(value_at(record, key[:-1]))
+            if key[-1] not in fields or not isinstance(fields[key[-1]], str | None):
                 return malformed(f"no text at {'.'.join(key)}")
         for role, key in self.roles.items():
-            if role not in self.own_fields:
+            if role not in self.shape_fields:
                 found.fields[role] = as_text(value_at(record, key))
         return found
 
@@ -84,7 +84,7 @@ class NestedLayout(Layout):
 
     @property
     def field_names(self) -> list[str]:
-        return list(dict.fromkeys([*self.roles, *self.own_fields]))
+        return list(dict.fromkeys([*self.roles, *self.shape_fields]))
 
     @property
     def holders(self) -> list[str]:
@@ -93,7 +93,7 @@ class NestedLayout(Layout):
 
     @property
     def role_keys(self) -> dict[str, Key]:
-        return {role: key for role, key in self.roles.items() if role not in self.own_fields}
+        return {role: key for role, key in self.roles.items() if role not in self.shape_fields}
 
     @property
     def columns_read(self) -> list[str]:
@@ -144,22 +144,22 @@ class NestedLayout(Layout):
             batch.ledger.marks[OTHER_PAIR] = np.isin(np.arange(len(src)), others)
         return batch
 
-    def own_keys(self, kept: Batch) -> list[tuple[Key, Key]]:
+    def keys_as_read(self, kept: Batch) -> list[tuple[Key, Key]]:
         """Where each row has its sides in its own format."""
         keys, usual = kept.ledger.raw_rows.keys, (self.src, self.tgt)
         return [keys.get(row, usual) for row in raw_rows_of(kept).tolist()]
 
-    def own_records(self, kept: Batch) -> list[Record]:
-        return with_sides(self._records_as_read(kept), self.own_keys(kept), kept)
+    def unflattened_records(self, kept: Batch) -> list[Record]:
+        return with_sides(self._records_as_read(kept), self.keys_as_read(kept), kept)
 
     def side_keys(self, kept: Batch) -> list[tuple[Key, Key]]:
-        return super().side_keys(kept) if self.is_flattened else self.own_keys(kept)
+        return super().side_keys(kept) if self.is_flattened else self.keys_as_read(kept)
 
     def records(self, kept: Batch) -> list[Record]:
         if not (self.shape and self.is_flattened):
-            return self.own_records(kept)
+            return self.unflattened_records(kept)
         columns = {self.src[0]: kept.src, self.tgt[0]: kept.tgt}
-        for role in self.own_fields:
+        for role in self.shape_fields:
             if role in self.roles:
                 columns[role] = kept.ledger.fields[role].take(kept.rows)
         rows = zip(*map(with_line_breaks, columns.values()), strict=True)

@@ -74,7 +74,7 @@ class ParquetLayout(NestedLayout):
                 columns[at] = arrow.with_member(columns[at], key[1:], new)
         else:
             holders = rows.select(self.holders)
-            records = with_sides(arrow.records_of(holders), self.own_keys(kept), kept)
+            records = with_sides(arrow.records_of(holders), self.keys_as_read(kept), kept)
             for member in holders.schema:
                 with _converting(f"the field {member.name!r}"):
                     new = pa.array([record[member.name] for record in records], member.type)

@@ -119,7 +119,7 @@ def choose_sides(spec: InputSpec, columns: Sequence[Column], taken: Collection[i
     names = [columns[at].name for at in text]
     lacks_language = any(spec.languages) and len(headings.in_any_language(names)) > 1
     # If `source` holds labels, what is beside `target` must be named as text, and not `comment`.
-    is_in_doubt = bool(labels and by_name(keys, worded, spec.languages)) and not (
+    is_unclear = bool(labels and by_name(keys, worded, spec.languages)) and not (
         len(names) == 2 and all(headings.is_heading(name) or language_named(name) for name in names)
     )
     claims = [
@@ -129,7 +129,7 @@ def choose_sides(spec: InputSpec, columns: Sequence[Column], taken: Collection[i
         rivals = zip(spec.languages, claims, strict=True)
         lists = (f"for {tag}: {', '.join(called(keys, at) for at in c)}" for tag, c in rivals if c)
         raise _ambiguous(spec, keys, f"several columns have an equal claim; {'; '.join(lists)}")
-    if len(text) < 2 or lacks_language or is_in_doubt:
+    if len(text) < 2 or lacks_language or is_unclear:
         raise missing_columns(spec, keys)
     return _oriented(spec, columns, _by_content(spec, columns, text, claims), claims)
 
@@ -203,8 +203,8 @@ def _by_content(
         pairs = [pair for pair in pairs if not found_by[pair].is_below(min(best - 0.2, 0.65))]
     if len(pairs) != 1:
         keys = [column.key for column in columns]
-        held = ((at, language_of_side(columns[at].cells)) for at in text[:_MOST_COMPARED])
-        listed = ", ".join(called(keys, at) + f" ({code})" * bool(code) for at, code in held)
+        codes = ((at, language_of_side(columns[at].cells)) for at in text[:_MOST_COMPARED])
+        listed = ", ".join(called(keys, at) + f" ({code})" * bool(code) for at, code in codes)
         raise _ambiguous(spec, keys, f"cannot tell which two of these are the sides: {listed}")
     return pairs[0]
 

@@ -72,7 +72,7 @@ def with_table(spec: InputSpec, head: Head, layout: type[CellsLayout], **dialect
         keys[src], keys[tgt] = keys_for(spec.languages)
     table = Table(tuple(keys), (src, tgt), roles, header)
     spec = replace(spec, layout=layout.of_table(table, **dialect), header_lines=header_lines)
-    return checked(spec.holding_sides(), columns[src].cells, columns[tgt].cells)
+    return checked(spec.with_checked_languages(), columns[src].cells, columns[tgt].cells)
 
 
 def _one_column(spec: InputSpec, lines: Sequence[str]) -> InputError:

@@ -70,13 +70,13 @@ def with_records(
         tgt=tgt.key,
         others=_others(records, keys, (src.key, tgt.key)),
         shape=shape,
-        own_fields=tuple(role for role in shape.roles if role not in roles) if shape else (),
+        shape_fields=tuple(role for role in shape.roles if role not in roles) if shape else (),
         is_one_pair=bool(shape) and spec.checks_sides and not spec.has_language_columns,
     )
     note = f"the source is {'.'.join(src.key)!r} and the target {'.'.join(tgt.key)!r}"
     spec = replace(spec, layout=layout, has_language_keys=bool(shape))
     spec = with_sides(spec, columns, choice, taken, note)
-    return checked(spec.holding_sides(), src.cells, tgt.cells)
+    return checked(spec.with_checked_languages(), src.cells, tgt.cells)
 
 
 def _text_keys(
@@ -124,15 +124,15 @@ def _lists_in(spec: InputSpec, records: Sequence[Record], depth: int) -> Iterato
     if not depth or chat_in(records) or (is_pair and spec.options.src_col is not None):
         return
     for name in list(dict.fromkeys(name for record in records[:20] for name in record))[:50]:
-        held = [record.get(name) for record in records]
-        items = [item for value in held for item in (value if isinstance(value, list) else [value])]
+        cells = [record.get(name) for record in records]
+        items = [item for cell in cells for item in (cell if isinstance(cell, list) else [cell])]
         rows = [members(item) for item in items[: 5 * SAMPLE_ROWS] if isinstance(item, list | dict)]
         # A title may be translated too, and a sentence may have a list of its terms.
         if is_pair and not (_names_sides(spec, rows) and _size(rows) > 1.5 * _size(records)):
             continue
         if inner := list(_lists_in(spec, rows, depth - 1)) if rows else []:
             yield from (((name, *key), is_named) for key, is_named in inner)
-        elif rows and any(isinstance(value, list) for value in held):
+        elif rows and any(isinstance(cell, list) for cell in cells):
             is_named = _names_sides(spec, rows, name) or bool(chat_in(rows))
             texts = _text_columns(rows)
             is_only_text = len(_text_columns(records)) < 2 <= len(texts)
@@ -193,8 +193,8 @@ def with_languages_by_row(spec: InputSpec) -> InputSpec:
         return spec
     if not layout.shape:
         shape = Translations((layout.src[1], layout.tgt[1]))
-        own_fields = tuple(role for role in shape.roles if role not in layout.roles)
-        layout = replace(layout, shape=shape, own_fields=own_fields)
+        shape_fields = tuple(role for role in shape.roles if role not in layout.roles)
+        layout = replace(layout, shape=shape, shape_fields=shape_fields)
     return replace(spec, layout=replace(layout, is_one_pair=False), has_language_keys=True)
 
 
@@ -211,7 +211,7 @@ def _flattened(
     others = tuple(dict.fromkeys([*used.values(), *outer]))
     src, tgt = ((f"{k[0]}_text",) if k in others else k for k in keys_for(spec.languages))
     layout = replace(blank, src=src, tgt=tgt, others=others, roles={**blank.roles, **used})
-    layout = replace(layout, shape=shape, is_flattened=True, own_fields=tuple(fields))
+    layout = replace(layout, shape=shape, is_flattened=True, shape_fields=tuple(fields))
     note = (
         "the source is the user's last turn and the target the assistant's"
         if isinstance(shape, Chat)

@@ -43,9 +43,9 @@ def shape_of(
 def chat_in(records: Sequence[Record]) -> Chat | None:
     """The form that most of these records have: OpenAI's, ShareGPT's or TRL's."""
     for holders in (MESSAGES,), ("conversations",), ("conversation",), ("prompt", "completion"):
-        held = [record for record in records if holders[0] in record]
+        with_turns = [record for record in records if holders[0] in record]
         for chat in (Chat(holders), Chat(holders, "from", "value")):
-            if 2 * sum(map(bool, map(chat.find, held))) >= len(records) > 0:
+            if 2 * sum(map(bool, map(chat.find, with_turns))) >= len(records) > 0:
                 return chat
     return None
 
@@ -57,8 +57,8 @@ def translations_in(
 
     One language may be `given`, for the side that it is to have.
     """
-    held = (languages_in(record.get(TRANSLATION)) for record in records)
-    pairs = [names for names in held if len(names) == 2]
+    by_record = (languages_in(record.get(TRANSLATION)) for record in records)
+    pairs = [names for names in by_record if len(names) == 2]
     counts = Counter(name for pair in pairs for name in pair)
     in_languages = sum(count for name, count in counts.items() if language_of(name))
     if in_languages <= len(records) or in_languages < 1.5 * len(pairs):

@@ -71,7 +71,7 @@ def resolve(spec: InputSpec) -> InputSpec:
         src, tgt = tuple(options.src_col.split(".")), tuple(options.tgt_col.split("."))
     has_talks = all(any(line.startswith("<talkid>") for line in side) for side in sides)
     spec = replace(spec, layout=(TalksLayout if has_talks else TextLayout)(src, tgt))
-    spec = spec.holding_sides()
+    spec = spec.with_checked_languages()
     try:
         checked(spec, *sides)
     except NotParallel:
