@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, replace
 from typing import IO, Any, ClassVar, NamedTuple, Protocol, Self
 
@@ -165,11 +165,8 @@ class Writer:
         """The rows of some rendered batches, end to end. There is at least one batch."""
         return Lines.of_block(Block(b"".join(rendered)))
 
-    @contextmanager
-    def sink(self, stream: IO[bytes]) -> Iterator[Sink]:
-        stream.write(self.header())
-        yield stream.write
-        stream.write(self.footer())
+    def sink(self, stream: IO[bytes]) -> AbstractContextManager[Sink]:
+        raise NotImplementedError
 
     def header(self) -> bytes:
         return b""

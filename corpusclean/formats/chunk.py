@@ -140,13 +140,6 @@ def _reject_drafts(batch: Batch) -> None:
     batch.ledger.reject_each({row: FUZZY for row in translated if marks[row] in drafts})
 
 
-class PairsLayout(Layout):
-    """Rows that are already strings: a list for each side."""
-
-    def parse(self, rows: tuple[list[str], list[str]]) -> Batch:
-        return batch_of(Lines.of_texts(rows[0]), Lines.of_texts(rows[1]))
-
-
 def batch_of(
     src: Lines, tgt: Lines, true_sizes: Sequence[dict[int, int]] = ({}, {}), raw_rows: Any = None
 ) -> Batch:

@@ -3,13 +3,22 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from corpusclean.batch import Batch
 from corpusclean.errors import InputError
 from corpusclean.files import line_reader
 from corpusclean.formats.base import Reader, Span
-from corpusclean.formats.chunk import Chunk, PairsLayout, in_groups
+from corpusclean.formats.chunk import Chunk, Layout, batch_of, in_groups
 from corpusclean.formats.spec import InputSpec, Languages
+from corpusclean.text.lines import Lines
 
 _PAIRS_READ_AHEAD = 1000
+
+
+class PairsLayout(Layout):
+    """Rows that are already strings: a list for each side."""
+
+    def parse(self, rows: tuple[list[str], list[str]]) -> Batch:
+        return batch_of(Lines.of_texts(rows[0]), Lines.of_texts(rows[1]))
 
 
 class PairsReader(Reader):

@@ -25,23 +25,23 @@ from corpusclean.language.tags import best_matches, same_language
 
 def resolve(spec: InputSpec) -> InputSpec:
     given, is_unstated_po = spec.languages, False
+    layout: SegmentLayout
     if spec.format == "tmx":
         head = tmx.head_of(spec)
         languages = _of_memory(spec, head)
         fields, layout = head.fields, tmx.TmxLayout(languages=languages, header=head.header)
-        spec = replace(spec, languages=languages, layout=layout)
+        spec = replace(spec, languages=languages)
     else:
         first = _first_that_fits(spec)
         fields, spec = list(first.fields), _completed(spec, first.languages)
         is_unstated_po = spec.format == "po" and not any(first.languages)
-        spec = replace(spec, layout=SegmentLayout(takes_one_pair=all(given)))
+        layout = SegmentLayout(takes_one_pair=all(given))
     if all(spec.languages) and not any(given):
         note = "the source is {!r} and the target {!r}".format(*spec.languages)
         spec = spec.because("languages", "declaration", note, is_note=True)
     src, tgt = keys_for(spec.languages)
-    assert isinstance(spec.layout, SegmentLayout)
     roles, keeps_drafts = _roles(spec, fields), "fuzzy" in spec.options.without
-    layout = replace(spec.layout, src=src, tgt=tgt, roles=roles, keeps_drafts=keeps_drafts)
+    layout = replace(layout, src=src, tgt=tgt, roles=roles, keeps_drafts=keeps_drafts)
     spec = replace(spec, layout=layout, checked_languages=spec.languages)
     if spec.checks_sides and (chunk := open_reader(spec, peeking=True).first_chunk()):
         sides = [lines.texts[:SAMPLE_ROWS] for lines in chunk.parse().survivors().sides]

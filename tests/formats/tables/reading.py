@@ -42,10 +42,13 @@ def shouted(batch):
 
 def written(corpus, kind, change=lambda batch: batch):
     writer, stream = open_writer(kind, corpus.readers[0]), io.BytesIO()
+    pieces = [writer.render(change(batch)) for batch in batches(corpus)]
+    if writer.concatenates:
+        return b"".join([writer.header(), *pieces, writer.footer()]).decode()
     with writer.sink(stream) as sink:
-        for batch in batches(corpus):
-            sink(writer.render(change(batch)))
-    return io.BytesIO(stream.getvalue()) if kind == "parquet" else stream.getvalue().decode()
+        for piece in pieces:
+            sink(piece)
+    return io.BytesIO(stream.getvalue())
 
 
 def jsonl(rows):
