@@ -166,8 +166,8 @@ def test_names_and_tags_that_speak_against_the_sides():
     result = cli(de, en, "--out-src", "k.en", "--out-tgt", "k.de")
     assert (result.exit_code, "k.en would hold the source" in result.stderr) == (2, True)
     ref, src = (write(f"{name}.sgm", f"<{name}set>\n<seg>a</seg>\n") for name in ("ref", "src"))
-    assert "it is the reference" in cli(ref, src).stderr
-    assert "warning" not in cli(src, ref).stderr
+    assert "it is the reference" in cli(ref, src, "-o", "r").stderr
+    assert "warning" not in cli(src, ref, "-o", "s").stderr
 
 
 def test_documents_of_sgml_in_another_order_are_refused():
