@@ -15,7 +15,6 @@ from corpusclean.files.streams import (
     open_input,
     reading,
 )
-from corpusclean.formats.base import Reader
 from corpusclean.formats.catalog import FORMATS, extension, format_of, open_reader
 from corpusclean.formats.chunk import Chunk
 from corpusclean.formats.input import Format, Input
@@ -54,7 +53,9 @@ class Corpus:
 
         self.specs = _as_one_corpus(_looked_at(parts, options, languages))
         first = self.specs[0]
-        self.readers = _readers(self.specs)
+        self.readers = list(map(open_reader, self.specs))
+        for spec in self.specs if options.realign else ():
+            _check_realignable(spec)
         self.format: Format = "text" if len(first.files) == 2 else first.format
         self.layout, self.languages = first.layout, first.languages
         self.names = tuple(_name_for_outputs(path, first) for path in groups[0])
@@ -136,18 +137,11 @@ def _opposed(spec: InputSpec, first: InputSpec) -> InputError:
     )
 
 
-def _readers(specs: list[InputSpec]) -> list[Reader]:
-    readers = list(map(open_reader, specs))
-    if not specs[0].options.realign:
-        return readers
-    for spec in specs:
-        if spec.options.mono or not (spec.format == "text" or FORMATS[spec.format].is_table):
-            raise SettingsError(
-                f"--realign takes two text files or a table, and {spec.name} is neither"
-            )
-    from corpusclean.alignment.reader import realigned
-
-    return realigned(readers)
+def _check_realignable(spec: InputSpec) -> None:
+    if spec.options.mono or not (spec.format == "text" or FORMATS[spec.format].is_table):
+        raise SettingsError(
+            f"--realign takes two text files or a table, and {spec.name} is neither"
+        )
 
 
 def _name_for_outputs(path: str, spec: InputSpec) -> str:
