@@ -13,7 +13,6 @@ from corpusclean.files.line_reader import LineReader, Start
 from corpusclean.files.streams import shown
 from corpusclean.formats.chunk import Chunk, Layout
 from corpusclean.formats.spec import InputSpec
-from corpusclean.formats.spec import Languages as Languages
 from corpusclean.text.lines import Block, Ints, Lines
 
 
