@@ -55,7 +55,8 @@ RULES = {
     "copied": Rule("the target is a copy of the source", 0.05, needs_preset=True),
     "wrong_language": Rule("a side is in another language", 0.05, needs_preset=True),
     "not_parallel": Rule("the sides do not translate each other", needs_preset=True),
-    "noisy": Rule("the preset rejects these as bad pairs", 0.04, needs_preset=True),
+    # Translated news and software lose under 0.01, and crawls that were filtered once over 0.08.
+    "noisy": Rule("the preset rejects these as bad pairs", 0.03, needs_preset=True),
 }
 FEWEST_PAIRS = 3  # that have a fault
 _ONLY_IN_PRESET = ("untranslated", "wrong_language", "low_score")

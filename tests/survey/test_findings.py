@@ -132,6 +132,12 @@ def test_sound_corpora_come_first_and_kept_shares_hold(surveyed):
         assert corpora[name].kept == pytest.approx(counts["kept"] / counts["read"], abs=0.01)
 
 
+def test_a_real_crawl_gets_the_preset(shared_data):
+    (corpus,) = survey_corpora(shared_data / "labelled" / "v3" / "en-fr.tsv.gz").corpora.values()
+    assert "noisy" in corpus.findings
+    assert corpus.cure["preset"] == "web"
+
+
 def test_no_script_is_blamed_for_its_own_ways(shared_data):
     english = ntrex(shared_data, "en")[::10]
     for path in sorted((shared_data / "ntrex").iterdir()):
