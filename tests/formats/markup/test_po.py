@@ -74,7 +74,7 @@ def test_languages_that_the_header_does_not_bear_out(cleaned):
 
 
 @pytest.mark.parametrize("source", [["--src-lang", "de"], []])
-def test_without_a_header_only_the_text_can_make_the_msgstr_english(source):
+def test_without_a_header_only_the_text_can_make_the_msgstr_english(folder, source):
     options = *source, "--tgt-lang", "en"
     result = cli(write("a.po", 'msgid "File"\nmsgstr "Datei"\n'), *options)
     assert (result.exit_code, "no Language in its header" in result.stderr) == (3, True)
