@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from fit_score import (
+    EMBEDDED_LANGUAGES,
     Measured,
     argument_parser,
     cosines,
@@ -162,7 +163,7 @@ def report_embedding(v6: list[Measured], networks: Networks, model: str, cache: 
         others = [other for other in v6 if other.corpus.groups != corpus.groups]
         network = with_embedding(networks[corpus.groups], others, model, cache)
         cheap, similarity = each.score(network), cosines(corpus, model, cache)
-        doubtful = in_doubt(cheap, 0.35)
+        doubtful = in_doubt(cheap, 0.4)
         revised = network.with_similarity(cheap[rows], similarity)
         scores = cheap[rows], similarity, revised, np.where(doubtful[rows], revised, cheap[rows])
         aucs = [auc(score, corpus.good[rows], corpus.noise[rows]) for score in scores]
@@ -222,7 +223,8 @@ def main() -> None:
         crawls = [Measured.of(c, networks[c.groups]) for c in kinds["v3"] + kinds["v6"]]
         report_ranking(crawls, networks)
         if arguments.embed:
-            report_embedding(of_kind(crawls, "v6"), networks, arguments.embed, arguments.cache)
+            v6 = of_kind(crawls, "v6")[:EMBEDDED_LANGUAGES]
+            report_embedding(v6, networks, arguments.embed, arguments.cache)
     if "faults" in arguments.only:
         report_faults(arguments.data, networks)
     if "preset" in arguments.only:

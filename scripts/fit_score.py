@@ -61,7 +61,7 @@ MOST_ROWS = 4000  # of a corpus, that are fitted on
 MEANINGS = np.eye(len(KINDS) + 1, dtype=np.float32)
 MEANINGS[MISALIGNED] = 0.05, 0.15, 0, 0.1, 0.7, 0
 RAREST = 0.005  # a kind that a corpus lacks is taken to have this share
-EMBEDDED_PER_CLASS = 20
+EMBEDDED_LANGUAGES, EMBEDDED_PER_CLASS = 15, 20  # of v6
 
 
 @dataclass
@@ -219,7 +219,8 @@ def main() -> None:
     measured = measurements(arguments.data, arguments.cache)
     network = fit(measured)
     if arguments.embed:
-        v6 = [Measured.of(c, network) for c in judged(arguments.data) if c.kind == "v6"]
+        v6 = [corpus for corpus in judged(arguments.data) if corpus.kind == "v6"]
+        v6 = [Measured.of(corpus, network) for corpus in v6[:EMBEDDED_LANGUAGES]]
         network = with_embedding(network, v6, arguments.embed, arguments.cache)
     save(network)
 

@@ -176,7 +176,7 @@ class Score(Filter):
                 "If they translate each other but are out of step, --realign pairs them again; "
                 "--without side_check keeps the few that look good"
             )
-        if model.size < ENOUGH and noise.share < 0.5:
+        if model.size < ENOUGH and noise.share < 0.5:  # or it was the noise that left so few
             context.note(
                 f"the score had too little to learn from (distinct pairs: {model.size}; it "
                 f"needs {ENOUGH}), so it misses much; --score-model uses a larger corpus's model"
