@@ -44,8 +44,6 @@ class InputSpec:
     options: Input = field(default_factory=Input)
     languages: Languages = (None, None)
     """As given, or else as the file says."""
-    pair_in_name: tuple[str, ...] = ()
-    """As in `crawl.en-fr.tsv`. It counts for a table with no header, if the text agrees."""
     layout: Layout = field(default_factory=Layout)
     """The dialect, the columns and the direction."""
     header_lines: int = 0  # what comes before the first row

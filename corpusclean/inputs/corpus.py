@@ -1,7 +1,6 @@
 """The input of a run: one file, two, or many that are read as one corpus."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -31,9 +30,6 @@ from corpusclean.inputs.paths import (
     name_for_outputs,
     side_files_of,
 )
-from corpusclean.language.tags import TWO_LETTERS
-
-_TWO_CODES = re.compile(r"(?<![a-z])([a-z]{2})(?=[-_.]([a-z]{2})(?![a-z]))")
 
 
 class Corpus:
@@ -93,23 +89,15 @@ def _looked_at(
 ) -> list[InputSpec]:
     """A spec for each part. The first one settles the direction for all."""
     specs: list[InputSpec] = []
-    named = {_pair_in_name(group[0]) for group, _ in parts}
-    common = named.pop() if len(named) == 1 else ()
     for group, side_files in parts:
         languages, chosen = given, replace(options, side_files=side_files)
         if specs and not _is_like(group, first := specs[0]):
             languages = first.languages
         elif specs and (table := getattr(specs[0].layout, "table", None)) and not table.header:
             # A small part may not show what the first one did.
-            languages = specs[0].languages
             chosen = replace(chosen, src_col=table.sides[0] + 1, tgt_col=table.sides[1] + 1)
-        specs.append(look(group, chosen, languages, common))
+        specs.append(look(group, chosen, languages))
     return specs
-
-
-def _pair_in_name(path: str) -> tuple[str, ...]:
-    found = _TWO_CODES.findall(os.path.basename(path).lower())
-    return next((codes for codes in found if len(TWO_LETTERS.intersection(codes)) == 2), ())
 
 
 def _is_like(group: Group, first: InputSpec) -> bool:

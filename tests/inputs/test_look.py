@@ -311,15 +311,6 @@ def test_rows_that_are_labelled_with_other_languages_stop_the_run():
         opened("a.jsonl", jsonl(records), EN_DE)
 
 
-def test_a_name_gives_the_languages_of_a_table_where_its_text_agrees():
-    assert opened("crawl.en-fr.tsv", table("{en}→{fr}")).languages == ("en", "fr")
-    assert opened("crawl.v2.de_en.tsv", table("{en}→{de}")).languages == EN_DE
-    assert opened("crawl.en-it.tsv", table("{en}→{fr}")).languages == (None, None)
-    write("more.en-fr.tsv", "Yes\tOui\n")
-    assert {spec.languages for spec in opened("*.en-fr.tsv").specs} == {("en", "fr")}
-    assert opened("crawl.*.tsv").languages == (None, None)
-
-
 def test_later_parts_follow_the_first():
     write("p1.tsv", table("{fr}→{de}→{en}")), write("p2.tsv", "Oui\tJa\tYes\n")
     assert pairs(opened("p?.tsv", languages=EN_DE))[-1] == ("Yes", "Ja")

@@ -77,7 +77,7 @@ def resolved(*files, languages=""):
             "de en",
         ),
         ("a.tsv", '"de"→"en"', '"{de}"→"{en}"', "", "csv '\\t' 1 de>en de>en", "de en"),
-        ("a.de-en", None, "{de} ||| {en}", "", "fast_align ' ||| ' 0 de>en de>en", "de en"),
+        ("a.de-en", None, "{de} ||| {en}", "", "fast_align ' ||| ' 0 src>tgt ?>?", "de en"),
         ("a.csv", None, '"{de}","{en}"', "", "csv ',' 0 src>tgt ?>?", "de en"),
         (
             "a.csv",
@@ -199,8 +199,8 @@ def test_the_sample_data(name, expected):
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("labelled/v3/en-de.tsv.gz", "tsv '\\t' 0 en>de en>de"),
-        ("labelled/v6/en-nn.tsv.gz", "tsv '\\t' 0 en>nn en>nn"),
+        ("labelled/v3/en-de.tsv.gz", "tsv '\\t' 0 src>tgt ?>?"),
+        ("labelled/v6/en-nn.tsv.gz", "tsv '\\t' 0 src>tgt ?>?"),
         ("tmx/pontoon/mt_pontoon.tmx", "tmx '' 0 en-us>mt en-us>mt"),
         ("tmx/pontoon/ckb_pontoon.tmx.gz", "tmx '' 0 en-us>ckb en-us>ckb"),
         ("tmx/lisa-kit/ImportTest1A.tmx", "tmx '' 0 en-us>fr-ca en-us>fr-ca"),

@@ -25,11 +25,9 @@ _MODULES = {
 }
 
 
-def look(
-    files: tuple[str, ...], options: Input, languages: Languages, pair_in_name: tuple[str, ...] = ()
-) -> InputSpec:
+def look(files: tuple[str, ...], options: Input, languages: Languages) -> InputSpec:
     """What one file, or one pair of files, holds. A pipe must be held open, and is left unread."""
-    spec = _with_format(InputSpec("text", files, options, languages, pair_in_name))
+    spec = _with_format(InputSpec("text", files, options, languages))
     if options.delimiter and spec.format not in ("tsv", "csv", "fast_align"):
         raise SettingsError(f"--delimiter is for a table in text, and {spec.name} is {spec.format}")
     if options.sheets and spec.format != "xlsx":

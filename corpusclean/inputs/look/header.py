@@ -68,24 +68,11 @@ def with_table(spec: InputSpec, head: Head, layout: type[CellsLayout], **dialect
         note = f"{found}, with the text under {keys[src][0]!r} and {keys[tgt][0]!r}"
     spec = with_sides(spec, columns, choice, roles.values(), note)
     if not header:
-        spec = _with_pair_in_name(spec, columns[src].cells, columns[tgt].cells)
         keys = [(f"column{number}",) for number in range(1, width + 1)]
         keys[src], keys[tgt] = keys_for(spec.languages)
     table = Table(tuple(keys), (src, tgt), roles, header)
     spec = replace(spec, layout=layout.of_table(table, **dialect), header_lines=header_lines)
     return checked(spec.with_checked_languages(), columns[src].cells, columns[tgt].cells)
-
-
-def _with_pair_in_name(spec: InputSpec, *cells: Sequence[str]) -> InputSpec:
-    if not spec.pair_in_name or any(spec.languages) or spec.has_language_columns:
-        return spec
-    sides = list(map(Side.of, cells))
-    for src, tgt in spec.pair_in_name, spec.pair_in_name[::-1]:
-        if all(map(Side.is_in, sides, map(language_for, (src, tgt)))):
-            note = f"by its name and its text, {spec.name} is {src} to {tgt}"
-            spec = replace(spec, languages=(src, tgt))
-            return spec.because("languages", "name", note, is_note=True)
-    return spec
 
 
 def _one_column(spec: InputSpec, lines: Sequence[str]) -> InputError:
