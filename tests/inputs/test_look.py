@@ -270,6 +270,15 @@ def test_a_run_stops_where_the_language_changes_and_leaves_nothing(jobs):
     assert cli(*files, "-j", jobs, "--without", "side_check").exit_code == 0
 
 
+def test_a_later_corpus_of_a_recipe_is_watched_as_closely_as_the_first():
+    write("a.de", "Ja\n" * 40_000), write("a.en", "Yes\n" * 40_000)
+    texts = sides("de", "en", 1100) + sides("fr", "en", 300)
+    write("b.tsv", "de\ten\n" + "".join(f"{src}\t{tgt}\n" for src, tgt in texts))
+    corpora = {"a": ["a.de", "a.en"], "b": ["b.tsv"]}
+    write("c.toml", "".join(f'[[corpus]]\nname = "{n}"\nfiles = {f}\n' for n, f in corpora.items()))
+    assert "corpus b: b.tsv, around line 11" in cli("--config", "c.toml").stderr
+
+
 POLISH = "Dzisiaj będę czytać książkę", "Oni chcą kupić nową łódkę", "Proszę zamknąć tę bramę"
 POLISH_ENDS = "w ogrodzie", "przed obiadem", "razem z siostrą", "jeszcze w tym tygodniu"
 TURKISH = "arkadaşımla kitap okuyacağım", "ağacın altında oturacağız", "kapıyı açmak istiyorum"

@@ -118,11 +118,13 @@ class Probe(NamedTuple):
 def probes_of(kept: Batch) -> list[Probe]:
     """A few kept pairs as they were read. Their positions alone choose them, not the batch's."""
     ledger, rows = kept.ledger, []
-    position, stop = ledger.start, ledger.start + len(ledger)
+    # A lone file counts from its own start, however many corpora came before it.
+    start = ledger.start if ledger.file else ledger.first_line - 1
+    position, stop = start, start + len(ledger)
     while position < stop:
         step = (1 << position.bit_length() >> 1) // _PROBES_PER_DOUBLING
         step = min(max(step, _SHORTEST_STEP), _LONGEST_STEP)
-        rows += [position - ledger.start] * (position % step == 0)
+        rows += [position - start] * (position % step == 0)
         position += step - position % step
     if not rows:
         return []
