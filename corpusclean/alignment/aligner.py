@@ -42,7 +42,7 @@ _HELD_BACK = 128  # a slip in a window's last lines shows only in the next windo
 _DOCUMENT_ANCHOR, _PARAGRAPH_ANCHOR = 15.0, 2.0
 
 
-class Stretch(NamedTuple):
+class Passage(NamedTuple):
     """Some consecutive lines of one side."""
 
     lines: Lines
@@ -54,8 +54,8 @@ class Stretch(NamedTuple):
         steps = np.diff(np.flatnonzero(~self.is_blank))
         return bool(np.count_nonzero(steps > 1) > 0.9 * len(steps))
 
-    def take(self, rows: slice) -> Stretch:
-        return Stretch(
+    def take(self, rows: slice) -> Passage:
+        return Passage(
             self.lines.take(np.arange(len(self.lines))[rows]), *(m[rows] for m in self[1:])
         )
 
@@ -99,7 +99,7 @@ class Aligner:
     is_related: bool = False  # whether the sides are known to be translations
     learned: Learned = field(default_factory=Learned)
 
-    def align(self, sides: list[Stretch]) -> Alignment | None:
+    def align(self, sides: list[Passage]) -> Alignment | None:
         """None if the sides have nothing in common. One of under `WINDOW` lines is a file's end."""
         sizes = len(sides[0].lines), len(sides[1].lines)
         is_last = max(sizes) < WINDOW or min(sizes) < WINDOW // 4
@@ -122,7 +122,7 @@ class Aligner:
         self.is_related |= bool(found)
         return found
 
-    def _in_step(self, sides: list[Stretch], is_last: bool) -> Alignment | None:
+    def _in_step(self, sides: list[Passage], is_last: bool) -> Alignment | None:
         """Unless the pairs stop fitting somewhere, and there the lines fit in another way."""
         count = len(sides[0].lines)
         if count < SHORTEST_SLIP:
@@ -148,7 +148,7 @@ class Aligner:
             count = min(count, start + int(gained[start:stop].argmax()) + _HELD_BACK - 4)
         return Alignment.in_step(max(count - _HELD_BACK, 1))
 
-    def _fits_otherwise(self, sides: list[Stretch]) -> bool:
+    def _fits_otherwise(self, sides: list[Passage]) -> bool:
         window, texts = self._window(sides)
         moved = 0
         for links in Tracker(window).steps() if window else ():
@@ -158,7 +158,7 @@ class Aligner:
                 return True
         return False
 
-    def linked(self, sides: list[Stretch], is_last: bool) -> Alignment | None:
+    def linked(self, sides: list[Passage], is_last: bool) -> Alignment | None:
         """By weighing every likely way to link the lines."""
         if is_last and not self.learned.lexicon:
             self.learned = self.prime()
@@ -185,7 +185,7 @@ class Aligner:
         src, tgt = (len(side.lines) for side in sides) if is_last else last[:, -1] + 1
         return Alignment(first, last, (int(src), int(tgt)))
 
-    def _window(self, sides: list[Stretch]) -> tuple[Window | None, list[Ints]]:
+    def _window(self, sides: list[Passage]) -> tuple[Window | None, list[Ints]]:
         """Of the lines that are not blank, if each side has some; and which those are."""
         texts, opens = [np.flatnonzero(~side.is_blank) for side in sides], []
         if not all(map(len, texts)):

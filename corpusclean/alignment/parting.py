@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from corpusclean.alignment.aligner import WINDOW, Aligner, Alignment, Stretch
+from corpusclean.alignment.aligner import WINDOW, Aligner, Alignment, Passage
 from corpusclean.alignment.screen import Screen, levels_of
 from corpusclean.alignment.sides import open_sides
 from corpusclean.files.streams import is_stream
@@ -44,7 +44,7 @@ def where_they_part(reader: Reader) -> str:
                 side.skip(step)
 
 
-def _look_in_step(windows: list[Stretch]) -> bool:
+def _look_in_step(windows: list[Passage]) -> bool:
     src, tgt = (levels_of(window.lines.sizes) for window in windows)
     is_full = min(len(src), len(tgt)) == WINDOW
     return is_full and b"\1" * _SUSPECTS_IN_A_ROW not in Screen(src, tgt).suspects.tobytes()
@@ -62,7 +62,7 @@ def _no_match(done: int) -> str:
     )
 
 
-def _parting(names: list[str], windows: list[Stretch], found: Alignment, done: int) -> str:
+def _parting(names: list[str], windows: list[Passage], found: Alignment, done: int) -> str:
     moved = np.append(found.is_as_given, False).argmin()
     agreeing = int(found.last[0, moved - 1]) + 1 if moved else 0
     sizes = [len(window.lines) for window in windows]

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusclean.alignment.aligner import WINDOW, Aligner, Alignment, Learned, Stretch
+from corpusclean.alignment.aligner import WINDOW, Aligner, Alignment, Learned, Passage
 from corpusclean.alignment.evidence import LONGEST_GAP
 from corpusclean.alignment.rows import RealignedLayout, Rows, with_lone_lines
 from corpusclean.alignment.sides import SideReader, open_sides
@@ -96,7 +96,7 @@ class _Aids:
 
         return load_model(self.score_model)[0].lexicon
 
-    def _openings(self, readers: Sequence[Reader]) -> list[list[Stretch]]:
+    def _openings(self, readers: Sequence[Reader]) -> list[list[Passage]]:
         """The two sides of the first files, up to a window in all. A pipe cannot be read twice."""
         openings, room = [], WINDOW
         for reader in readers if len(readers) > 1 else ():
@@ -117,10 +117,10 @@ class _Aids:
     def _learned(self) -> Learned:
         if len(openings := self._openings(self.readers)) < 2:
             return Learned()
-        gap, sides = Stretch(repeated(b"", 1), *np.ones((2, 1), np.bool_)), []
+        gap, sides = Passage(repeated(b"", 1), *np.ones((2, 1), np.bool_)), []
         for side in zip(*openings, strict=True):
             lines, *masks = zip(*(part for each in side for part in (each, gap)), strict=True)
-            sides.append(Stretch(concatenate(lines), *map(np.concatenate, masks)))
+            sides.append(Passage(concatenate(lines), *map(np.concatenate, masks)))
         aligner = Aligner(has_documents=True, given=self._given)
         aligner.linked(sides, is_last=True)
         has_others = len(openings) > self.own_readers

@@ -8,7 +8,7 @@ from itertools import tee
 
 import numpy as np
 
-from corpusclean.alignment.aligner import WINDOW, Stretch
+from corpusclean.alignment.aligner import WINDOW, Passage
 from corpusclean.alignment.rows import Text, joined
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import RawLines, is_blank
@@ -45,7 +45,7 @@ class SideReader:
     def last_line(self) -> int:
         return int(self._last["number"][0])
 
-    def window(self) -> Stretch:
+    def window(self) -> Passage:
         """However long the lines are, it is short only at the end of its file."""
         parts, facts = [self._lines], [self._facts]
         while sum(map(len, parts)) < WINDOW and (numbered := next(self._chunks, None)):
@@ -59,7 +59,7 @@ class SideReader:
         here = self._facts[:WINDOW]
         opens = here["is_rejected"] | np.roll(here["is_rejected"], 1)
         opens |= here["document"] != np.roll(here["document"], 1)
-        return Stretch(self._lines.take(np.arange(len(here))), here["is_blank"], opens)
+        return Passage(self._lines.take(np.arange(len(here))), here["is_blank"], opens)
 
     def is_blank(self) -> bool:
         """Whether all the rest is. Blank windows are used up."""
