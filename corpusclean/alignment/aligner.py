@@ -115,9 +115,9 @@ class Aligner:
             if may_be_in_step and moved <= by_chance:  # it was only noise
                 found = Alignment.in_step(count if is_last else min(found.settled))
         if not found and is_last:
-            if may_be_in_step and count < _TOO_FEW_TO_JUDGE:
+            if may_be_in_step and count < _TOO_FEW_TO_JUDGE and not self.is_free:
                 found = Alignment.in_step(count)
-            elif self.is_related:
+            elif self.is_related or self.is_free:
                 found = Alignment.in_step(0)._replace(settled=sizes)
         self.is_related |= bool(found)
         return found

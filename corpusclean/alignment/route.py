@@ -98,6 +98,7 @@ class Tracker:
         centre = tgt.searchsorted(tgt[column] + (src[rows] - src[row]) * ratio)
         leeway = 6 + (centre - column) // 14
         low, high = ((centre + side).clip(column, sizes[1]) for side in (-leeway, leeway))
+        high[:-1] = np.maximum(high[:-1], low[1:])  # a very long line must not tear the band
         return Band(row, np.maximum.accumulate(low), high + 1)
 
     def _weighed(self, band: Band, ratio: float, gap_line: float = -0.02) -> Weighed:

@@ -287,3 +287,38 @@ def test_real_translations(shared_data, name, codes, least):
     (batch,) = (chunk.parse().survivors() for chunk in chunks_of(corpus))
     found = set(zip(batch.line_numbers, *map(batch.mark, RANGES), strict=True))
     assert 2 * len(found & right) / (len(found) + len(right)) > least
+
+
+def test_an_unrelated_file_among_many_is_rejected():
+    for number in range(6):
+        src, tgt, _ = merged(100, 200 * number)
+        write(f"{number}.de", "\n".join(src))
+        write(f"{number}.en", "\n".join(tgt))
+    write_sides(SRC[2000:2030], TGT[3000:3030])
+    *related, unrelated = realigned(["*.de", "*.en"])
+    assert (len(kept(related)) > 300, kept([unrelated])) == (True, [])
+
+
+@pytest.mark.parametrize("seed", [*range(12), 214])
+def test_any_damage_leaves_each_line_in_one_row(seed):
+    rng, odd = random.Random(seed), ["", " ", "1", "…", "好。", "x" * 5000, "\udcff"]
+    size = rng.choice([1, 2, 5, 9, 30, 120])
+    sides = SRC[:size], TGT[:size]
+    for side in rng.choices(sides, k=rng.randrange(6)):
+        at = rng.randrange(size)
+        side[at : at + rng.randrange(3)] = rng.choices(odd, k=rng.randrange(3))
+    for name, side in zip(("a.de", "a.en"), sides, strict=True):
+        write(name, "".join(f"{line}\n" for line in [*side, "."]).encode(errors="surrogateescape"))
+    try:
+        batches = realigned(["a.de", "a.en"], documents=rng.choice([None, "blank"]))
+    except InputError:
+        assert size < 30  # too short to tell
+        return
+    lines = [], []
+    for batch in batches:
+        found = batch.ledger.findings_by_row()
+        for row, ends in enumerate(zip(batch.line_numbers, *map(batch.mark, RANGES), strict=True)):
+            only = found[row].side if row in found and found[row].reason == "unpaired" else None
+            lines[0].extend(range(ends[0], ends[1] + 1) if only != "tgt" else ())
+            lines[1].extend(range(ends[2], ends[3] + 1) if only != "src" else ())
+    assert lines == tuple(list(range(1, len(side) + 2)) for side in sides)

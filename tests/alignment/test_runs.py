@@ -96,6 +96,6 @@ def test_an_encoder_aligns_what_is_too_short_to_learn_from():
         "Das Haus ist alt.",
     ]
     tgt = ["The dog barks.", "It often rains.", "We're going home.", "The house is old."]
-    model = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    model = "sentence-transformers/LaBSE"
     assert cli(*write_sides(src, tgt), "--realign", "--embed", model).exit_code == 0
     assert read_pairs() == list(zip(src[:2] + src[3:], tgt, strict=True))
