@@ -13,7 +13,7 @@ from contextlib import chdir
 from importlib import resources
 from pathlib import Path
 
-from corpusclean.quality.compiled import loops
+from corpusclean.text.compiled import compiled_module
 from corpusclean.text.scans import SCAN
 
 SAMPLE = Path(__file__).resolve().parents[1] / "data" / "sample"
@@ -46,7 +46,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scan", choices=["compiled", "NumPy"], help="the one that must be in use")
     scan = parser.parse_args().scan
-    assert (scan, scan == "compiled") == (SCAN, loops is not None)
+    assert scan == SCAN
+    for name in "quality._loops", "alignment._links":
+        assert (compiled_module(f"corpusclean.{name}") is not None) == (scan == "compiled"), name
     assert resources.files("corpusclean").joinpath("py.typed").is_file()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         write_inputs()
