@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from corpusclean.errors import InputError, SettingsError
+from corpusclean.files.addresses import is_address, without_secrets
 from corpusclean.outputs.lock import Lock
 from corpusclean.outputs.output import Output
 from corpusclean.run.corpus import NamedCorpus
@@ -85,6 +86,11 @@ def compile_plan(
     vocabulary: Vocabulary | None = None,
     lock: Lock | None = None,
 ) -> Plan:
+    for owner in model, *(stage for corpus in corpora for stage in corpus.stages):
+        for name in filter(is_address, owner.file_names()):
+            raise SettingsError(
+                f"a model or vocabulary is a local file: download {without_secrets(name)}"
+            )
     if len({corpus.options.mono for corpus in corpora}) > 1:
         raise SettingsError("either all the corpora are one-sided (--mono), or none is")
     if output.both_directions and corpora[0].options.mono:
