@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import stat
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from zlib import crc32
@@ -99,6 +100,11 @@ class Commit:
             with writing(path):
                 self._sync_file(self._temporaries[path])
             _copy_permissions(final, self._temporaries[path])
+        if sys.platform == "win32":  # which cannot delete a file that is open or read-only
+            for path in filter(os.path.isfile, (*written.values(), *obsolete)):
+                with writing(path):
+                    os.rename(path, path)
+                    open(path, "r+b").close()
         if record and written:
             self._write_journal(record._replace(kept_files=(*record.kept_files, *obsolete)))
         # Every old file goes before any new one comes, so that old and new are never seen together.
@@ -133,6 +139,11 @@ class Commit:
         if self.sync:
             with open(path, "r+b") as file:  # Windows syncs only what is open for writing
                 os.fsync(file.fileno())
+                if sys.platform == "darwin":  # where the drive's own cache must be asked too
+                    import fcntl
+
+                    with suppress(OSError):
+                        fcntl.fcntl(file, fcntl.F_FULLFSYNC)
 
     def _sync_folders(self) -> None:
         for folder in self._folders if self.sync else ():
@@ -164,5 +175,5 @@ def _copy_permissions(old: str, new: str) -> None:
     with suppress(OSError):
         status = os.stat(old)
         os.chmod(new, stat.S_IMODE(status.st_mode) & 0o777)
-        if status.st_gid != os.stat(new).st_gid:
+        if sys.platform != "win32" and status.st_gid != os.stat(new).st_gid:
             os.chown(new, -1, status.st_gid)

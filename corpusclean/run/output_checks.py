@@ -38,6 +38,10 @@ def check(plan: Plan, targets: Targets) -> None:
     for corpus in plan.corpora:
         with about(corpus.name):
             _check_corpus(corpus, targets)
+            if plan.goes_both_ways(corpus):
+                from corpusclean.run.reversible import check_reversible
+
+                check_reversible(corpus, plan.stages_of(corpus))
 
 
 def _check_room(plan: Plan, targets: Targets) -> None:

@@ -12,13 +12,12 @@ from corpusclean.errors import InputError
 from corpusclean.formats.base import Reader
 from corpusclean.formats.spec import Languages
 from corpusclean.language.tags import language_of, standard_tag
-from corpusclean.ledger import SIDES, Finding
+from corpusclean.ledger import SIDES, TAG_FIELDS, Finding
 from corpusclean.text.fingerprints import exact_fingerprints
 from corpusclean.text.lines import Ints, Lines
 
 MOST_LANGUAGE_PAIRS = 50_000
 _ROLES = ("src_lang", "tgt_lang")  # the ledger's fields as the rows have them, such as `German`
-_TAGS = ("src_tag", "tgt_tag")  # and as the stages are told, such as `de`
 
 
 class _Spelling(NamedTuple):
@@ -68,7 +67,7 @@ class RowLanguages:
             spellings = [_spelling(text.strip(), default) for text in cells.take(firsts).texts]
         for role, texts in (
             (_ROLES[side], [own.text for own in spellings]),
-            (_TAGS[side], [own.tag or "" for own in spellings]),
+            (TAG_FIELDS[side], [own.tag or "" for own in spellings]),
         ):
             ledger.fields[role] = Lines.of_texts(texts).take(index)
         return spellings, index
@@ -99,7 +98,7 @@ def language_pairs(sample: Batch) -> dict[int, tuple[Languages, Batch]]:
     shares = {}
     for mark, rows in by_language_pair(sample).items():
         share = sample.take(rows)
-        src, tgt = (sample.ledger.fields[role].take(share.rows[:1]).texts[0] for role in _TAGS)
+        src, tgt = (sample.ledger.fields[role].take(share.rows[:1]).texts[0] for role in TAG_FIELDS)
         shares[mark] = (src or None, tgt or None), share
     return shares
 

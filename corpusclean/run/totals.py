@@ -55,9 +55,9 @@ class Totals:
     def __init__(
         self, corpora: Sequence[NamedCorpus] = (), examples: bool = False, sample: bool = False
     ) -> None:
-        checked = [c for c in corpora if any(any(r.spec.checked_languages) for r in c.readers)]
-        self._sides = {corpus.name: SideWatch(corpus.readers) for corpus in checked}
-        self.watch = Watch(examples, sample, bool(checked))
+        watches = {corpus.name: SideWatch(corpus.readers) for corpus in corpora}
+        self._sides = {name: watch for name, watch in watches.items() if watch.is_needed}
+        self.watch = Watch(examples, sample, bool(self._sides))
         self.tallies: dict[str | None, Tally] = defaultdict(Tally)
         self.written: Counter[str | None] = Counter()
         self.examples = Examples()

@@ -66,7 +66,7 @@ class _Replay:
         rows = np.flatnonzero([_belongs(pair, prepared) for pair in self._pairs])
         if not len(rows):
             return
-        batch = _batch([self._pairs[row] for row in rows], prepared.corpus.options.mono)
+        batch = _batch([self._pairs[row] for row in rows.tolist()], prepared.corpus.options.mono)
         listed = {scope: stage for stage, scope, _ in self._driver.plan.steps_of(prepared.corpus)}
         for leg in prepared.route():
             if isinstance(leg, Engine):

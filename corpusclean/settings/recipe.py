@@ -19,6 +19,7 @@ from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.job import Job
 from corpusclean.run.plan import about
 from corpusclean.stage import Selector, Stage
+from corpusclean.stages.filters.exclude import Exclude
 from corpusclean.stages.registry import STAGES, insert_in_order, kind_of, stage_named
 
 _HIGHEST_WEIGHT = 1_000_000
@@ -79,7 +80,8 @@ def stages_of(entry: CorpusEntry, common: Sequence[Stage]) -> list[Stage]:
             for at, stage in enumerate(part)
             if is_same_kind(stage, change) and id(stage) not in replaced
         )
-        if not isinstance(change, Selector) and (place := next(places, None)):
+        # A corpus's own test sets come on top of the recipe's.
+        if not isinstance(change, Selector | Exclude) and (place := next(places, None)):
             place[0][place[1]] = change
         else:
             insert_in_order(own, change)

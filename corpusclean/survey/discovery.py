@@ -21,9 +21,12 @@ from corpusclean.inputs.paths import (
     natural_order,
 )
 from corpusclean.language.tags import TWO_LETTERS, is_well_known, language_of, same_language
+from corpusclean.leaks.test_sets import texts_in
+from corpusclean.outputs.record import REPORT, located, read_record
 from corpusclean.survey.candidate import Candidate, reordered
 
-OTHER_LANGUAGES = "in other languages"
+OTHER_LANGUAGES, A_TEST_SET = "in other languages", "a test set"
+_TEST_SET = r"(?i)(news)?(dev|devtest|test|tst|val|valid|validation)\d*(-[a-z]{2}-?[a-z]{2})?"
 _NO_CORPUS = (
     r"(?i)readme\W.*|(dataset_(infos?|dict)|state|meta(data)?|config|manifest|stats)\.json"
     r"|.*\.(report\.json|rejected\.jsonl|origin\.tsv|py|log|toml|ya?ml|html)"
@@ -68,6 +71,27 @@ class Finder:
             self.passed_over.setdefault(path, "without another side" if is_side else "no corpus")
         # Those whose names say their languages come first, and so settle the direction.
         return sorted(found, key=lambda c: (not all(c.languages), natural_order(shown(c.files[0]))))
+
+    def without_test_sets(self, found: list[Candidate]) -> tuple[list[Candidate], list[str]]:
+        """Those not named like `dev` or `newstest2019`, and the files of those that are."""
+        corpora = [candidate for candidate in found if not _is_test_set(candidate)] or found
+        files = dict.fromkeys(file for c in found if c not in corpora for file in c.files)
+        self.passed_over |= dict.fromkeys(files, A_TEST_SET)
+        return corpora, list(files)
+
+    def without_cleaned_copies(self, found: list[Candidate]) -> list[Candidate]:
+        """What a run made of other corpora here would be preferred to them, as the cleaner."""
+        present = {located(file) for candidate in found for file in candidate.files}
+        records = (read_record(path) for path in self.passed_over if path.endswith(REPORT))
+        made = {
+            path
+            for record in filter(None, records)
+            if record.inputs and present.issuperset(record.inputs)
+            for path in set(record.kept_files) - set(record.held_out)
+        }
+        copies = [c for c in found if made.issuperset(map(located, c.files))]
+        self.passed_over |= {file: "cleaned from others here" for c in copies for file in c.files}
+        return [candidate for candidate in found if candidate not in copies] or found
 
     def _files_in(self, path: str) -> Iterator[str]:
         # Links to folders may form a circle, but two links to a file may be in two corpora.
@@ -121,6 +145,14 @@ class Finder:
         pivot = next(tag for name in pivots for tag in tags if same_language(name, tag))
         pairs = [(pivot, tag) for tag in tags if tag != pivot]
         return [pair for pair in pairs if reordered(pair, self._wanted)]
+
+
+def _is_test_set(candidate: Candidate) -> bool:
+    """An empty or broken one is left for the survey to report."""
+    if any(re.fullmatch(_TEST_SET, part) for part in os.path.basename(candidate.stem).split(".")):
+        with suppress(InputError, SettingsError):
+            return all(any(len(lines) for lines, _ in texts_in(path)) for path in candidate.files)
+    return False
 
 
 def _members(archive: str) -> list[str]:

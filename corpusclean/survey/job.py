@@ -19,7 +19,7 @@ from corpusclean.run.writing.delivery import write_whole
 from corpusclean.stage import Stage
 from corpusclean.stages.filters.exclude import Exclude
 from corpusclean.survey.candidate import Candidate, Directions
-from corpusclean.survey.discovery import OTHER_LANGUAGES, Finder
+from corpusclean.survey.discovery import A_TEST_SET, OTHER_LANGUAGES, Finder
 from corpusclean.survey.judging import Judged, judged
 from corpusclean.survey.ranking import ranked
 from corpusclean.survey.recipe import recipe_of
@@ -55,13 +55,10 @@ def survey_corpora(
         )
     recipe, report, built = f"{stem}.toml", stem + REPORT, f"{stem}.clean"
     outputs = [] if output is None else [recipe, report]
-    test_names = without_secrets(test_sets)
     pages = [] if html is None else [os.fspath(html)]
 
-    exclusions = [Exclude(tuple(test_sets))] if test_sets else []
-    Pipeline(exclusions).stream([])  # a test set that cannot be read is not a corpus's fault
     held_out = [path for pattern in test_sets for path in expanded(pattern)]
-    omitted = dict.fromkeys(map(located, held_out), "a test set")
+    omitted = dict.fromkeys(map(located, held_out), A_TEST_SET)
 
     def reason_to_omit(path: str) -> str | None:
         is_built = located(path).startswith(f"{located(built)}.")
@@ -80,6 +77,13 @@ def survey_corpora(
     if not candidates:
         others = OTHER_LANGUAGES in finder.passed_over.values()
         raise InputError(f"there is no corpus{' of these languages' * others} in {listed(names)}")
+
+    candidates = finder.without_cleaned_copies(candidates)
+    candidates, found_sets = finder.without_test_sets(candidates)
+    test_sets, held_out = [*test_sets, *found_sets], [*held_out, *found_sets]
+    test_names = without_secrets(test_sets)
+    exclusions = [Exclude(tuple(test_sets))] if test_sets else []
+    Pipeline(exclusions).stream([])  # a test set that cannot be read is not a corpus's fault
 
     read = [split_member(path)[0] for c in candidates for path in (*c.files, *held_out)]
     check_outputs([*outputs, *pages], list(dict.fromkeys(read)))

@@ -9,7 +9,7 @@ from typing import Any
 from corpusclean.formats.base import UnequalLines
 from corpusclean.formats.input import Input
 from corpusclean.inputs.look.checks import checked
-from corpusclean.inputs.look.stops import MisplacedLanguage, NotParallel, SwappedSides
+from corpusclean.inputs.look.stops import CopiedSide, MisplacedLanguage, NotParallel, SwappedSides
 from corpusclean.stage import Stage
 from corpusclean.stages.filters.score import NotParallelError
 from corpusclean.survey.candidate import REFUSALS, Candidate, check_names
@@ -146,7 +146,7 @@ class _Judge:
             # The names of files that were swapped back contradict their languages.
             if not (candidate.checks_sides and (is_stop or self._is_swapped_back)):
                 raise
-            if is_stop:
+            if is_stop and not isinstance(error, CopiedSide):  # the sample will show the copies
                 self._sample = None
                 self.note_stop(error)
             return self._read(replace(candidate, checks_sides=False))

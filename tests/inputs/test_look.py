@@ -270,6 +270,25 @@ def test_a_run_stops_where_the_language_changes_and_leaves_nothing(jobs):
     assert cli(*files, "-j", jobs, "--without", "side_check").exit_code == 0
 
 
+def test_a_copy_is_not_written_as_a_translation():
+    files = write_pairs(sides("en", "en", 300))
+    result = cli(*files)
+    assert (result.exit_code, "both sides have the same text" in result.stderr) == (3, True)
+    files = write_pairs(sides("en", "en", 300) + sides("de", "en", 300))
+    assert cli(*files, "--max-copied", "0.9").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("held", "status"), [(("en", "fr"), 0), (("fr", "en"), 3), (("en", "de"), 3)]
+)
+def test_rows_are_held_to_their_own_languages(held, status):
+    rows = [("en", "de", *pair) for pair in sides("en", "de", 300)]
+    rows += [("en", "fr", *pair) for pair in sides(*held, 300)]
+    write("a.tsv", "".join("\t".join(row) + "\n" for row in [("from", "to", "src", "tgt"), *rows]))
+    result = cli("a.tsv", "--src-lang-col", "from", "--tgt-lang-col", "to")
+    assert (result.exit_code, "around line 3" in result.stderr) == (status, bool(status))
+
+
 def test_a_later_corpus_of_a_recipe_is_watched_as_closely_as_the_first():
     write("a.de", "Ja\n" * 40_000), write("a.en", "Yes\n" * 40_000)
     texts = sides("de", "en", 1100) + sides("fr", "en", 300)

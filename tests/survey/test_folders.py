@@ -88,7 +88,7 @@ def test_languages_come_from_the_text_where_no_name_says(shared_data):
     os.mkdir("raw")
     for side, language in ("src", "fr"), ("tgt", "en"):
         text = gzip.decompress((shared_data / "ntrex" / f"ntrex.{language}.gz").read_bytes())
-        write(f"raw/a.{side}", b"".join(text.splitlines(True)[:30]))
+        write(f"raw/a.{side}", b"".join(text.splitlines(True)[:5]))
     assert found() == [(["raw/a.src", "raw/a.tgt"], ("fr", "en"))]
 
 
@@ -177,3 +177,28 @@ def test_sketches_estimate_sizes_and_overlap():
     assert large.hashes.nbytes == 1 << 19
     assert (large.distinct, small.distinct) == (pytest.approx(500_000, rel=0.02), 10_000)
     assert small.shares_in([large])[1] == pytest.approx(0.3, abs=0.04)
+
+
+def test_a_corpus_named_like_a_test_set_is_excluded_and_not_trained_on():
+    pairs = numbered_pairs(8)
+    for name, part in (
+        ("train", pairs[:30]),
+        ("newstest2019", pairs[4:7]),
+        ("contest", pairs[7:]),
+    ):
+        write(f"{name}.de", "".join(f"{src}\n" for src, _ in part))
+        write(f"{name}.en", "".join(f"{tgt}\n" for _, tgt in part))
+    write("dev.de", ""), write("dev.en", "")
+    survey = survey_corpora(".", output="plan")
+    assert sorted(survey.corpora) == ["contest", "dev", "train"]
+    assert cli("--config", "plan.toml").exit_code == 0
+    assert sorted(lines("plan.clean.de")) == sorted(src for src, _ in pairs[:4] + pairs[7:])
+    assert list(survey_corpora("newstest2019.*").corpora) == ["newstest2019"]
+
+
+def test_a_cleaned_copy_does_not_displace_its_corpus():
+    put("raw/a.de", "raw/a.en")
+    assert cli("raw/a.de", "raw/a.en").exit_code == 0
+    assert list(survey_corpora("raw").corpora) == ["a"]
+    os.remove("raw/a.de"), os.remove("raw/a.en")
+    assert list(survey_corpora("raw").corpora) == ["a.clean"]

@@ -1,6 +1,8 @@
 """Holds the sides that were chosen against their text: at the start, and all the way down."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +12,17 @@ from corpusclean.formats.base import Reader
 from corpusclean.formats.chunk import OTHER_PAIR
 from corpusclean.formats.spec import InputSpec, Languages
 from corpusclean.inputs.look.lengths import are_unrelated
-from corpusclean.inputs.look.stops import AS_NAMED, NotParallel, SwappedSides, WrongLanguages
+from corpusclean.inputs.look.stops import (
+    AS_NAMED,
+    CopiedSide,
+    NotParallel,
+    SwappedSides,
+    WrongLanguages,
+)
 from corpusclean.language.identification import Language
 from corpusclean.language.sides import Side, is_long, language_for, language_in, misplaced
 from corpusclean.language.tags import english_name
+from corpusclean.ledger import TAG_FIELDS
 
 # A few lines may be the bad ones of a good corpus. A guess has less in its favour than a name has.
 _FEWEST_FOR_GUESS, _FEWEST_FOR_NAME = 3, 10
@@ -29,7 +38,7 @@ def checked(spec: InputSpec, src: Sequence[str], tgt: Sequence[str]) -> InputSpe
     """The spec, unless the text of its first rows refutes it."""
     if not spec.checks_sides:
         return spec
-    # A copy is in no language of its own, and is for a filter to reject.
+    # Copies are for a filter to reject. `SideWatch` sees to those that none does.
     pairs = [pair for pair in zip(src, tgt, strict=False) if pair[0] != pair[1] and all(pair)]
     is_guess = spec.basis("columns") == "content"
     if pairs and any(spec.checked_languages):
@@ -65,10 +74,11 @@ def _check_languages(
             f"{where}: the sides are swapped: {_described(found, tags)}. {_cure(spec)}; {AS_NAMED}"
         )
     if src or tgt:
-        raise WrongLanguages(
-            f"{where}: {_described((src, tgt), tags)}. Name the languages that it holds with "
-            f"--src-lang and --tgt-lang{_other_columns(spec)}; {AS_NAMED}"
+        cure = (
+            f"Name the languages that it holds with --src-lang and --tgt-lang{_other_columns(spec)}"
         )
+        cure = _cure(spec) if spec.has_language_columns else cure
+        raise WrongLanguages(f"{where}: {_described((src, tgt), tags)}. {cure}; {AS_NAMED}")
 
 
 def _described(found: Languages, expected: Languages) -> str:
@@ -80,6 +90,8 @@ def _described(found: Languages, expected: Languages) -> str:
 
 
 def _cure(spec: InputSpec) -> str:
+    if spec.has_language_columns:
+        return "Mend the languages of those rows, or drop them with --match-languages"
     if spec.basis("columns"):
         return "Choose the columns with --src-col and --tgt-col"
     if len(spec.files) == 2:
@@ -113,6 +125,7 @@ class Probe(NamedTuple):
     line: int
     file: str | None
     pair: tuple[str, str]
+    languages: Languages | None  # if the row has its own
 
 
 def probes_of(kept: Batch) -> list[Probe]:
@@ -134,9 +147,11 @@ def probes_of(kept: Batch) -> list[Probe]:
         at = at if excused is None else at[~excused[at]]
     src, tgt = ([text[:500] for text in side.take(at).texts] for side in (ledger.src, ledger.tgt))
     lines = ledger.line_numbers(at).tolist()
+    tags = [ledger.fields[role].take(at).texts for role in TAG_FIELDS if role in ledger.fields]
+    languages: list[Languages | None] = list(zip(*tags, strict=True)) or [None] * len(at)
     return [
-        Probe(line, ledger.file, pair)
-        for line, pair in zip(lines, zip(src, tgt, strict=True), strict=True)
+        Probe(line, ledger.file, pair, own)
+        for line, pair, own in zip(lines, zip(src, tgt, strict=True), languages, strict=True)
     ]
 
 
@@ -146,18 +161,36 @@ class SideWatch:
     def __init__(self, readers: Sequence[Reader]) -> None:
         self._spec = spec = readers[0].spec
         agree = all(reader.spec.checked_languages == spec.checked_languages for reader in readers)
-        tags = spec.checked_languages if agree and spec.checks_sides else (None, None)
-        self._languages = [language_for(tag) for tag in tags]
+        self._tags = spec.checked_languages if agree else (None, None)
+        self._pairs: dict[Languages, _PairWatch] = {}
+
+    @property
+    def is_needed(self) -> bool:
+        return self._spec.checks_sides and (any(self._tags) or self._spec.has_language_columns)
+
+    def add(self, probes: Sequence[Probe]) -> None:
+        for probe in probes if self.is_needed else ():
+            tags = (self._spec.has_language_columns and probe.languages) or self._tags
+            if tags not in self._pairs:
+                self._pairs[tags] = _PairWatch(replace(self._spec, checked_languages=tags))
+            self._pairs[tags].add(probe)
+
+
+class _PairWatch:
+    def __init__(self, spec: InputSpec) -> None:
+        self._spec = spec
         self._misfits: list[list[Probe]] = [[], []]  # for each side, since its last good line
         self._waited = 0
 
-    def add(self, probes: Sequence[Probe]) -> None:
-        for probe in probes:
-            self._waited += 1
-            is_due = self._waited >= _PROBES_PER_GLANCE or any(self._misfits)
-            if is_due and probe.pair[0] != probe.pair[1]:
-                for side in zip(probe.pair, self._languages, self._misfits, strict=True):
-                    self._judge(probe, *side)
+    @cached_property
+    def _languages(self) -> list[Language | None]:
+        return list(map(language_for, self._spec.checked_languages))
+
+    def add(self, probe: Probe) -> None:
+        self._waited += 1
+        if self._waited >= _PROBES_PER_GLANCE or any(self._misfits):
+            for side in zip(probe.pair, self._languages, self._misfits, strict=True):
+                self._judge(probe, *side)
 
     def _judge(
         self, probe: Probe, text: str, language: Language | None, misfits: list[Probe]
@@ -170,5 +203,14 @@ class SideWatch:
             misfits.clear()
         elif len(misfits) == _PROBES_IN_STRETCH:
             where = f"{probe.file or _where(self._spec)}, around line {misfits[0].line}"
-            _check_languages(self._spec, [misfit.pair for misfit in misfits], where, is_guess=False)
+            pairs = [misfit.pair for misfit in misfits]
             misfits.clear()
+            try:
+                _check_languages(self._spec, pairs, where, is_guess=False)
+            except WrongLanguages:
+                if any(src != tgt for src, tgt in pairs):
+                    raise
+                raise CopiedSide(
+                    f"{where}: both sides have the same text for a long stretch. "
+                    f"Drop the copies with --max-copied 0.9; {AS_NAMED}"
+                ) from None

@@ -27,3 +27,7 @@ class IdsInText(InputError):
 
 class AmbiguousColumns(InputError):
     """No two columns, or sheets, have a better claim to be the sides than the others."""
+
+
+class CopiedSide(WrongLanguages):
+    """One side is a copy of the other."""

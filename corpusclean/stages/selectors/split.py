@@ -150,9 +150,7 @@ class KeptSplit(Split):
     def collect(self, batch: Batch) -> Array:
         ledger, known = batch.ledger, self._known
         is_text = ~(ledger.src.measure(invalid_lines) | ledger.tgt.measure(invalid_lines))
-        rows = np.flatnonzero(
-            is_text & ~ledger.passed_over() & (ledger.corpus not in self.train_only)
-        )
+        rows = np.flatnonzero(is_text & ~ledger.passed_over())
         as_read = Batch(ledger.src.take(rows), ledger.tgt.take(rows), rows, ledger)
         found = np.zeros(len(ledger), np.uint64)
         found[rows] = identities(as_read, in_document=not self.lock.is_adopted)
@@ -160,12 +158,13 @@ class KeptSplit(Split):
             fixed = identities(batch, in_document=False)
             found[batch.rows] = np.where(known.has(fixed), fixed, found[batch.rows])
         rows = rows[known.has(found[rows])]
-        return table(rows + ledger.start, identity=found[rows], is_rejected=ledger.rejected()[rows])
+        rank = ledger.rejected()[rows] + np.int8(2 * (ledger.corpus in self.train_only))
+        return table(rows + ledger.start, identity=found[rows], rank=rank)
 
     def decide(self, tables: Iterable[Array]) -> Iterator[Array]:
         # Of copies, those are taken that a fresh draw would take: the first that were kept.
         rows = np.concatenate(list(tables))
-        rows = rows[np.lexsort((rows["position"], rows["is_rejected"], rows["identity"]))]
+        rows = rows[np.lexsort((rows["position"], rows["rank"], rows["identity"]))]
         order = self._identities.argsort(stable=True)
         known, found = self._identities[order], rows["identity"]
         at = known.searchsorted(found) + np.arange(len(rows)) - found.searchsorted(found)
@@ -176,6 +175,8 @@ class KeptSplit(Split):
     def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
         ledger = batch.ledger
         rows = decision["position"] - ledger.start
+        if ledger.corpus in self.train_only:
+            batch.count("staying", Counter({"train_only": len(rows)}))
         if ledger.rejected()[rows].any():
             findings = ledger.findings_by_row()
             batch.count(
@@ -188,7 +189,7 @@ class KeptSplit(Split):
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         staying = tally.counter("staying")
         # Which of two equal pairs is the duplicate says nothing against either.
-        if counts := {reason: staying[reason] for reason in sorted(staying.keys() - {"duplicate"})}:
+        if counts := {reason: staying[reason] for reason in sorted(set(+staying) - {"duplicate"})}:
             reasons = ", ".join(f"{reason} {count:,}" for reason, count in counts.items())
             remarks.warn(
                 f"held-out pairs that today's limits would reject: {sum(counts.values()):,} "

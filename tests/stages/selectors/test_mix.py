@@ -136,3 +136,37 @@ def test_a_rebuild_says_which_new_group_has_no_held_out_pair():
     options = ["--split", "dev=2", "--split-per", "language_pair"]
     assert "drawn before" not in build(corpora, *options) + build(corpora, *options)
     assert "drawn before en-nl came" in build([*corpora, corpus("c", 20, "nl")], *options)
+
+
+@pytest.mark.parametrize("opening", [">>de<<", "<2de>", "Translate this into German:"])
+def test_text_that_names_its_direction_is_not_reversed(opening):
+    files = write("a.en", f"{opening} Yes\n{opening} No\n"), write("a.de", "Ja\nNein\n")
+    result = cli(*files, "--both-directions")
+    assert (result.exit_code, repr(opening) in result.stderr) == (2, True)
+    assert cli(*files, "--both-directions", "--without", "side_check").exit_code == 0
+
+
+def test_word_alignments_and_system_turns_are_not_reversed():
+    files = write("a.en", "Yes sir\n"), write("a.de", "Ja Herr\n")
+    result = cli(*files, "--side-file", write("a.align", "0-0 1-1\n"), "--both-directions")
+    assert (result.exit_code, "word alignments" in result.stderr) == (2, True)
+    turns = {"system": "Answer in German.", "user": "Yes", "assistant": "Ja"}
+    chat = {"messages": [{"role": role, "content": text} for role, text in turns.items()]}
+    command = write("b.jsonl", json.dumps(chat)), "--both-directions"
+    assert "--system-prompt" in cli(*command).stderr
+    assert cli(*command, "--system-prompt", "Translate.").exit_code == 0
+
+
+def test_held_out_pairs_stay_and_are_counted_when_their_corpus_becomes_train_only():
+    options = ["--split", "dev=3", "--split-per", "corpus"]
+    build([corpus("a", 20), corpus("b", 20)], *options)
+    said = build([corpus("a", 20), corpus("b", 20, more="train_only = true")], *options)
+    assert "train_only 3" in said
+    assert (read_report("set")["kept"], sizes("dev")) == (40, {"a": 3, "b": 3})
+
+
+def test_a_corpus_adds_its_test_sets_to_the_recipes():
+    write("t1.en", "a 0 e\n"), write("t2.en", "a 1 e\n")
+    common = '[[stage]]\nname = "exclude"\ntest_sets = ["t1.en"]\n'
+    build([common, corpus("a", 3, more='stage = [{ name = "exclude", test_sets = ["t2.en"] }]')])
+    assert lines("set.en") == ["a 2 e"]
