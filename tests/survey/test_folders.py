@@ -180,7 +180,7 @@ def test_sketches_estimate_sizes_and_overlap():
 
 
 def test_a_corpus_named_like_a_test_set_is_excluded_and_not_trained_on():
-    pairs = numbered_pairs(8)
+    pairs = [(f"Zug {n} ist da.", f"Train {n} is in.") for n in range(8)]
     for name, part in (
         ("train", pairs[:30]),
         ("newstest2019", pairs[4:7]),
@@ -192,7 +192,7 @@ def test_a_corpus_named_like_a_test_set_is_excluded_and_not_trained_on():
     survey = survey_corpora(".", output="plan")
     assert sorted(survey.corpora) == ["contest", "dev", "train"]
     assert cli("--config", "plan.toml").exit_code == 0
-    assert sorted(lines("plan.clean.de")) == sorted(src for src, _ in pairs[:4] + pairs[7:])
+    assert sorted(lines("plan.clean.de")) == [src for src, _ in pairs[:4] + pairs[7:]]
     assert list(survey_corpora("newstest2019.*").corpora) == ["newstest2019"]
 
 
