@@ -278,6 +278,8 @@ def test_a_data_set_on_a_hub(web):
     listing = [{"type": "file", "path": f"p{n}.de", "size": 2, "oid": f"v{n}"} for n in (10, 2)]
     for name in "", "/revision/main":
         web.files[f"api/datasets/me/set{name}"] = b'{"id": "me/set"}'
+    commit = {"id": "1", "title": "", "message": "", "authors": [], "date": "2025-01-01T00:00:00Z"}
+    web.files["api/datasets/me/set/commits/main"] = json.dumps([commit]).encode()  # older clients
     web.files["api/datasets/me/set/tree/main"] = json.dumps(listing).encode()
     web.files |= {f"datasets/me/set/resolve/main/p{n}.de": b"%2d" % n for n in (10, 2)}
     program = "import sys, tests.files.test_remote as t; print(*t.contents(sys.argv[1]))"
