@@ -59,13 +59,11 @@ class Tracker:
         if np.subtract(self._window.sizes, start).min() < _FEWEST_LINES:
             return None
         best = self._weighed(self._ahead(start, self._ratio), self._ratio)
-        if self._bonus or not self._window.habits.links:
-            for factors in _RATIO_FACTORS:
-                if best.total < _PLAIN:
-                    others = (
-                        self._weighed(self._ahead(start, r), r) for r in self._ratio * factors
-                    )
-                    best = max(best, *others, key=lambda weighed: weighed.total)
+        enough = _PLAIN if self._bonus or not self._window.habits.links else needed
+        for factors in _RATIO_FACTORS:
+            if best.total < enough:
+                others = (self._weighed(self._ahead(start, r), r) for r in self._ratio * factors)
+                best = max(best, *others, key=lambda weighed: weighed.total)
         links, after, total = best
         is_backed = (links.chance > 0.3) & (after > FIRM * 2 / 3) & (links.kind >= ONE_TO_ONE)
         backed = np.flatnonzero(is_backed)
