@@ -33,23 +33,19 @@ def realigned(
 
     `neighbours` are those of other corpora in the same languages.
     """
-    ours, others = (
-        [reader.plain if isinstance(reader, RealignedReader) else reader for reader in group]
-        for group in (readers, neighbours)
-    )
-    aids = _Aids([*ours, *others][:_MOST_PRIMING_FILES], len(ours), score_model, embed)
-    return [RealignedReader(reader, aids) for reader in ours]
+    aids = _Aids([*readers, *neighbours][:_MOST_PRIMING_FILES], len(readers), score_model, embed)
+    return [RealignedReader(reader, aids) for reader in readers]
 
 
 class RealignedReader(Reader):
     def __init__(self, plain: Reader, aids: _Aids) -> None:
         super().__init__(plain.spec)
-        self.plain, self._aids = plain, aids
+        self._plain, self._aids = plain, aids
 
     def chunks(self, span: object = None) -> Iterator[Chunk]:
         aligner, start = self._aids.aligner(self.options.documents == "blank"), 0
         with ExitStack() as stack:
-            src, tgt = sides = open_sides(stack, self.plain)
+            src, tgt = sides = open_sides(stack, self._plain)
             while True:
                 windows = [side.window() for side in sides]
                 if min(len(each.lines) for each in windows) == 0 and all(
