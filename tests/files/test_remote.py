@@ -36,6 +36,14 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.answer(self.wfile)
 
+    def do_POST(self):
+        """Older clients of a hub ask about each file."""
+        asked = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        listing = json.loads(self.server.files["api/datasets/me/set/tree/main"])
+        found = [entry for entry in listing if entry["path"] in asked]
+        self.server.files[self.path[1:]] = json.dumps(found).encode()
+        self.answer(self.wfile)
+
     def answer(self, body):
         server, name = self.server, unquote(self.path.partition("?")[0][1:])
         server.requests.append((self.command, self.path, self.headers["Authorization"]))
