@@ -101,7 +101,7 @@ def translations(work: Path, stem: str, seed: int) -> list[str]:
         files = ["-m", "model.npz", "-t", "train.de", "train.en", *vocabs, "--log", "train.log"]
         measure([*MARIAN, "train", *TRAINING.split(), *files, "--seed", seed], folder)
         files = ["-m", "model.npz", *vocabs, "-i", work / "test.de", "-o", "partial.en"]
-        measure([*MARIAN, "decoder", *DECODING.split(), *files], folder)
+        measure([*MARIAN, "decode", *DECODING.split(), *files], folder)
         (folder / "partial.en").rename(folder / "test.en")
     return (folder / "test.en").read_text(encoding="utf-8").splitlines()
 
