@@ -26,7 +26,7 @@ _READER_ADVICE = {
     "malformed_row": "each rejection's detail says what its row lacks",
     "unknown_language": "each rejection's detail gives the word that names no language",
     "fuzzy": "the file marks these translations as unconfirmed drafts; --without fuzzy keeps them",
-    "unpaired": "one file lacks lines that the other has; the rejections show where",
+    "unpaired": "those lines have no sure partner on the other side; the rejections show where",
     "invalid_utf8": "those lines are in another encoding than the rest of their file",
 }
 _MOST_REMARKS = 100  # as each of many language pairs may have its own

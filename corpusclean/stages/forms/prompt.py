@@ -132,7 +132,10 @@ class _Template:
         side, _, spelling = placeholder.strip("{}").partition("_")
         code = languages[side == "tgt"]
         if not code:
-            raise SettingsError(f"{self._label} has {placeholder}, which needs --{side}-lang")
+            raise SettingsError(
+                f"{self._label} has {placeholder}, which needs --{side}-lang, "
+                f"or --{side}-lang-col for rows that name their own"
+            )
         if spelling == "code":
             return code
         if (name := english_name(code)) != code:
