@@ -169,3 +169,12 @@ def test_stems_of_one_name_can_write_to_one_folder_at_once():
     assert Pipeline().run("a.de", "a.en", output=output, progress=second).kept == len(
         lines("one.de")
     )
+
+
+def test_a_report_cannot_have_a_file_in_another_folder_removed():
+    succeeds("a.de a.en -o set")
+    report = json.loads(Path("set.report.json").read_text())
+    report["record"]["kept_files"].append("news/1.de")
+    write("set.report.json", json.dumps(report))
+    succeeds("a.de a.en -o set --overwrite")
+    assert len(lines("news/1.de")) == 20

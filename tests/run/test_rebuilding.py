@@ -139,3 +139,33 @@ def test_held_out_text_is_never_left_in_other_tokens_than_the_training_set():
     build(pairs_of(0, 100), "--split", "dev=20")
     options = ["--split", "dev=20", "--tokenizer", "chars", "--write", "tokens"]
     assert "--write" in build(pairs_of(0, 100), *options, status=2)
+
+
+def test_an_edited_set_of_the_last_release_is_not_adopted():
+    shutil.copytree(Path(__file__).parents[1] / "stored" / "built-1.1.0", ".", dirs_exist_ok=True)
+    for name in "set.dev.de", "set.dev.en":
+        write(name, "".join(f"{line}\n" for line in lines(name)[1:]))
+    result = cli("--config", "build.toml")
+    assert (result.exit_code, "was edited" in result.stderr) == (2, True)
+
+
+def test_a_new_fixer_hides_no_copy_of_a_held_out_side():
+    build(pairs_of(0, 50), "--split", "dev=5")
+    leak = read_pairs("set.dev")[0][0], "Another translation"
+    build([*pairs_of(0, 50), leak], "--split", "dev=5", "--replace", "Zug", "--replace-with", "Bus")
+    assert [(r["line"], r["reason"]) for r in read_rejections("set")] == [(51, "held_out_overlap")]
+
+
+def test_an_earlier_turn_of_a_held_out_chat_stays_out_of_training():
+    def write_chats(chats):
+        turns = ([*zip(["user", "assistant"] * 2, chat, strict=False)] for chat in chats)
+        rows = ({"messages": [{"role": r, "content": text} for r, text in t]} for t in turns)
+        write("a.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+
+    chats = [(*a, *b) for a, b in zip(pairs_of(100, 120), pairs_of(0, 20), strict=True)]
+    write_chats(chats)
+    cli("a.jsonl", "-o", "set", "--split", "dev=5")
+    turn = json.loads(lines("set.dev.jsonl")[0])["messages"][0]["content"]
+    write_chats([*chats, (turn, "Another translation")])
+    cli("a.jsonl", "-o", "set", "--split", "dev=5")
+    assert [(r["line"], r["reason"]) for r in read_rejections("set")] == [(21, "held_out_overlap")]

@@ -170,3 +170,16 @@ def test_a_corpus_adds_its_test_sets_to_the_recipes():
     common = '[[stage]]\nname = "exclude"\ntest_sets = ["t1.en"]\n'
     build([common, corpus("a", 3, more='stage = [{ name = "exclude", test_sets = ["t2.en"] }]')])
     assert lines("set.en") == ["a 2 e"]
+
+
+def test_the_temperature_goes_by_the_weighted_sizes():
+    build([corpus("a", 100, more="weight = 4"), corpus("b", 100, "fr")], "--temperature", "2")
+    assert Counter(line[0] for line in lines("set.src")) == {"a": 400, "b": 200}
+
+
+def test_the_seed_chooses_a_weights_share():
+    drawn = []
+    for seed in "0", "1", "0":
+        build([corpus("a", 100, more="weight = 0.5")], "--seed", seed)
+        drawn.append(lines("set.en"))
+    assert drawn[0] == drawn[2] != drawn[1]
