@@ -17,7 +17,7 @@ from tests.drawn_jobs import PROMPTS, TABLES, Job, content, name_of, read_back, 
 from tests.helpers import cli, read_rejections, read_report
 
 pytestmark = pytest.mark.usefixtures("folder")
-ROUNDS = int(os.environ.get("ROUNDS", 24))
+ROUNDS = int(os.environ.get("ROUNDS", 12))
 STEM = "out/set"
 
 

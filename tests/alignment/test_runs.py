@@ -86,6 +86,7 @@ def test_a_recipes_other_corpora_lend_theirs():
 
 
 @pytest.mark.heavy
+@pytest.mark.slow
 def test_an_encoder_aligns_what_is_too_short_to_learn_from():
     pytest.importorskip("sentence_transformers")
     src = [

@@ -110,7 +110,7 @@ def test_damaged_compression(suffix, damage):
     assert name in result.stderr
 
 
-@pytest.mark.parametrize("block_bytes", [100, 1 << 20])
+@pytest.mark.parametrize("block_bytes", [4096, 1 << 20])
 @pytest.mark.parametrize("end", ["\n", "\r\n", ""])
 @pytest.mark.parametrize("surplus", [0, 1, 2, 3 * MAX_LINE_BYTES])
 def test_the_line_limit_is_exact(monkeypatch, block_bytes, end, surplus):

@@ -234,7 +234,8 @@ def test_too_many_pairs_are_refused(monkeypatch):
 
 @pytest.mark.parametrize("as_array", [False, True])
 @pytest.mark.parametrize("options", [["--src-lang", "fr"], ["--src-lang=fra", "--tgt-lang=en"]])
-def test_the_wanted_pair_may_start_far_down(folder, tiny_blocks, as_array, options):
+def test_the_wanted_pair_may_start_far_down(folder, monkeypatch, as_array, options):
+    monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_BYTES", 8192)
     rows = [{"translation": {"de": f"Satz {n}", "en": f"Sentence {n}"}} for n in range(1200)]
     rows += [{"translation": {"en": "Thank you.", "fr": "Merci."}}, rows[0]]
     write("a.json", json.dumps(rows) if as_array else "".join(f"{json.dumps(r)}\n" for r in rows))

@@ -162,6 +162,7 @@ def test_georgian_has_no_capitals_to_lose():
 
 
 @pytest.mark.heavy
+@pytest.mark.slow
 def test_ntrex_and_pontoon_get_no_finding(shared_data):
     corpora = survey_corpora([shared_data / "ntrex", shared_data / "tmx" / "pontoon"]).corpora
     assert len(corpora) == 24 + 5

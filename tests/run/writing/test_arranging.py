@@ -74,7 +74,7 @@ def test_a_shuffle_is_the_same_however_it_is_done(folder, monkeypatch, request, 
 def test_a_shuffle_is_uniform(folder):
     files, orders = write_pairs(numbered_pairs(3)), Counter()
     for seed in range(300):
-        Pipeline([]).run(*files, output=Output(shuffle=True, seed=seed))
+        Pipeline([]).run(*files, output=Output(shuffle=True, seed=seed, sync=False))
         orders[tuple(read_pairs())] += 1
     assert len(orders) == 6
     assert sum((count - 50) ** 2 / 50 for count in orders.values()) < 20.5  # chi-squared, p = 0.001
