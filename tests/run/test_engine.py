@@ -56,9 +56,7 @@ def reference(raw_pair, max_len, seen):
 
 
 @pytest.mark.parametrize("padded", [False, True])
-@pytest.mark.parametrize(
-    ("block_bytes", "jobs"), [(1, 1), (100, 3), (3000, 2), (1 << 20, 1)]
-)
+@pytest.mark.parametrize(("block_bytes", "jobs"), [(1, 1), (100, 3), (3000, 2), (1 << 20, 1)])
 def test_engine_agrees_with_reference(folder, monkeypatch, block_bytes, jobs, padded):
     monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_BYTES", block_bytes)
     rng = random.Random(block_bytes + jobs)
