@@ -85,7 +85,6 @@ def test_a_recipes_other_corpora_lend_theirs():
     assert (origins[0], origins[-1]) == ("a\ta.de\t1\t1\t1\t1", "b\tb.de\t8\t8\t7\t7")
 
 
-@pytest.mark.heavy
 @pytest.mark.slow
 def test_an_encoder_aligns_what_is_too_short_to_learn_from():
     pytest.importorskip("sentence_transformers")

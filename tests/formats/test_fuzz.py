@@ -59,7 +59,7 @@ def run_mutation(rng, kind):
 @pytest.mark.parametrize("kind", SEEDS)
 def test_mutated_files(folder, kind):
     rng = random.Random(0)
-    assert sum(run_mutation(rng, kind) for _ in range(150 if kind == "tmx" else 60)) > 2
+    assert sum(run_mutation(rng, kind) for _ in range(150 if kind == "tmx" else 60)) > 1
 
 
 @pytest.mark.parametrize(

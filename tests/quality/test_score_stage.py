@@ -93,7 +93,7 @@ def test_embedding_in_doubt_needs_a_model():
         cc.Score(embed_in_doubt=True)
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_an_embedding_finds_what_a_tiny_corpus_cannot_teach(run):
     pairs = [*FEW, ("My sister plays the violin.", "Das Dach ist leider undicht.")]
     _, rows = run(pairs, [cc.Score(embed=MINILM)])
@@ -101,7 +101,7 @@ def test_an_embedding_finds_what_a_tiny_corpus_cannot_teach(run):
     assert run(pairs[-1:], [cc.Score(embed=MINILM)])[1][0]["similarity"] == rows[-1]["similarity"]
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_only_pairs_in_doubt_are_embedded(run):
     pairs = [*FEW, ("Call 555 1234", "Seit 1987 bauen wir 76 verschiedene Modelle von Hand")]
     _, cheap = run(pairs, [cc.Score()])
@@ -110,7 +110,7 @@ def test_only_pairs_in_doubt_are_embedded(run):
     assert rows[-1] == cheap[-1] | {"similarity": None}
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_a_folder_that_is_no_model_is_refused(run, tmp_path):
     (tmp_path / "empty").mkdir()
     with pytest.raises(cc.InputError, match="embedding model"):

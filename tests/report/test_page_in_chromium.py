@@ -56,6 +56,7 @@ def recipe():
     return "--config", write("build.toml", RECIPE)
 
 
+@pytest.mark.slow
 def test_the_estimate_holds_for_real_runs(browser):
     page_of(*write_pairs(noisy_pairs(30_000)), "--max-len", 16)
     for limits in {"--max-len": 19}, {"--max-len": 10, "--min-len": 4}, {"--max-ratio": 30}:

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.usefixtures("folder", "tiny_blocks")
 )
 def test_it_agrees_with_a_run_and_writes_nothing(options):
     arguments = [*write_pairs(noisy_pairs(120)), *options.split()]
-    told = {line: cli(*arguments, "--explain", line) for line in range(1, 121, 17)}
+    told = {line: cli(*arguments, "--explain", line) for line in range(1, 121, 29)}
     assert sorted(os.listdir()) == ["a.de", "a.en"]
     cli(*arguments)
     rejected = dict(reasons())

@@ -54,7 +54,8 @@ stem = "data/out"
 
 
 @pytest.fixture(autouse=True)
-def corpora(folder, tiny_blocks):
+def corpora(folder, monkeypatch):
+    monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_BYTES", 1024)
     write_pairs(PAIRS[:200], "news")
     rows = [*PAIRS[150:], ("a b c d e f", "u v w x y z"), ("du", "you"), ("a &amp; b", "c d")]
     write("crawl.tsv", "".join(f"{n}\t{en}\t{de}\n" for n, (de, en) in enumerate(rows)))

@@ -161,7 +161,6 @@ def test_georgian_has_no_capitals_to_lose():
     assert signs.lowercased(["это всего лишь одно предложение."] * 50).all()
 
 
-@pytest.mark.heavy
 @pytest.mark.slow
 def test_ntrex_and_pontoon_get_no_finding(shared_data):
     corpora = survey_corpora([shared_data / "ntrex", shared_data / "tmx" / "pontoon"]).corpora

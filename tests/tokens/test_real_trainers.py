@@ -150,6 +150,7 @@ def test_marian_trains_on_a_mix_of_three_language_pairs_and_a_rebuild_keeps_its_
     assert b"<BT>" not in kept[0][0]
 
 
+@pytest.mark.slow
 def test_transformers():
     import torch
     from transformers import MarianConfig, MarianMTModel, PreTrainedTokenizerFast

@@ -204,8 +204,8 @@ def test_without_a_template_trl_joins_the_sides_and_adds_an_end_token(tmp_path):
     assert_counted(lengths, PAIRS, model=chat_model(tmp_path, None, trainer="hf"))
 
 
-@pytest.mark.heavy
 @pytest.mark.parametrize("template", [FULL_TEMPLATE, None])
+@pytest.mark.slow
 def test_equals_what_trl_trains_on(folder, template):
     from datasets import Dataset
     from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast

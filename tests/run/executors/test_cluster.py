@@ -209,6 +209,7 @@ def test_a_killed_client_resumes(client):
 
 
 @pytest.mark.parametrize("change", ["input", "settings", "code"])
+@pytest.mark.slow
 def test_old_parts_are_never_mixed_with_a_changed_run(client, change):
     with stalled_run("--cluster", client.scheduler.address) as killed:
         pass
@@ -232,6 +233,7 @@ def test_a_run_on_one_core_clears_away_what_a_killed_cluster_left(client):
     assert (cli("a.de", "a.en", "-j1").exit_code, leftovers()) == (0, [])
 
 
+@pytest.mark.slow
 def test_ctrl_c_shuts_down_the_local_cluster_which_listens_on_loopback_only():
     import psutil
 
@@ -370,6 +372,7 @@ def lone_scheduler():
         scheduler.kill()
 
 
+@pytest.mark.slow
 def test_no_worker_joins_and_then_the_scheduler_dies(lone_scheduler):
     command = [*COMMAND, *write_pairs(PAIRS[:5]), "--cluster", "s.json"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:

@@ -99,7 +99,10 @@ def assert_same_ids_and_tight_limit(name, theirs, texts):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("name", ["google-t5/t5-small", "FacebookAI/xlm-roberta-base"])
+@pytest.mark.parametrize(
+    "name",
+    ["google-t5/t5-small", pytest.param("FacebookAI/xlm-roberta-base", marks=pytest.mark.slow)],
+)
 def test_agrees_with_transformers_on_published_models(name):
     from transformers import AutoTokenizer
 
