@@ -351,6 +351,7 @@ def test_a_mix_is_what_the_model_makes_with_any_workers(seed, clean):
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS // 12))
+@pytest.mark.slow
 def test_and_so_is_a_mix_on_a_cluster(seed, clean, scheduler):
     check_mix(random.Random(f"cluster {seed}"), clean, ["--cluster", scheduler])
 
@@ -390,6 +391,7 @@ OTHER_OPTIONS = [
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS // 2))
+@pytest.mark.slow
 def test_any_options_give_one_answer_or_one_line_of_error(seed, clean):
     rng = random.Random(f"other {seed}")
     arguments = Job(rng).arguments()
@@ -412,6 +414,7 @@ def test_any_options_give_one_answer_or_one_line_of_error(seed, clean):
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS // 6))
+@pytest.mark.slow
 def test_a_share_moves_no_pair_when_stages_or_corpora_change(seed, clean):
     rng = random.Random(f"share {seed}")
     job, splits_of = Job(rng), defaultdict(set)

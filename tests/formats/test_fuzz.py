@@ -57,9 +57,10 @@ def run_mutation(rng, kind):
 
 
 @pytest.mark.parametrize("kind", SEEDS)
+@pytest.mark.slow
 def test_mutated_files(folder, kind):
     rng = random.Random(0)
-    assert sum(run_mutation(rng, kind) for _ in range(150 if kind == "tmx" else 60)) > 1
+    assert sum(run_mutation(rng, kind) for _ in range(200 if kind == "tmx" else 100)) > 2
 
 
 @pytest.mark.parametrize(

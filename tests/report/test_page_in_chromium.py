@@ -79,6 +79,7 @@ def scored(count):
 
 
 @pytest.mark.parametrize("amount", ["30%", "1500", "20000words"])
+@pytest.mark.slow
 def test_the_estimate_holds_with_a_quota(browser, amount):
     page_of(*scored(5000), "--max-len", 16, "--keep-best", amount)
     shutil.copy("page.html", "first.html")

@@ -20,7 +20,12 @@ pytestmark = pytest.mark.usefixtures("folder", "tiny_blocks")
 
 
 @pytest.mark.parametrize(
-    "options", ["--max-len 15 -j2", "--dedup -j2", "--dedup-by src --split dev=9 --max-repeats 2"]
+    "options",
+    [
+        "--max-len 15 -j2",
+        "--dedup -j2",
+        pytest.param("--dedup-by src --split dev=9 --max-repeats 2", marks=pytest.mark.slow),
+    ],
 )
 def test_it_agrees_with_a_run_and_writes_nothing(options):
     arguments = [*write_pairs(noisy_pairs(120)), *options.split()]

@@ -211,6 +211,7 @@ def test_the_vocabulary_is_learned_from_the_training_split_and_then_checks_all()
     assert ".partial" not in json.dumps(report)
 
 
+@pytest.mark.slow
 def test_the_vocabulary_is_trained_again_only_for_another_sample():
     def stored():
         entries = json.loads(Path("data/out.cache/manifest.json").read_text())["entries"]

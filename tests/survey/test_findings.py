@@ -88,6 +88,7 @@ def surveyed(shared_data, tmp_path_factory):
 
 
 @pytest.mark.parametrize("finding", FAULTS)
+@pytest.mark.slow
 def test_a_fault_is_found_with_its_share_and_examples(surveyed, finding):
     corpus = surveyed[0][finding]
     assert corpus.verdict == FAULTS[finding][0]
@@ -97,6 +98,7 @@ def test_a_fault_is_found_with_its_share_and_examples(surveyed, finding):
     assert 1 <= len(evidence.examples) <= 3
 
 
+@pytest.mark.slow
 def test_examples_have_their_lines(surveyed):
     corpora = surveyed[0]
     assert {example.line % 4 for example in corpora["copied"].evidence["copied"].examples} == {1}
@@ -104,12 +106,14 @@ def test_examples_have_their_lines(surveyed):
     assert {e.line <= 100 for e in corpora["overlap"].evidence["overlap"].examples} == {True}
 
 
+@pytest.mark.slow
 def test_a_third_language_is_skipped(surveyed):
     corpus = surveyed[0]["wrong_language"]
     assert (corpus.verdict, corpus.findings) == ("skip", ["wrong_language"])
 
 
 @pytest.mark.parametrize("name", [name for name in FAULTS if FAULTS[name][0] == "clean"])
+@pytest.mark.slow
 def test_the_recipe_cures_it(surveyed, shared_data, name):
     def letters(pair):
         return tuple(re.sub(r"[\s\"'“”‘’]", "", text) for text in pair)
@@ -121,6 +125,7 @@ def test_the_recipe_cures_it(surveyed, shared_data, name):
     assert len(set(map(letters, kept)) & set(map(letters, original))) > 0.93 * len(kept)
 
 
+@pytest.mark.slow
 def test_sound_corpora_come_first_and_kept_shares_hold(surveyed):
     corpora, report, _ = surveyed
     assert (corpora["sound"].verdict, corpora["sound"].findings) == ("use", [])

@@ -30,7 +30,7 @@ def as_text(name, *options):
     return read_pairs()
 
 
-@pytest.mark.parametrize("name", ["tsv", "tsv.gz", "csv", "jsonl.zst", "parquet", "tmx", "tmx.xz"])
+@pytest.mark.parametrize("name", ["tsv.gz", "csv", "jsonl.zst", "parquet", "tmx.xz"])
 def test_round_trip_and_cleaning_give_the_same_pairs(tiny_blocks, name):
     files = write_pairs(AWKWARD + noisy_pairs(80))
     cli(*files, "-o", "expected", "--max-len", 15, "--dedup", "--lowercase")

@@ -80,7 +80,7 @@ def assert_same_as_serial(client, pipeline, *files, input=None, **output):
         (None, {"html": "page.html"}),
         ([lambda src, tgt: "k" in src, Dedup()], {"shards": 7}),
         ([Dedup(by="src"), Length(max_len=9), Dedup(by="tgt", loose=True)], {"format": "tsv"}),
-        (preset("web"), {"scores": "scores.jsonl"}),
+        pytest.param(preset("web"), {"scores": "scores.jsonl"}, marks=pytest.mark.slow),
         (
             [Dedup(keep="best", max=2), KeepBest("80%")],
             {"split": "dev=50,test=1%", "shuffle": True, "origin": True, "shards": 2},
@@ -224,6 +224,7 @@ def test_old_parts_are_never_mixed_with_a_changed_run(client, change):
     assert ("not resumed" in said, "resumed from" in said, leftovers()) == (True, False, [])
 
 
+@pytest.mark.slow
 def test_a_run_on_one_core_clears_away_what_a_killed_cluster_left(client):
     with stalled_run("--cluster", client.scheduler.address):
         assert len(leftovers()) > 1
@@ -384,6 +385,7 @@ def test_no_worker_joins_and_then_the_scheduler_dies(lone_scheduler):
 
 
 @pytest.mark.parametrize("state", ["connecting", "closed"])
+@pytest.mark.slow
 def test_the_scheduler_dies_between_two_tasks(lone_scheduler, monkeypatch, state):
     monkeypatch.setattr("corpusclean.run.executors.scheduler._CONNECT_SECONDS", 1)
     monkeypatch.setattr("corpusclean.run.executors.cluster.PATIENCE_SECONDS", 0.2)

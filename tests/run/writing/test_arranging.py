@@ -71,6 +71,7 @@ def test_a_shuffle_is_the_same_however_it_is_done(folder, monkeypatch, request, 
     assert read_pairs() != shuffled
 
 
+@pytest.mark.slow
 def test_a_shuffle_is_uniform(folder):
     files, orders = write_pairs(numbered_pairs(3)), Counter()
     for seed in range(300):
