@@ -118,14 +118,16 @@ class Pipeline:
         )
         from corpusclean.inputs.frames.reader import FrameReader
 
+        needs = {need for stage in self.stages for need in stage.needs()}
+        if "system turn" in needs:
+            raise SettingsError(
+                'a table gets no turn for Prompt.system; call run with Output(format="chat")'
+            )
         with errors_for_tables():
             reader = FrameReader(frame_of(table), (src, tgt), input or Input(), self._languages)
             batches = self._batches(reader, jobs, outcome_of)
             outcomes = list(batches)
         remarks = batches.driver.prepared[0].remarks
-        needs = {need for stage in self.stages for need in stage.needs()}
-        if "system turn" in needs:
-            remarks.warn("Prompt.system is not put in a table; only files of chats get that turn")
         kept = kept_table(reader, outcomes, "new names" in needs, remarks)
         rejected = rejected_table(reader, outcomes, remarks)
         return Cleaned(kept, rejected, batches.report, kept_scores(outcomes))

@@ -218,7 +218,12 @@ def check_splits(job, splits):
     held_out = sides_of(row for name in job.split for row in splits[name])
     for row in job.rows:
         if row.reason == "held_out_overlap" and not job.has_documents:
-            assert any(text in side for text in held_out for side in sides_of([row]))
+            # With so few words, those that many held-out lines share may pass for a prompt.
+            assert any(
+                text in side or text.endswith(side) or text.startswith(side)
+                for text in held_out
+                for side in sides_of([row])
+            )
     for name, size in job.split.items():
         if isinstance(size, int) and job.rows:
             assert len(splits[name]) >= size if job.has_documents else len(splits[name]) == size

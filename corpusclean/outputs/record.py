@@ -30,7 +30,7 @@ class Record(NamedTuple):
     def relative_to(self, file: str) -> dict[str, list[str]]:
         folder = os.path.dirname(located(file))
         lists = self._asdict().items()
-        return {name: [_relative(path, folder) for path in paths] for name, paths in lists}
+        return {name: [relative(path, folder) for path in paths] for name, paths in lists}
 
 
 def located(path: str, folder: str = "") -> str:
@@ -67,10 +67,10 @@ def _as_typed(report: Mapping[str, Any]) -> dict[str, list[str]]:
         for path in report["kept_files"]
         if any(name in os.path.basename(path).removeprefix(stem) for name in held_out)
     ]
-    return {name: [_relative(path, folder) for path in paths] for name, paths in lists.items()}
+    return {name: [relative(path, folder) for path in paths] for name, paths in lists.items()}
 
 
-def _relative(path: str, folder: str) -> str:
+def relative(path: str, folder: str) -> str:
     try:
         return path if "://" in path else os.path.relpath(path, folder)
     except ValueError:  # on another of Windows' drives

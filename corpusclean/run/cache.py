@@ -16,6 +16,7 @@ from corpusclean.errors import OutputError
 from corpusclean.files.streams import writing
 from corpusclean.inputs.ranges import Map
 from corpusclean.outputs.exclusive import exclusively
+from corpusclean.outputs.record import located, relative
 from corpusclean.run.key import Versions, digest_of
 from corpusclean.run.parts import Part
 from corpusclean.run.spill import SpillFile
@@ -35,6 +36,7 @@ class Cache:
         self.reused: dict[str | None, tuple[int, int]] = {}
         """By corpus: how many of its parts were done already, and how many it has."""
         self._used: dict[str, str] = {}
+        self._jobs: dict[str, list[str]] = {}  # the folders that each needs, by its report
         self.had_work = bool(self._folders())
 
     @contextmanager
@@ -46,6 +48,7 @@ class Cache:
             os.makedirs(self.root, exist_ok=True)
         try:
             with exclusively(os.path.join(self.root, _LOCK), f"the cache {self.root}"):
+                self._jobs = self._stored_jobs()
                 try:
                     yield
                 finally:
@@ -76,9 +79,27 @@ class Cache:
         self._used[name] = purpose
         with writing(self.root):
             os.makedirs(folder, exist_ok=True)
-            with open(os.path.join(self.root, _MANIFEST), "w", encoding="ascii") as file:
-                json.dump({"format": FORMAT, "entries": self._used}, file, indent=1)
+        self._write_manifest()
         return folder
+
+    def _write_manifest(self) -> None:
+        manifest = {"format": FORMAT, "entries": self._used, "jobs": self._jobs}
+        with writing(self.root), open(os.path.join(self.root, _MANIFEST), "w") as file:
+            json.dump(manifest, file, indent=1)
+
+    def _stored_jobs(self) -> dict[str, list[str]]:
+        """Those whose reports are still there."""
+        with (
+            suppress(OSError, ValueError, LookupError, TypeError, AttributeError),
+            open(os.path.join(self.root, _MANIFEST), "rb") as file,
+        ):
+            jobs = json.load(file)["jobs"].items()
+            return {
+                report: list(map(str, folders))
+                for report, folders in jobs
+                if os.path.isfile(os.path.join(self.root, report))
+            }
+        return {}
 
     def remembered(self, purpose: str, key: object, make: Callable[[], T]) -> T:
         """What `make` gave the last time that it had this key, or else gives now."""
@@ -121,9 +142,11 @@ class Cache:
         index.store(spans)
         return [part for part, _ in results]
 
-    def prune(self) -> None:
-        """Remove the work of other inputs or settings."""
-        self._discard(set(self._folders()) - self._used.keys())
+    def prune(self, report: str | None) -> None:
+        """Remove the work that neither the job with this report nor any other needs."""
+        self._jobs[relative(located(report or ""), located(self.root))] = list(self._used)
+        self._write_manifest()
+        self._discard(set(self._folders()).difference(*self._jobs.values()))
 
     def clear(self) -> None:
         self._discard(self._folders())

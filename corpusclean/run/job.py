@@ -68,7 +68,7 @@ class Job:
                 execution.driver(plan, commit.scratch, cache) as driver,
             ):
                 report, notes = self._written(driver, targets, commit, owned.record)
-                notes[:0] = resuming.close_cache(driver, resumes)
+                notes[:0] = resuming.close_cache(driver, targets, resumes)
             commit.finish(owned.obsolete, owned.record)
             resuming.remove_abandoned(targets)
         # The files are those of a fresh build, so only the caller is told what was reused.

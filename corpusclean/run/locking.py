@@ -12,11 +12,13 @@ from corpusclean.outputs.naming import LOCK
 from corpusclean.outputs.splits import TRAIN
 from corpusclean.outputs.targets import Targets
 from corpusclean.report.report import Report
+from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.driver import Driver, Learner
 from corpusclean.run.earlier_build import checksums, split_settings, vocabulary_settings
 from corpusclean.run.executors.base import Executor
 from corpusclean.run.holding_out import HeldOutGatherer
 from corpusclean.run.key import content_digest, files_of, signed
+from corpusclean.run.plan import about
 from corpusclean.run.row_languages import pair_name
 from corpusclean.run.vocabulary import VocabularyLearner
 from corpusclean.run.writing.rendering import Routing
@@ -27,8 +29,8 @@ class Locking:
     def __init__(self, driver: Driver, targets: Targets) -> None:
         self._driver, self._targets, plan = driver, targets, driver.plan
         self._earlier = plan.lock or Lock()
-        if self._earlier.split and self._earlier.tokens not in (None, self._tokens):
-            raise changed("--write, or its tokenizer or vocabulary, is not as it was")
+        if self._earlier.split:
+            self._check_form()
         self._gatherer = HeldOutGatherer(driver, Routing.of(targets, plan), targets.held_out_sides)
         self._learner = plan.vocabulary and VocabularyLearner(
             plan.vocabulary, driver, targets.artifacts.get("vocabulary", "the new vocabulary")
@@ -55,11 +57,6 @@ class Locking:
             report.warnings.append(
                 f"the held-out sets were drawn before {', '.join(new)} came, and have no such pair"
             )
-        if self._earlier.split and not set(self._earlier.forms) <= set(self._forms):
-            report.warnings.append(
-                "the held-out sets keep the prompt that they were built with, and the training "
-                "set has another; --overwrite draws them anew"
-            )
 
     def artifacts(self, report: Report, commit: Commit) -> dict[str, Callable[[], bytes]]:
         """The files that are new. The others stay untouched."""
@@ -68,7 +65,8 @@ class Locking:
             places = {path: commit.place(path) for path in self._targets.held_out_files}
             split = split_settings(plan.output)
             files = checksums(self._targets, places if "lock" in self._targets.artifacts else {})
-            lock = lock._replace(split=split, files=files, forms=self._forms, pairs=self.held_out)
+            forms = sorted({self._form(corpus) for corpus in plan.corpora if not corpus.train_only})
+            lock = lock._replace(split=split, files=files, forms=forms, pairs=self.held_out)
             lock = lock._replace(tokens=self._tokens, groups=self._groups(report))
         if (learner := self._learner) and not learner.is_kept:
             made["vocabulary"] = lambda: learner.model
@@ -102,6 +100,16 @@ class Locking:
                 for share, name in sorted(shares)[:1]
             )
 
+    def _check_form(self) -> None:
+        """Sets that stay must look like the training set, or scores on them mean little."""
+        if self._earlier.tokens not in (None, self._tokens):
+            raise changed("--write, or its tokenizer or vocabulary, is not as it was")
+        in_sets = {pair.corpus for pair in self._earlier.pairs}
+        for corpus in self._driver.plan.corpora if self._earlier.forms else ():
+            if corpus.name in in_sets and self._form(corpus) not in self._earlier.forms:
+                with about(corpus.name):
+                    raise changed("the prompt, or --keep-newlines, is not as it was")
+
     def _groups(self, report: Report) -> list[str]:
         plan = self._driver.plan
         if plan.output.split_per == "language_pair":
@@ -109,14 +117,9 @@ class Locking:
         corpora = plan.corpora if plan.output.split_per else ()
         return [corpus.name for corpus in corpora if corpus.name and not corpus.train_only]
 
-    @property
-    def _forms(self) -> list[str]:
-        plan, forms = self._driver.plan, set[str]()
-        for corpus in (corpus for corpus in plan.corpora if not corpus.train_only):
-            stages = plan.stages_of(corpus)
-            shaping = (s for s in stages if isinstance(s, Form))
-            forms.add("|".join(signed(stage.name, stage.settings()) for stage in shaping))
-        return sorted(forms)
+    def _form(self, corpus: NamedCorpus) -> str:
+        forms = (stage for stage in self._driver.plan.stages_of(corpus) if isinstance(stage, Form))
+        return "|".join(signed(stage.name, stage.settings()) for stage in forms)
 
     @property
     def _tokens(self) -> str:

@@ -20,7 +20,7 @@ def folder_for(targets: Targets) -> str:
     return next((path for path in targets.streamed if not is_stream(path)), "corpusclean") + _PARTS
 
 
-def close_cache(driver: Driver, is_for_resuming: bool) -> list[str]:
+def close_cache(driver: Driver, targets: Targets, is_for_resuming: bool) -> list[str]:
     """Remove the work that is of no more use. Gives notes on what was reused."""
     if not (cache := driver.cache):
         return []
@@ -33,7 +33,7 @@ def close_cache(driver: Driver, is_for_resuming: bool) -> list[str]:
         elif cache.had_work:
             notes.append(f"{cache.root} had nothing that this run could use, so it was not resumed")
         return notes
-    cache.prune()
+    cache.prune(targets.artifacts.get("report"))
     reused = [
         (name or "the corpus") + ("" if done == total else f" ({done} of {total} ranges)")
         for name, (done, total) in cache.reused.items()

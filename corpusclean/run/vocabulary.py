@@ -11,6 +11,7 @@ from xxhash import xxh3_128
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
 from corpusclean.files.streams import reading
+from corpusclean.outputs.lock import changed
 from corpusclean.run import sampling
 from corpusclean.run.driver import Driver
 from corpusclean.run.parts import Part
@@ -50,14 +51,18 @@ class VocabularyLearner:
         return bool(lock and lock.vocabulary)
 
     def _check_tags(self) -> None:
+        """A tag that came after the vocabulary is cut into pieces, which may not tell it apart."""
         from sentencepiece import SentencePieceProcessor
 
-        pieces = SentencePieceProcessor(model_proto=self.model)
+        pieces, tags = SentencePieceProcessor(model_proto=self.model), dict[object, str]()
         for prepared in self.driver.prepared:
             for tag in prepared.tags():
+                if (other := tags.setdefault(tuple(pieces.encode(tag)), tag)) != tag:
+                    raise changed(f"{self.path} gives the tags {other} and {tag} the same ids")
                 if pieces.is_unknown(pieces.piece_to_id(tag)):
                     prepared.remarks.warn(
-                        f"{self.path} was learned before {tag} was used, so it is not one piece"
+                        f"{self.path} was learned before {tag} was used, so that tag takes "
+                        "several pieces"
                     )
 
     def _learned(self, parts: Sequence[Part]) -> bytes:

@@ -169,3 +169,66 @@ def test_an_earlier_turn_of_a_held_out_chat_stays_out_of_training():
     write_chats([*chats, (turn, "Another translation")])
     cli("a.jsonl", "-o", "set", "--split", "dev=5")
     assert [(r["line"], r["reason"]) for r in read_rejections("set")] == [(21, "held_out_overlap")]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("", "--prompt <2en>"), ("--prompt <2en>", ""), ("--prompt <2en>", "--prompt >>en<<")],
+)
+def test_held_out_text_is_never_left_in_another_prompt_than_the_training_set(before, after):
+    build(pairs_of(0, 100), "--split", "dev=20", *before.split())
+    first = files()
+    assert "prompt" in build(pairs_of(0, 100), "--split", "dev=20", *after.split(), status=2)
+    assert files() == first
+
+
+def build_recipe(prompts, *options):
+    tables = []
+    for number, (name, prompt) in enumerate(prompts.items()):
+        src, tgt = write_pairs(pairs_of(100 * ord(name), 100 * ord(name) + 90 - number), name)
+        stage = f'stage = [{{name = "prompt", template = "{prompt}"}}]'
+        tables.append(f'[[corpus]]\nname = "{name}"\nfiles = ["{src}", "{tgt}"]\n{stage}\n')
+    recipe = write("build.toml", "format = 2\n" + "".join(tables))
+    return cli("--config", recipe, "-o", "set", "--split", "dev=20", "-j1", *options)
+
+
+def test_corpora_with_prompts_of_their_own_may_come_and_go():
+    build_recipe({"a": "<news>", "b": "<law>"})
+    dev = files("set.dev.*")
+    assert build_recipe({"a": "<news>", "c": "<chat>"}).exit_code == 0
+    assert files("set.dev.*") == dev
+    assert "corpus a: the prompt" in build_recipe({"a": "<web>"}).stderr
+
+
+def test_a_kept_vocabulary_must_tell_new_tags_apart():
+    build_recipe({"a": "<a>"}, "--train-vocab", 50)
+    result = build_recipe({"a": "<a>", "b": "<Zug>"}, "--train-vocab", 50)
+    assert (result.exit_code, "before <Zug> was used" in result.stderr) == (0, True)
+    result = build_recipe({"a": "<a>", "b": "<Q>", "c": "<X>"}, "--train-vocab", 50)
+    assert (result.exit_code, "<Q> and <X> the same ids" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("options", [[], ["--train-vocab", 50]])
+def test_a_broken_document_is_held_out_whole_and_found_again(options):
+    pairs = [(src, tgt * (n % 5 != 2)) for n, (src, tgt) in enumerate(pairs_of(0, 200))]
+    names = write("a.doc", "".join(f"d{n // 5}\n" for n in range(200)))
+    options = [*options, "--split", "dev=40", "--broken-documents", "split"]
+    options += ["--side-file", names, "--documents", names]
+    build(pairs, *options)
+    dev, train = ({n.partition("#")[0] for n in lines(f"set.{s}.doc")} for s in ("dev", "train"))
+    assert (len(dev), len(train)) == (10, 30)
+    build(pairs, *options)
+    assert read_report("set")["rejected"] == {"empty": 40}
+
+
+def test_jobs_that_share_a_cache_keep_each_others_work():
+    def reuses(stem, *options):
+        said = cli(f"{stem}.de", f"{stem}.en", "--cache", "work", *options).stderr
+        return "reused the corpus" in said
+
+    write_pairs(pairs_of(0, 50), "a")
+    write_pairs(pairs_of(50, 99), "b")
+    assert [reuses("a"), reuses("b"), reuses("a"), reuses("b")] == [False, False, True, True]
+    Path("a.clean.report.json").unlink()
+    assert not reuses("b", "--max-len", 50)
+    assert len(list(Path("work").glob("work-*"))) == 1

@@ -88,8 +88,10 @@ class Documents(Selector):
             )
 
     def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
-        for name in "document", "document_start", "document_hash":
-            batch.ledger.marks[name] = decision[name].copy()
+        batch.ledger.marks["document"] = decision["document"].copy()
+        # A later pass sees renamed pieces, but a split goes by the documents as they were read.
+        for name in "document_start", "document_hash":
+            batch.ledger.marks.setdefault(name, decision[name].copy())
         opens = (decision["document_start"] == decision["position"]) & ~batch.ledger.passed_over()
         batch.count("documents", {"all": int(np.count_nonzero(opens))})
         if self.broken == "split":

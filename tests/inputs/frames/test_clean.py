@@ -263,8 +263,8 @@ def test_what_clean_cannot_take():
         Pipeline().clean(frame, "de")
     with pytest.raises(SettingsError, match=r"Input\.header is for files"):
         Pipeline().clean(frame, input=Input(header="yes"))
-    (warning,) = Pipeline([Prompt(system="Translate.")]).clean(frame).report.warnings
-    assert "Prompt.system" in warning
+    with pytest.raises(SettingsError, match=r"Prompt\.system"):
+        Pipeline([Prompt(system="Translate.")]).clean(frame)
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars"])
