@@ -28,12 +28,16 @@ src_lang = "de"
 tgt_lang = "en"
 stage = [{ name = "length", max_len = 12 }, { name = "dedup" }]
 corpus = [
-    { name = "news", files = ["news.de", "news.en"] },
+    { name = "news", files = ["news.de", "news.en"], weight = 1.5 },
     { name = "crawl", files = ["crawl.tsv"], stage = [{ name = "corpus_ratio" }] },
 ]
 output = { stem = "out/set", split = { dev = 50, test = "2%" }, shuffle = true, shards = 2 }
 """
-EARLIER = ["--max-len", "9", "--seed", "1", "--shards", "3"]  # so that every file differs
+# Earlier builds, each with what the next one needs to replace it.
+EARLIER = {
+    "redrawn": (["--max-len", "9", "--seed", "1", "--shards", "3"], ["--overwrite"]),
+    "kept": (["--max-len", "9"], []),  # whose held-out sets must outlive the kill
+}
 SIGNALS = [signal.SIGKILL] * 3 + [signal.SIGTERM, signal.SIGINT]
 OUT, REPORT = Path("out"), "set.report.json"
 
@@ -115,16 +119,19 @@ def main() -> None:
         write_inputs(rng)
         Config.load("build.toml").run()  # loads all that a build imports on use
         shutil.rmtree(OUT)
-        earlier = build(EARLIER)
-        OUT.rename("earlier")
-        began, clean = time.perf_counter(), build([])
+        began, first = time.perf_counter(), build([])
         seconds = time.perf_counter() - began
+        cases: list[tuple[str | None, list[str], Files, Files]] = [(None, [], {}, first)]
+        for name, (settings, options) in EARLIER.items():
+            shutil.rmtree(OUT)
+            earlier = build(settings)
+            shutil.copytree(OUT, name)
+            cases.append((name, options, earlier, build(options)))
         for _ in range(arguments.kills):
             shutil.rmtree(OUT)
-            options = []
-            if rng.random() < 0.5:
-                shutil.copytree("earlier", OUT)
-                options = ["--overwrite"]  # or its held-out sets would stay
+            start_from, options, earlier, clean = rng.choice(cases)
+            if start_from:
+                shutil.copytree(start_from, OUT)
             kill(rng, [*options, "-j", rng.choice("12")], seconds)
             counts[state(outputs(), earlier, clean)] += 1
             if build([*options, "-j", rng.choice("12")]) != clean:

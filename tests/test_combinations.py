@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import shlex
 from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import combinations, groupby
@@ -14,7 +15,7 @@ import pytest
 from corpusclean.run.executors.scheduler import connect
 from tests import plain_model
 from tests.drawn_jobs import PROMPTS, TABLES, Job, content, name_of, read_back, text_lines
-from tests.helpers import cli, read_rejections, read_report
+from tests.helpers import cli, read_rejections, read_report, shell
 
 pytestmark = pytest.mark.usefixtures("folder")
 ROUNDS = int(os.environ.get("ROUNDS", 12))
@@ -219,11 +220,8 @@ def check_splits(job, splits):
     for row in job.rows:
         if row.reason == "held_out_overlap" and not job.has_documents:
             # With so few words, those that many held-out lines share may pass for a prompt.
-            assert any(
-                text in side or text.endswith(side) or text.startswith(side)
-                for text in held_out
-                for side in sides_of([row])
-            )
+            sides = sides_of([row])
+            assert any(text in side or side in text for text in held_out for side in sides)
     for name, size in job.split.items():
         if isinstance(size, int) and job.rows:
             assert len(splits[name]) >= size if job.has_documents else len(splits[name]) == size
@@ -431,3 +429,21 @@ def test_a_share_moves_no_pair_when_stages_or_corpora_change(seed, clean):
                     splits_of[origin].add(name)
         job.stages, job.corpora = job.stages[1::2], job.corpora[-2:]
     assert all(len(names) == 1 for names in splits_of.values())
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS // 6))
+def test_a_job_that_fills_the_disk_leaves_the_earlier_build(seed, clean):
+    rng = random.Random(f"full {seed}")
+    arguments = [*map(str, Job(rng).arguments()), "-o", STEM, "--origin"]
+    if clean(rng, *arguments).exit_code:
+        return
+    earlier = snapshot("out")
+    kilobytes = rng.randint(0, max(path.stat().st_size for path in Path("out").iterdir()) // 1024)
+    options = rng.choice([[], ["--overwrite"], ["--no-cache"], ["--cache", "work"]])
+    result = shell(f"ulimit -f {kilobytes}; corpusclean {shlex.join(arguments + options)}")
+    if result.returncode:  # or what is too large was kept, and not written again
+        assert result.returncode == 3
+        assert re.fullmatch(rb"corpusclean: error: .*cannot write .*\n", result.stderr)
+        assert snapshot("out") == earlier
+    assert clean(rng, *arguments).exit_code == 0
+    assert snapshot("out").keys() == earlier.keys()

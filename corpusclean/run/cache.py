@@ -10,6 +10,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TypeVar
 
 from corpusclean.errors import OutputError
@@ -19,7 +20,7 @@ from corpusclean.outputs.exclusive import exclusively
 from corpusclean.outputs.record import located, relative
 from corpusclean.run.key import Versions, digest_of
 from corpusclean.run.parts import Part
-from corpusclean.run.spill import SpillFile
+from corpusclean.run.spill import PARTIAL, SpillFile
 
 T = TypeVar("T")
 
@@ -52,6 +53,8 @@ class Cache:
                 try:
                     yield
                 finally:
+                    for path in Path(self.root).glob(f"work-*/*{PARTIAL}"):  # of a failed write
+                        SpillFile(str(path)).remove()
                     if not self.size():
                         self.clear()
         finally:

@@ -21,6 +21,7 @@ from corpusclean.files.streams import reading, writing
 from corpusclean.formats.base import Rows
 from corpusclean.text.lines import Array, Ints, Lines
 
+PARTIAL = ".partial"
 _WORD = 8
 
 
@@ -74,7 +75,7 @@ class SpillFile(NamedTuple):
 
     def put(self, count: int, runs: Iterable[Frames]) -> SpillFile:
         """Write this many frames. The file appears whole, even if two workers run one task."""
-        temporary = f"{self.path}.{os.urandom(4).hex()}.partial"
+        temporary = f"{self.path}.{os.urandom(4).hex()}{PARTIAL}"
         with writing(self.path):
             with open(temporary, "wb") as file:
                 offsets = [np.array([file.seek((count + 1) * _WORD)])]
