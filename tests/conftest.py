@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.helpers import numbered_pairs, write_pairs
+
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
@@ -25,3 +27,10 @@ def tiny_blocks(monkeypatch):
     """Blocks of a few lines, so that a small corpus crosses many borders and starts workers."""
     monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_BYTES", 256)
     monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_LINES", 16)
+
+
+@pytest.fixture
+def pairs(folder):
+    """Forty clean pairs, which are also in a.de and a.en."""
+    write_pairs(pairs := numbered_pairs(40))
+    return pairs

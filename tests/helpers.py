@@ -110,3 +110,13 @@ def group_members(group):
             if int(own_group) == group and state != "Z":
                 members.append(int(path.parent.name))
     return members
+
+
+def succeeds(*arguments):
+    result = cli(*arguments)
+    assert result.exit_code == 0, result.stderr
+    return result
+
+
+def write_table(name, header, rows):
+    return write(name, "".join("\t".join(map(str, row)) + "\n" for row in [header.split(), *rows]))

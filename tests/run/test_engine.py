@@ -6,8 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from corpusclean import Dedup, Length, LongWord, Lowercase, Pipeline, Ratio
-from tests.helpers import read_pairs, read_rejections, write
+from corpusclean import Dedup, Length, LongWord, Lowercase, Pipeline, Ratio, StageError
+from tests.helpers import (
+    read_pairs,
+    read_rejections,
+    succeeds,
+    write,
+    write_pairs,
+)
 
 TEXT = ["a", "Wort", "größer", "ΟΔΟΣ", "İ", "слово", "한국어", "😀", "|", "\\", '"', "x" * 7]
 ODD = [*"\t\r\v\f\x1c\x1f\x85\xa0\u1680\u2003\u2028\u2029\u202f\u205f\u3000\ufeff", "  "]
@@ -111,3 +117,21 @@ def test_a_side_of_invisible_characters_is_empty():
     stream = Pipeline([]).stream((text, "b") for text in blank + seen)
     assert [src for src, _ in stream] == seen
     assert [(r.reason, r.src) for r in stream.rejections] == [("empty", text) for text in blank]
+
+
+def test_a_rejection_is_for_both_sides_only_if_both_fail_for_its_reason(pairs):
+    long, short = "a b c d", "a"
+    write_pairs([(long, long), (long, "a b"), ("a b", long), (long, short), (short, long)])
+    succeeds("a.de", "a.en", "--min-len", 2, "--max-len", 3, "--allow-empty")
+    assert [(own["reason"], own["side"]) for own in read_rejections()] == [
+        ("too_long", "both"),
+        ("too_long", "src"),
+        ("too_long", "tgt"),
+        ("too_short", "tgt"),
+        ("too_short", "src"),
+    ]
+
+
+def test_a_stage_that_fails_names_the_lines_of_its_batch(pairs):
+    with pytest.raises(StageError, match="within lines 1 to 40: ZeroDivisionError"):
+        Pipeline([lambda src, tgt: 1 // 0]).run("a.de", "a.en")

@@ -3,12 +3,30 @@
 import gzip
 import json
 import random
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from corpusclean import Dedup, Filter, Input, InputError, Pipeline, Prompt, preset
-from tests.helpers import cli, lines, read_pairs, read_rejections, read_report, write
+from corpusclean import (
+    Dedup,
+    Filter,
+    Input,
+    InputError,
+    Pipeline,
+    Prompt,
+    preset,
+)
+from tests.helpers import (
+    cli,
+    lines,
+    read_pairs,
+    read_rejections,
+    read_report,
+    succeeds,
+    write,
+    write_table,
+)
 
 COLUMNS = ["--src-lang-col", "from", "--tgt-lang-col", "to"]
 BY_COLUMNS = Input(src_lang_col="from", tgt_lang_col="to")
@@ -52,11 +70,6 @@ def write_translations(rows):
 
 def counts(key="kept", stem="a.clean"):
     return {name: own[key] for name, own in read_report(stem)["language_pairs"].items()}
-
-
-def succeeds(*arguments):
-    result = cli(*arguments)
-    assert result.exit_code == 0, result.output
 
 
 def test_each_row_is_judged_as_in_a_file_of_its_own_pair(folder, ntrex):
@@ -253,3 +266,48 @@ def test_text_output_that_loses_the_languages_is_a_warning(folder):
     options = "a.tsv", "--src-lang-col", 1, "--tgt-lang-col", 2, "--out-format", "text"
     assert "does not tell the rows' languages apart" in cli(*options).stderr
     assert "warning" not in cli(*options, "--prompt", ">>{tgt_code}<<").stderr
+
+
+def test_a_score_model_is_saved_only_for_one_language_pair(pairs):
+    succeeds("a.de", "a.en", "--save-score-model", "one.model")
+    assert Path("one.model").stat().st_size
+    rows = [(*pair, tag, "en") for pair in pairs for tag in ("de", "nl")]
+    table = write_table("b.tsv", "src tgt from to", rows)
+    result = cli(table, *COLUMNS, "--save-score-model", "two.model")
+    assert (result.exit_code, Path("two.model").exists()) == (2, False)
+    assert "one language pair" in result.stderr
+
+
+def test_a_row_without_a_language_has_the_one_that_was_given(pairs):
+    table = write_table(
+        "b.tsv", "src tgt from to", [(*pairs[0], "", "en"), (*pairs[1], "nl", "en")]
+    )
+    succeeds(table, *COLUMNS, "--src-lang", "de")
+    assert list(read_report("b.clean")["language_pairs"]) == ["de-en", "nl-en"]
+
+
+def test_a_language_pair_whose_one_row_is_too_big_to_sample_is_still_known(pairs):
+    rows = [(*pairs[0], "de", "en"), ("woord " * 1000, "word " * 1000, "nl", "en")]
+    table = write_table("b.tsv", "src tgt from to", rows)
+    succeeds(table, *COLUMNS, "--prompt", "{src_code}:", "-o", "out.jsonl")
+    assert [json.loads(line)["src"][:3] for line in lines("out.jsonl")] == ["de:", "nl:"]
+
+
+def test_many_language_pairs_share_one_budget_for_their_samples(pairs, monkeypatch):
+    sizes = []
+
+    class Learner(Filter):
+        sample_size, by_language = 30, True
+
+        def prepare(self, context):
+            sizes.append(len(context.sample))
+
+        def check(self, batch):
+            return []
+
+    monkeypatch.setattr("corpusclean.run.sampling._TIMES_FOR_ALL", 2)
+    monkeypatch.setattr("corpusclean.run.sampling._LEAST_FOR_EACH", 5)
+    rows = [(*pair, tag, "en") for pair in pairs for tag in ("de", "nl", "sv", "da")]
+    table = write_table("b.tsv", "src tgt from to", rows)
+    Pipeline([Learner()]).run(table, input=Input(src_lang_col="from", tgt_lang_col="to"))
+    assert sizes == [15] * 4

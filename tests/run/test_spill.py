@@ -6,11 +6,24 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from corpusclean import Batch, Config, CorpusEntry, Exclude, InputError, Output, Pipeline
+from corpusclean import (
+    Batch,
+    Config,
+    CorpusEntry,
+    Exclude,
+    InputError,
+    Output,
+    Pipeline,
+)
 from corpusclean.ledger import Finding
 from corpusclean.run.packing import unpacked
 from corpusclean.run.spill import SpillFile
-from tests.helpers import lines, numbered_pairs, write, write_pairs
+from tests.helpers import (
+    lines,
+    numbered_pairs,
+    write,
+    write_pairs,
+)
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -91,3 +104,13 @@ def test_a_test_set_that_is_edited_during_a_build_leaves_no_stale_work():
         config.run(progress=lambda *_: write("test.en", "This is sentence 2 .\n"))
     config.run()
     assert lines("set.en")[:2] == ["This is sentence 0 .", "This is sentence 1 ."]
+
+
+def test_the_cache_holds_only_the_last_build(pairs):
+    def entries(**settings):
+        Pipeline(**settings).run("a.de", "a.en", output=Output(cache="work"))
+        return {path.name for path in Path("work").iterdir() if path.is_dir()}
+
+    first, second = entries(), entries(stages=[])
+    assert len(first) == len(second) == 1
+    assert first != second

@@ -6,7 +6,16 @@ from pathlib import Path
 import pytest
 
 from corpusclean import Output, Pipeline
-from tests.helpers import cli, lines, noisy_pairs, numbered_pairs, read_pairs, write, write_pairs
+from tests.helpers import (
+    cli,
+    lines,
+    noisy_pairs,
+    numbered_pairs,
+    read_pairs,
+    succeeds,
+    write,
+    write_pairs,
+)
 
 
 @pytest.mark.parametrize("shards", [1, 7, 64])
@@ -88,3 +97,11 @@ def test_every_format_is_shuffled_alike(folder, tiny_blocks, kind):
     assert cli("a.csv", "--shuffle", "-o", f"out.{kind}", "-j2").exit_code == 0
     cli(f"out.{kind}", "--out-format", "text", "-o", "back.gz")
     assert gzip.decompress(Path("back.de.gz").read_bytes()) == Path("a.clean.de").read_bytes()
+
+
+def test_a_shuffle_of_more_spools_than_one_task_takes_loses_none(folder, monkeypatch, tiny_blocks):
+    write_pairs(pairs := numbered_pairs(300))
+    monkeypatch.setattr("corpusclean.run.writing.arranging.SORTED_AT_ONCE", 400)
+    monkeypatch.setattr("corpusclean.run.writing.arranging._SPOOLS_PER_TASK", 16)
+    succeeds("a.de", "a.en", "--shuffle", "-j", 1)
+    assert sorted(read_pairs()) == sorted(pairs)

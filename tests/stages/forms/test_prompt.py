@@ -7,6 +7,7 @@ from corpusclean import Model, SettingsError
 from corpusclean.batch import Batch
 from corpusclean.stage import Context
 from corpusclean.stages.forms.prompt import Prompt
+from tests.helpers import read_pairs, succeeds
 
 
 def prepared(prompt, languages=("de", "pt-BR")):
@@ -62,3 +63,8 @@ def test_each_language_pair_fills_its_own_rows_of_the_system_turn():
 def test_a_template_that_cannot_work_is_refused(settings, languages, message):
     with pytest.raises(SettingsError, match=re.escape(message)):
         prepared(Prompt(**settings), languages)
+
+
+def test_a_prompt_is_written_once_and_the_noise_filters_do_not_see_it(pairs):
+    succeeds("a.de", "a.en", "--prompt", "Say:", "--reject-pattern", "Say", "--max-len", 6)
+    assert read_pairs() == [(f"Say: {src}", tgt) for src, tgt in pairs]

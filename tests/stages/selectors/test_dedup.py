@@ -1,7 +1,13 @@
+from pathlib import Path
+
 import pytest
 
 from corpusclean import Dedup, Filter, Length, Output, Pipeline, Score
-from tests.helpers import lines, numbered_pairs, write_pairs
+from tests.helpers import (
+    lines,
+    numbered_pairs,
+    write_pairs,
+)
 
 PAIRS = [
     ("Das Haus.", "The house."),
@@ -97,3 +103,14 @@ def test_later_stages_never_see_a_duplicate(folder, tiny_blocks):
     stages = [Dedup(), Learner(), Score(min_score=0, function=lambda batch: [1] * len(batch))]
     Pipeline(stages).run(*write_pairs(distinct * 3), output=Output(scores="scores"))
     assert (seen, len(lines("scores"))) == (distinct, 50)
+
+
+def test_dedup_of_the_first_keeps_no_copy_of_the_corpus_on_disk(pairs, tiny_blocks):
+    seen = set()
+
+    def look(src, tgt):
+        seen.update(Path().glob(".*.work"))
+        return True
+
+    assert Pipeline([Dedup(), look]).run("a.de", "a.en").kept == 40
+    assert not seen

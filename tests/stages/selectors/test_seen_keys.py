@@ -22,3 +22,10 @@ def test_the_table_agrees_with_a_dict_through_growth_and_collisions(monkeypatch,
             expected.setdefault(tuple(key), at) for at, key in enumerate(keys.tolist(), start)
         ]
         start += size
+
+
+def test_keys_that_differ_only_in_their_first_half_are_distinct():
+    highs = np.random.default_rng(0).integers(2**64, size=1000, dtype=np.uint64)
+    seen, lows, positions = SeenKeys(), np.zeros(500, np.uint64), np.arange(500)
+    entries = [seen.entries(half, lows, positions) for half in np.split(highs, 2)]
+    assert len(np.unique(entries)) == 1000
