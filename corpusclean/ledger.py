@@ -150,7 +150,7 @@ class Ledger:
             by_reason.setdefault(finding.reason, []).append((row, finding))
         for reason, found in by_reason.items():
             rows = np.array([row for row, _ in found])
-            _, sides, values, limits, details = zip(*(own for _, own in found), strict=True)
+            _, sides, values, limits, details = zip(*(finding for _, finding in found), strict=True)
             codes = np.array(list(map(SIDE_CODES.index, sides)), np.int8)
             numbers = np.array(values, object), np.array(limits, object)
             self.reject(Findings(reason, rows, codes, *numbers, details))

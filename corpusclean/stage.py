@@ -237,7 +237,7 @@ class Filter(Stage):
         if name := self.limits.get(verdict.reason):
             return self.parameter(name)
         plain = [parameter for parameter in self.parameters() if not parameter.help]
-        equal = [one for one in plain if repr(getattr(self, one.name)) == repr(verdict.limit)]
+        equal = [field for field in plain if repr(getattr(self, field.name)) == repr(verdict.limit)]
         return equal[0] if len(equal) == 1 else None
 
 

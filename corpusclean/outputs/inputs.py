@@ -77,16 +77,16 @@ class Inputs(NamedTuple):
         """What to call each corpus, and its first file."""
         return {
             name: (
-                name or os.path.basename(naming.without_extension(own.names[0])),
-                naming.as_written(own.groups[0][0]),
+                name or os.path.basename(naming.without_extension(corpus.names[0])),
+                naming.as_written(corpus.groups[0][0]),
             )
-            for name, own in self.corpora.items()
+            for name, corpus in self.corpora.items()
         }
 
     @property
     def have_same_columns(self) -> bool:
         """Whether the rows can be written as they were read, but for their text."""
-        tell_languages = self.languages or all(one.has_many_languages for one in self.readers)
+        tell_languages = self.languages or all(reader.has_many_languages for reader in self.readers)
         return bool(tell_languages) and self._are_alike and not self.both_directions
 
     @property

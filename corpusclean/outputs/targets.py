@@ -76,7 +76,7 @@ class Targets:
             [t for t in split if isinstance(t.writer, TextWriter)] or split[:1]
             for split in self.splits[1:]
         ]
-        return [(one[0].paths[0], one[-1].paths[0]) if one else ("", "") for one in sides]
+        return [(files[0].paths[0], files[-1].paths[0]) if files else ("", "") for files in sides]
 
     @property
     def streamed(self) -> list[str]:
@@ -105,7 +105,7 @@ def plan_targets(inputs: Inputs, output: Output, has_vocabulary: bool, trainer: 
     splits = [TRAIN, *(split.name for split in output.held_out)] if output.split else [None]
     for number, split in enumerate(splits):
         shards = None if number else output.shards  # a held-out set is small, and read whole
-        targets.splits.append([Target(name.paths(split, shards), own) for name, own in files])
+        targets.splits.append([Target(name.paths(split, shards), writer) for name, writer in files])
     records = (
         (output.rejected or (stem and f"{stem}.rejected.jsonl"), RejectionsWriter()),
         (output.scores, ScoresWriter()),
@@ -165,7 +165,7 @@ def _kept_files(inputs: Inputs, output: Output, targets: Targets, trainer: Train
             ending = (kind == inputs.format and inputs.own_extension) or _extension(kind)
             ending += compressions[0]
         files = [_File(Name(stem, "", ending), open_writer(kind, inputs.common_reader()))]
-        if not inputs.keeps_columns and any(own.layout.others for own in inputs.readers):
+        if not inputs.keeps_columns and any(reader.layout.others for reader in inputs.readers):
             targets.notes.append("the inputs differ in their columns, so only the text was written")
     for path in (name.paths()[0] for name, _ in files if trainer.compressions):
         if (suffix := split_compression(path)[1]) != _readable(suffix, trainer):
@@ -178,7 +178,7 @@ def _kept_files(inputs: Inputs, output: Output, targets: Targets, trainer: Train
     targets.keeps_turns = kind == "chat" or (as_read and inputs.have_same_columns)
     side_files = _side_files(inputs, targets, [name.paths()[0] for name, _ in files])
     has_columns = kind not in ("text", "fast_align") and inputs.keeps_columns
-    targets.has_documents = any(own.options.documents is not None for own in inputs.readers)
+    targets.has_documents = any(reader.options.documents is not None for reader in inputs.readers)
     targets.separates_documents = targets.has_documents and not all(
         reader.options.documents not in (None, "blank")
         and (has_columns if "document" in reader.role_columns else side_files)
@@ -244,4 +244,6 @@ def _side_files(inputs: Inputs, targets: Targets, taken: list[str]) -> list[_Fil
     if paths and stem == STANDARD_STREAM:
         raise SettingsError("--side-file needs -o STEM, to name its output")
     suffixes = enumerate(naming.side_file_suffixes(paths, taken))
-    return [_File(Name.of(stem + own, stem), SideFileWriter(number)) for number, own in suffixes]
+    return [
+        _File(Name.of(stem + suffix, stem), SideFileWriter(number)) for number, suffix in suffixes
+    ]

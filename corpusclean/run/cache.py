@@ -157,7 +157,9 @@ class Cache:
 
     def size(self) -> int:
         folders = (os.path.join(self.root, name) for name in self._folders())
-        files = (os.path.join(at, n) for own in folders for at, _, ns in os.walk(own) for n in ns)
+        files = (
+            os.path.join(at, n) for folder in folders for at, _, ns in os.walk(folder) for n in ns
+        )
         size = 0
         for path in files:
             with suppress(OSError):  # a task that outlives its run may be renaming it

@@ -71,11 +71,13 @@ class Driver:
             parts = self._first_pass(self._by_name[corpus.name], first.steps[corpus.name])
             flows.append(self._through(later, parts, {}))
         parts = self._through(self.plan.shared, self._joined(flows), learners or {})
-        return self.then(parts, {name: own.last_engine() for name, own in self._by_name.items()})
+        return self.then(
+            parts, {name: ready.last_engine() for name, ready in self._by_name.items()}
+        )
 
     def then(self, parts: Iterable[Part], engines: Mapping[str | None, Engine]) -> Iterable[Part]:
         """The parts, each to go through its corpus's engine."""
-        if not any(one.steps or isinstance(one, BothWays) for one in engines.values()):
+        if not any(engine.steps or isinstance(engine, BothWays) for engine in engines.values()):
             return parts
         self.executor.share(step := _Judge(engines))
         is_wanted = self.is_wanted or bool
@@ -218,7 +220,9 @@ class Driver:
         name, (step,) = next(iter(steps.items()))
         selector = self._by_name[name].ready(step).stage
         assert isinstance(selector, Selector)
-        chosen = selection.Selection(selector, {name: one.scope for name, (one,) in steps.items()})
+        chosen = selection.Selection(
+            selector, {name: first.scope for name, (first,) in steps.items()}
+        )
         map_ = self.with_progress(self.executor.map)
         if selector.looks_ahead or self.executor.is_remote or isinstance(parts, list):
             return selection.through_disk(chosen, parts, map_, self.executor, self.scratch)

@@ -128,9 +128,11 @@ class Engine:
 
     def _rewritten(self, step: Step, batch: Batch) -> Batch:
         results = []
-        for stage, own in step.shares(batch):
-            with _running(stage, step.scope, own):
-                result = _shaped(stage, own) if isinstance(stage, Form) else self._fixed(stage, own)
+        for stage, share in step.shares(batch):
+            with _running(stage, step.scope, share):
+                result = (
+                    _shaped(stage, share) if isinstance(stage, Form) else self._fixed(stage, share)
+                )
             results.append(
                 result.with_text(result.src, result.src) if self.is_one_sided else result
             )
@@ -190,7 +192,7 @@ def _joined(batch: Batch, shares: list[Batch]) -> Batch:
             changed = share.sides[side].index != lines.index[at]
             places.append(at[changed])
             texts.append(share.sides[side].take(changed))
-        if data := b"".join(own.tobytes() for own in texts):
+        if data := b"".join(changed.tobytes() for changed in texts):
             lines = lines.replace(np.concatenate(places), Block(data))
         sides.append(lines)
     return batch.with_text(*sides)

@@ -134,7 +134,7 @@ def _check_safe(
     pairs: Sequence[HeldOutPair], prepared: Prepared, corpora: Sequence[Prepared]
 ) -> None:
     """Stop if today's trainer would crash on a pair that an earlier build held out."""
-    names = {one.corpus.name for one in corpora}
+    names = {other.corpus.name for other in corpora}
     if prepared is corpora[0]:  # which also answers for the corpora that have gone
         pairs = [p for p in pairs if p.corpus == prepared.corpus.name or p.corpus not in names]
     else:

@@ -137,7 +137,7 @@ class Job:
     def _also_read(self) -> list[str]:
         owners = (self.model, *(stage for corpus in self.corpora for stage in corpus.stages))
         return list(
-            dict.fromkeys([*self.also_read, *(name for one in owners for name in one.files())])
+            dict.fromkeys([*self.also_read, *(name for owner in owners for name in owner.files())])
         )
 
     def _targets(self) -> Targets:

@@ -85,7 +85,7 @@ def _version(path: str, is_strict: bool) -> tuple[int, ...] | None:
 
 def public_settings(owner: Parameters) -> dict[str, Any]:
     """With no secret in a file's address. A pattern may look like one, and stays as it is."""
-    files = {one.name for one in owner.parameters() if one.is_file or one.metavar == "FILE"}
+    files = {field.name for field in owner.parameters() if field.is_file or field.metavar == "FILE"}
     return {k: without_secrets(v) if k in files else v for k, v in owner.settings().items()}
 
 

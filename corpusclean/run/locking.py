@@ -87,7 +87,7 @@ class Locking:
             sizes = [f"{name} {size:,}" for name, size in report.statistics["splits"].items()][1:]
             yield f"kept the earlier build's held-out sets ({', '.join(sizes)})"
         if self._learner and self._learner.is_kept:
-            statistics = {name: one["statistics"] for name, one in report.corpora.items()}
+            statistics = {name: corpus["statistics"] for name, corpus in report.corpora.items()}
             shares = [
                 (side["coverage"], name)
                 for name, entries in (statistics or {"the corpus": report.statistics}).items()

@@ -138,7 +138,9 @@ def warnings(plan: Plan, targets: Targets) -> Iterator[str]:
         )
     elif plan.output.both_directions and targets.format in ("text", "fast_align") and not is_tagged:
         yield "the output does not tell the directions apart; give a --prompt"
-    shared = {step.stage.name for _, steps in plan.shared for one in steps.values() for step in one}
+    shared = {
+        step.stage.name for _, steps in plan.shared for listed in steps.values() for step in listed
+    }
     alone = [c for c in corpora if any(stage.name == "dedup" for stage in plan.stages_of(c))]
     if len(alone) > 1 and "dedup" not in shared:
         yield "dedup looks within each corpus only; list it in the recipe too, to compare them"

@@ -113,7 +113,7 @@ def compile_plan(
         separate[corpus.name], *rest = _cut(corpus, route, shared)
         together.append(rest)
     merged = [
-        Pass(alike[0].work, {name: steps for one in alike for name, steps in one.steps.items()})
+        Pass(alike[0].work, {name: steps for part in alike for name, steps in part.steps.items()})
         for rounds in zip(*together, strict=True)
         for alike in zip(*rounds, strict=True)
     ]

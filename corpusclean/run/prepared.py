@@ -123,7 +123,9 @@ class Prepared:
         steps = [
             s for s in (*self._forms(), *(self._backward or {}).values()) if s.by_language != {}
         ]
-        stages = (one for step in steps for one in (step.by_language or {0: step.stage}).values())
+        stages = (
+            stage for step in steps for stage in (step.by_language or {0: step.stage}).values()
+        )
         return [tag for stage in stages if isinstance(stage, Form) for tag in stage.tags()]
 
     def ready(self, step: Step) -> Step:

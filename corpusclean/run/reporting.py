@@ -42,15 +42,15 @@ def report_of(driver: Driver, totals: Totals, held_out: Sequence[HeldOutPair] = 
     slips = []
     by_corpus = {}
     for prepared in all_prepared:
-        name, own = prepared.corpus.name, Remarks()
-        own.add(prepared.remarks)
+        name, said = prepared.corpus.name, Remarks()
+        said.add(prepared.remarks)
         tally = totals.tallies[name]
-        statistics = _statistics(prepared.steps, tally, own)
+        statistics = _statistics(prepared.steps, tally, said)
         slips += statistics.get("out_of_step", [])
-        own.warnings += _warnings(prepared, tally, statistics)
-        by_corpus[name] = own
+        said.warnings += _warnings(prepared, tally, statistics)
+        by_corpus[name] = said
         if name:
-            own.warnings = list(map(for_recipe, own.warnings))
+            said.warnings = list(map(for_recipe, said.warnings))
             corpora[name] = _counts(tally.kept, tally.rejected) | {
                 "written": written[name],
                 "statistics": statistics,
@@ -109,8 +109,8 @@ def _statistics(steps: Sequence[Step], tally: Tally, remarks: Remarks) -> dict[s
         if by_language != {}:  # else it had no pair to be prepared for
             entries = stage.summarize(tally.of_stage(scope), remarks)
             suffix = scope.removeprefix(stage.name)
-            for name, own in entries.items():
-                statistics[name + suffix if name in statistics else name] = own
+            for name, entry in entries.items():
+                statistics[name + suffix if name in statistics else name] = entry
     return statistics
 
 
@@ -122,8 +122,8 @@ def _alike_everywhere(all_prepared: Sequence[Prepared]) -> list[Step]:
     return [
         first
         for first, *others in by_scope.values()
-        if all(type(own.stage) is type(first.stage) for own in others)
-        and all(own.stage.settings() == first.stage.settings() for own in others)
+        if all(type(step.stage) is type(first.stage) for step in others)
+        and all(step.stage.settings() == first.stage.settings() for step in others)
     ]
 
 
@@ -158,9 +158,9 @@ def _short_splits(output: Output, sizes: Mapping[str, int]) -> Iterator[str]:
 
 def _merge(by_corpus: Mapping[str | None, Remarks], merged: Remarks) -> None:
     """A remark names its corpus, unless it holds for all."""
-    times = Counter(text for own in by_corpus.values() for text in (*own.notes, *own.warnings))
-    for name, own in by_corpus.items():
-        for say, texts in (merged.note, own.notes), (merged.warn, own.warnings):
+    times = Counter(text for said in by_corpus.values() for text in (*said.notes, *said.warnings))
+    for name, said in by_corpus.items():
+        for say, texts in (merged.note, said.notes), (merged.warn, said.warnings):
             for text in texts:
                 say(text if times[text] >= len(by_corpus) else f"{name}: {text}")
 

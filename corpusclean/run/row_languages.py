@@ -66,8 +66,8 @@ class RowLanguages:
             _, firsts, index = np.unique(hashes, return_index=True, return_inverse=True)
             spellings = [_spelling(text.strip(), default) for text in cells.take(firsts).texts]
         for role, texts in (
-            (_ROLES[side], [own.text for own in spellings]),
-            (TAG_FIELDS[side], [own.tag or "" for own in spellings]),
+            (_ROLES[side], [spelt.text for spelt in spellings]),
+            (TAG_FIELDS[side], [spelt.tag or "" for spelt in spellings]),
         ):
             ledger.fields[role] = Lines.of_texts(texts).take(index)
         return spellings, index
@@ -105,7 +105,7 @@ def language_pairs(sample: Batch) -> dict[int, tuple[Languages, Batch]]:
 
 def common_languages(readers: Sequence[Reader]) -> Languages | None:
     """The one language pair of some readers, as far as it is known. None if there are several."""
-    if any(own.has_many_languages and not _opens_with_one_pair(own) for own in readers):
+    if any(reader.has_many_languages and not _opens_with_one_pair(reader) for reader in readers):
         return None
     common = []
     for side in 0, 1:

@@ -132,7 +132,7 @@ class SpillFile(NamedTuple):
             offsets = self._offsets(file, 0, min(first, size) // _WORD - 1)
             if offsets[-1] != size or not ((offsets >= 0) & (offsets <= size)).all():
                 raise InputError(f"the working file {self.path} is damaged")
-            return [self._read(file, own) for own in np.diff(offsets).tolist()]
+            return [self._read(file, length) for length in np.diff(offsets).tolist()]
 
     def _offsets(self, file: IO[bytes], start: int, stop: int) -> Ints:
         """Where these frames begin and the last one ends. The file is left at the first."""

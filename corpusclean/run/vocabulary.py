@@ -76,7 +76,7 @@ class VocabularyLearner:
         if not len(sample):
             raise InputError("no pair was kept, so there is nothing to learn a vocabulary from")
         found = filter(None, map(_LANGUAGE_TAG.match, sample.src.texts))
-        tags = sorted({tag[0] for tag in found}.union(*(one.tags() for one in driver.prepared)))
+        tags = sorted({tag[0] for tag in found}.union(*(ready.tags() for ready in driver.prepared)))
         sentences: dict[str, int] = {}
         counts = _counts(sample, is_whole=len(sample) < size)
         for lines in sample.sides[:sides]:

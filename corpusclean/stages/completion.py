@@ -82,8 +82,8 @@ def one_sided(stages: Sequence[Stage]) -> list[Stage]:
         if stage.needs_two_sides and not stage.is_implied:
             raise SettingsError(f"the stage {stage.name} needs two sides, and --mono has one")
         if isinstance(stage, Selector) and stage.needs_score:
-            scores = (own for own in stages if isinstance(own, Score))
-            if all(own.needs_two_sides for own in scores):
+            scores = (other for other in stages if isinstance(other, Score))
+            if all(score.needs_two_sides for score in scores):
                 raise SettingsError(f"with --mono, the stage {stage.name} needs a --score-col")
     return [stage for stage in stages if not stage.needs_two_sides]
 

@@ -69,7 +69,7 @@ class Slice(NamedTuple):
 
 
 def _together(read: Iterable[list[list[bytes]]]) -> tuple[Array, list[list[bytes]]]:
-    keys, *rendered = (list(chain.from_iterable(own)) for own in zip(*read, strict=True))
+    keys, *rendered = (list(chain.from_iterable(column)) for column in zip(*read, strict=True))
     return np.frombuffer(b"".join(keys), np.uint64), rendered
 
 
@@ -96,20 +96,20 @@ def by_key(
             slices = (
                 Slice(spools.files[at : at + _SPOOLS_PER_TASK], start, stop, 0) for at in groups
             )
-            calls = ((own, writers, depth + 1, scratch.new_path()) for own in slices)
+            calls = ((rows, writers, depth + 1, scratch.new_path()) for rows in slices)
             finer = Spools()
             for made in executor.map(_spool_again, calls):
-                for own in made:
-                    finer.add(own)
+                for finer_spool in made:
+                    finer.add(finer_spool)
             yield from by_key(finer, writers, executor, scratch, depth + 1)
         elif count := int(counts[start:stop].sum()):
             yield Slice(spools.files, start, stop, count)
         start = stop
 
 
-def _spool_again(own: Slice, writers: Sequence[Writer], depth: int, path: str) -> list[Spool]:
+def _spool_again(spooled: Slice, writers: Sequence[Writer], depth: int, path: str) -> list[Spool]:
     spools: list[Spool] = []
-    for group in in_groups(_sized(own.read(writers)), _SPOOLS_PER_TASK, SORTED_AT_ONCE // 2):
+    for group in in_groups(_sized(spooled.read(writers)), _SPOOLS_PER_TASK, SORTED_AT_ONCE // 2):
         keys, rendered = _together(group)
         columns = [writer.rows(rows) for writer, rows in zip(writers, rendered, strict=True)]
         spools.append(spool(SpillFile(f"{path}-{len(spools)}"), keys, columns, depth))
@@ -117,14 +117,14 @@ def _spool_again(own: Slice, writers: Sequence[Writer], depth: int, path: str) -
 
 
 def _sized(read: Iterable[list[list[bytes]]]) -> Iterator[tuple[list[list[bytes]], int]]:
-    return ((own, sum(map(len, chain.from_iterable(own)))) for own in read)
+    return ((frames, sum(map(len, chain.from_iterable(frames)))) for frames in read)
 
 
 def arranged(
-    own: Slice, targets: Sequence[Target], before: int, total: int, separates: bool
+    spooled: Slice, targets: Sequence[Target], before: int, total: int, separates: bool
 ) -> tuple[None, Pieces]:
     """A slice's pieces of each file. `before` of the split's `total` rows come before it."""
-    keys, rendered = _together(own.read([target.writer for target in targets]))
+    keys, rendered = _together(spooled.read([target.writer for target in targets]))
     order = keys.argsort()
     if (np.diff(keys[order]) == 0).any():
         order = keys.argsort(stable=True)  # several times slower, and needed for documents alone

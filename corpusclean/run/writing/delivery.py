@@ -80,7 +80,9 @@ class Delivery:
                 yield result
             return
         here = frozenset(
-            path for path, own in self._writers.items() if is_stream(path) or not own.concatenates
+            path
+            for path, writer in self._writers.items()
+            if is_stream(path) or not writer.concatenates
         )
         results: list[T] = []
 
@@ -142,7 +144,7 @@ def _to_hold(
 ) -> tuple[T, Pieces, Held[Pieces], dict[str, int]]:
     result, pieces = function(*call)
     sent = {path: pieces.pop(path) for path in list(pieces) if path in sent_back}
-    sizes = {path: size for path, own in pieces.items() if (size := sum(map(len, own)))}
+    sizes = {path: size for path, parts in pieces.items() if (size := sum(map(len, parts)))}
     return result, sent, Held(pieces), sizes
 
 
@@ -171,16 +173,18 @@ def _to_disk(
 
 def _join(place: str, path: str, writer: Writer, spans: list[tuple[SpillFile, int, int]]) -> None:
     # A worker that is cut off from its cluster goes on writing while another does its task again.
-    own = place if is_stream(place) else f"{place}.{os.urandom(4).hex()}"
-    with _opened(own, path, writer) as write:
-        if own != place and os.path.isfile(place):  # made as private as the file that it replaces
-            os.chmod(own, os.stat(place).st_mode)
+    temporary = place if is_stream(place) else f"{place}.{os.urandom(4).hex()}"
+    with _opened(temporary, path, writer) as write:
+        if temporary != place and os.path.isfile(
+            place
+        ):  # made as private as the file that it replaces
+            os.chmod(temporary, os.stat(place).st_mode)
         for file, start, stop in spans:
             for piece in file.get((start, stop))[0].each():
                 write(piece)
-    if own != place:
+    if temporary != place:
         with writing(path):
-            os.replace(own, place)
+            os.replace(temporary, place)
 
 
 def write_whole(place: str, path: str, data: bytes) -> None:

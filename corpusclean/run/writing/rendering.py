@@ -193,7 +193,9 @@ def _rendered(
     for number, split in enumerate(rendered):
         if number not in spool_paths:
             ready += zip(routing.splits[number], split.pieces, strict=True)
-    spools = [(at, one) for at, path in spool_paths.items() for one in rendered[at].spools(path)]
+    spools = [
+        (at, spool) for at, path in spool_paths.items() for spool in rendered[at].spools(path)
+    ]
     files = {paths[0]: packed(pieces, paths[0], writer) for (paths, writer), pieces in ready}
     return (observed, spools), files
 
@@ -206,9 +208,9 @@ def _arrangements(
         writers = [target.writer for target in split]
         slices = arranging.by_key(spools, writers, executor, scratch)
     before, total = 0, sum(spools.counts)
-    for own in slices:
-        yield own, split, before, total, routing.separates_documents
-        before += own.rows
+    for rows in slices:
+        yield rows, split, before, total, routing.separates_documents
+        before += rows.rows
 
 
 def _check_shards(split: Sequence[Target], kept: int, totals: Totals) -> None:

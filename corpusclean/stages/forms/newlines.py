@@ -45,4 +45,4 @@ class KeepNewlines(Form):
         texts = np.full(len(lines), "", object)  # a blank line is rejected, and so stays blank
         texts[kept.rows] = kept.sides[side].texts
         ends = np.cumsum([text.count("\r") + 1 for text in paragraphs])
-        return ["\r".join(own).strip("\r") for own in np.split(texts, ends[:-1])]
+        return ["\r".join(lines).strip("\r") for lines in np.split(texts, ends[:-1])]

@@ -74,8 +74,8 @@ class Prompt(Form):
             # Other rows of the ledger may be of other languages, and have turns of their own.
             ledger = batch.ledger
             turns = ledger.fields.get("system") or repeated(b"", len(ledger))
-            own = repeated(self._system_turn, len(batch)).toblock()
-            ledger.fields["system"] = turns.replace(batch.rows, own)
+            new = repeated(self._system_turn, len(batch)).toblock()
+            ledger.fields["system"] = turns.replace(batch.rows, new)
         if not len(batch) or self._around_source == [b"", b""]:
             return batch
         columns = [column for text in self._around_source for column in (batch.src, text)]

@@ -133,7 +133,10 @@ def _walk(tables: Iterable[Array]) -> Iterator[_Walked]:
             _latest(rows, opens | (previous["state"] == _HOLE), after_hole),
         )
         if len(rows):
-            last, (document, start, after_hole) = rows[-1:], (int(own[-1]) for own in walked[1:])
+            last, (document, start, after_hole) = (
+                rows[-1:],
+                (int(column[-1]) for column in walked[1:]),
+            )
         yield walked
 
 

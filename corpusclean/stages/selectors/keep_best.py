@@ -73,9 +73,9 @@ class KeepBest(Selector):
             is_kept = rows["rank"] < borders[group]
             tied = np.flatnonzero(rows["rank"] == borders[group])
             for number in np.unique(group[tied]).tolist():
-                own = tied[group[tied] == number]
-                spent = np.cumsum(rows["cost"][own])
-                is_kept[own] = spent <= budgets[number]
+                in_group = tied[group[tied] == number]
+                spent = np.cumsum(rows["cost"][in_group])
+                is_kept[in_group] = spent <= budgets[number]
                 budgets[number] -= spent[-1]
             yield table(rows["position"], is_kept=is_kept, border=_scores(borders)[group])
 

@@ -105,9 +105,12 @@ class Mix(Selector):
         training, copies = _training(batch), decision["copies"]
         ledger, marks = batch.ledger, training.mark("language_pair")
         for mark in [None] if marks is None else np.unique(marks).tolist():
-            own = copies if mark is None else copies[marks == mark]
+            of_language = copies if mark is None else copies[marks == mark]
             names = ledger.corpus or "", "" if mark is None else ledger.language_pairs[mark]
-            batch.count("mix", {(*names, "pairs"): len(own), (*names, "rows"): int(own.sum())})
+            batch.count(
+                "mix",
+                {(*names, "pairs"): len(of_language), (*names, "rows"): int(of_language.sum())},
+            )
         yield Verdict("not_sampled", ledger.marks["copies"][batch.rows] == 0)
 
     def _mark(self, batch: Batch, decision: Array) -> None:

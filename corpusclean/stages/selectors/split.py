@@ -128,7 +128,7 @@ class SplitForVocabulary(Split):
     is_shortcut = True
 
     def __post_init__(self) -> None:
-        self.held_out = [one._replace(pairs=one.pairs + one.pairs // 4) for one in self.held_out]
+        self.held_out = [s._replace(pairs=s.pairs + s.pairs // 4) for s in self.held_out]
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         return {}
