@@ -18,7 +18,7 @@ setup(
         Extension(
             ".".join(path.with_suffix("").parts),
             [path.as_posix()],
-            depends=[header.as_posix() for header in sorted(path.parent.glob("*.h"))],
+            depends=[header.as_posix() for header in sorted(Path("corpusclean").rglob("*.h"))],
             define_macros=[("Py_LIMITED_API", "0x030B0000")] if HAS_STABLE_ABI else [],
             py_limited_api=HAS_STABLE_ABI,
             extra_link_args=LINK_ARGUMENTS,

@@ -1,36 +1,30 @@
 /* The aligner's inner loops. Each has a twin in NumPy, in the module that calls it, which explains
  * the work and is the reference. The caller gives the results their room. */
 
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
+#include "../text/module.h"
 #include <math.h>
-#include <stdint.h>
 
 enum { MOST_TERMS = 32, LONGEST_SPAN = 5 };
-#define LENGTH(view, type) ((view).len / (Py_ssize_t)sizeof(type))
 
-static inline double sum_of_logs(const double *terms, Py_ssize_t count) {
+static inline double sum_of_logs(const double *terms, Size count) {
     double high = terms[0], sum = 0;
-    for (Py_ssize_t at = 1; at < count; at++) high = terms[at] > high ? terms[at] : high;
-    for (Py_ssize_t at = 0; at < count; at++) /* -inf less -inf fails the test too */
+    for (Size at = 1; at < count; at++) high = terms[at] > high ? terms[at] : high;
+    for (Size at = 0; at < count; at++) /* -inf less -inf fails the test too */
         if (terms[at] - high > -30) sum += terms[at] == high ? 1 : exp(terms[at] - high);
     return sum > 1 ? high + log(sum) : high;
 }
 
-static PyObject *sum_ways(PyObject *Py_UNUSED(self), PyObject *arguments) {
-    Py_buffer in[3];
-    double opening, each, terms[MOST_TERMS];
-    int backward;
-    if (!PyArg_ParseTuple(arguments, "y*y*w*ddp", in, in + 1, in + 2, &opening, &each, &backward))
-        return NULL;
-    const int32_t *others = in[0].buf;
-    const float *odds = in[1].buf;
-    double(*ways)[3] = in[2].buf;
-    Py_ssize_t nodes = LENGTH(in[2], double[3]) - 1, kinds = LENGTH(in[1], float) / nodes;
-    for (Py_ssize_t step = 0; step < nodes; step++) {
-        Py_ssize_t node = backward ? nodes - 1 - step : step;
+static PyObject *sum_ways(Call *call) {
+    const int32_t *others = ARRAY(0);
+    const float *odds = ARRAY(1);
+    double(*ways)[3] = ARRAY(2);
+    double opening = call->floats[3], each = call->floats[4], terms[MOST_TERMS];
+    bool backward = call->number;
+    Size nodes = LENGTH(2, double[3]) - 1, kinds = LENGTH(1, float) / nodes;
+    for (Size step = 0; step < nodes; step++) {
+        Size node = backward ? nodes - 1 - step : step;
         double *here = ways[node];
-        for (Py_ssize_t kind = 0; kind < kinds; kind++)
+        for (Size kind = 0; kind < kinds; kind++)
             terms[3 + kind] = ways[others[kind * nodes + node]][0] + odds[kind * nodes + node];
         for (int gap = 1; gap < 3; gap++) {
             here[gap] = ways[others[(gap - 1) * nodes + node]][gap] + each;
@@ -40,20 +34,16 @@ static PyObject *sum_ways(PyObject *Py_UNUSED(self), PyObject *arguments) {
         terms[0] = here[0] = sum_of_logs(terms, 3 + kinds);
         for (int gap = 1; gap < 3; gap++) terms[1] = here[gap], here[gap] = sum_of_logs(terms, 2);
     }
-    for (int at = 0; at < 3; at++) PyBuffer_Release(in + at);
-    return Py_BuildValue("");
+    Py_RETURN_NONE;
 }
 
-static PyObject *sum_matches(PyObject *Py_UNUSED(self), PyObject *arguments) {
-    Py_buffer in[6];
-    if (!PyArg_ParseTuple(arguments, "y*y*y*y*y*w*", in, in + 1, in + 2, in + 3, in + 4, in + 5))
-        return NULL;
-    const uint8_t *levels = in[0].buf;
-    const int64_t *places = in[1].buf, *firsts = in[2].buf, *steps = in[3].buf;
-    const float(*weights)[2] = in[4].buf;
-    float(*sums)[LONGEST_SPAN][2] = in[5].buf;
-    Py_ssize_t nodes = LENGTH(in[3], int64_t);
-    for (Py_ssize_t node = 0; node < nodes; node++) {
+static PyObject *sum_matches(Call *call) {
+    const uint8_t *levels = ARRAY(0);
+    const int64_t *places = ARRAY(1), *firsts = ARRAY(2), *steps = ARRAY(3);
+    const float(*weights)[2] = ARRAY(4);
+    float(*sums)[LONGEST_SPAN][2] = ARRAY(5);
+    Size nodes = LENGTH(3, int64_t);
+    for (Size node = 0; node < nodes; node++) {
         int64_t words = firsts[node + 1] - firsts[node], other = node;
         uint8_t best[UINT8_MAX] = {0};
         for (int span = 0; span < LONGEST_SPAN; span++) {
@@ -68,15 +58,8 @@ static PyObject *sum_matches(PyObject *Py_UNUSED(self), PyObject *arguments) {
             other = other < nodes ? steps[other] : nodes;
         }
     }
-    for (int at = 0; at < 6; at++) PyBuffer_Release(in + at);
-    return Py_BuildValue("");
+    Py_RETURN_NONE;
 }
 
-static PyMethodDef methods[] = {
-    {"sum_ways", sum_ways, METH_VARARGS, NULL},
-    {"sum_matches", sum_matches, METH_VARARGS, NULL},
-    {NULL, NULL, 0, NULL},
-};
-static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_links", .m_methods = methods};
-
-PyMODINIT_FUNC PyInit__links(void) { return PyModuleDef_Init(&module); }
+#define FUNCTIONS(WITH) WITH(sum_ways, "rrwffn") WITH(sum_matches, "rrrrrw")
+MODULE(_links, FUNCTIONS)

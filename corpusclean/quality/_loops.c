@@ -2,15 +2,11 @@
  * explains the work and is the reference. Every argument is a contiguous array, and the caller
  * gives the results their room. */
 
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-#include <stdint.h>
-#include <stdlib.h>
+#include "../text/module.h"
 
-enum { MARK = 6, UPPER = 8, SYLLABLE = 9, IDEOGRAPH = 11 }; /* characters.Kind */
-enum { WINDOW = 64, TRIGRAM_BITS = 17, OVERLAP_BITS = 10, WORD_BINS = 32, MOST_ARGUMENTS = 8 };
+enum { MARK = 6, UPPER = 8, SYLLABLE = 9, IDEOGRAPH = 11 }; /* text.Kind */
+enum { WINDOW = 64, TRIGRAM_BITS = 17, OVERLAP_BITS = 10, WORD_BINS = 32 };
 #define INDEX UINT64_C(0xFFFFFFF) /* the low bits of a stem, which are zero */
-#define LENGTH(view, type) ((int64_t)((size_t)(view).len / sizeof(type)))
 
 static inline uint64_t scramble(uint64_t x) {
     x += UINT64_C(0x9E3779B97F4A7C15);
@@ -51,48 +47,36 @@ static inline int64_t *slot_of(int64_t *set, uint64_t mask, const uint64_t *stem
     return set + at;
 }
 
-static int64_t *new_set(const int64_t *sizes, int64_t lines, uint64_t *mask) {
+static int64_t *new_set(Call *call, const int64_t *sizes, int64_t lines, uint64_t *mask) {
     *mask = 1023;
     for (int64_t line = 0; line < lines; line++)
         while (*mask < 2 * (uint64_t)sizes[line]) *mask = 2 * *mask + 1;
-    return calloc(*mask + 1, sizeof(int64_t));
+    return zeros(call, (*mask + 1) * sizeof(int64_t));
 }
 
-/* Returns how many there are, or 0 for invalid UTF-8 or a character that the table lacks yet. */
-static int64_t characters(Py_buffer *in) {
-    const uint8_t *at = in[0].buf, *end = at + in[0].len;
-    const uint32_t *table = in[1].buf;
-    uint32_t *__restrict codes = in[2].buf, *__restrict folded = in[4].buf;
-    uint8_t *__restrict kinds = in[3].buf;
-    static const uint32_t lowest[] = {0, 0x80, 0x800, 0x10000};
-    int64_t count = 0;
+/* Returns how many there are, or 0 for invalid UTF-8. */
+static PyObject *characters(Call *call) {
+    const Byte *at = ARRAY(0), *end = at + LENGTH(0, Byte);
+    const uint32_t *table = ARRAY(1);
+    uint32_t *__restrict codes = ARRAY(2), *__restrict folded = ARRAY(4);
+    uint8_t *__restrict kinds = ARRAY(3);
+    Size count = 0;
     for (; at < end; count++) {
-        uint32_t code = *at++;
-        if (code > 127) {
-            int more = 1 + (code >= 0xE0) + (code >= 0xF0);
-            if (code < 0xC2 || code > 0xF4 || end - at < more) return 0;
-            code &= 0x3Fu >> more;
-            for (int i = 0; i < more; i++, at++) {
-                if (*at >> 6 != 2) return 0;
-                code = code << 6 | (*at & 0x3Fu);
-            }
-            if (code < lowest[more] || code > 0x10FFFF) return 0;
-        }
-        uint32_t entry = table[code];
-        if (!entry) return 0;
-        codes[count] = code, kinds[count] = entry & 15, folded[count] = entry >> 4;
+        int32_t code = decode(&at, end);
+        if (code < 0) return PyLong_FromLong(0);
+        codes[count] = code, kinds[count] = table[code] & 15, folded[count] = table[code] >> 4;
     }
-    return count;
+    return PyLong_FromSsize_t(count);
 }
 
-static int64_t distinct_stems(Py_buffer *in) {
-    const uint8_t *kinds = in[0].buf;
-    const uint32_t *folded = in[1].buf;
-    const int64_t *line_sizes = in[2].buf, lines = LENGTH(in[2], int64_t);
-    int64_t *counts = in[3].buf, *starts = in[4].buf, *sizes = in[5].buf, words = 0, at = 0;
-    uint64_t *stems = in[6].buf, mask;
-    int64_t *set = new_set(line_sizes, lines, &mask);
-    if (!set) return -1;
+static PyObject *distinct_stems(Call *call) {
+    const uint8_t *kinds = ARRAY(0);
+    const uint32_t *folded = ARRAY(1);
+    const int64_t *line_sizes = ARRAY(2), lines = LENGTH(2, int64_t);
+    int64_t *counts = ARRAY(3), *starts = ARRAY(4), *sizes = ARRAY(5), words = 0, at = 0;
+    uint64_t *stems = ARRAY(6), mask;
+    int64_t *set = new_set(call, line_sizes, lines, &mask);
+    if (!set) return NULL;
     for (int64_t line = 0; line < lines; line++, at++) {
         int64_t first = words, line_end = at + line_sizes[line];
         while (at < line_end) {
@@ -121,17 +105,16 @@ static int64_t distinct_stems(Py_buffer *in) {
         }
         counts[line] = words - first;
     }
-    free(set);
-    return words;
+    return PyLong_FromLongLong(words);
 }
 
-static int64_t shared_stems(Py_buffer *in) {
-    const uint64_t *ours = in[0].buf, *theirs = in[2].buf;
-    const int64_t *our_counts = in[1].buf, *their_counts = in[3].buf;
-    uint8_t *our_shared = in[4].buf, *their_shared = in[5].buf;
+static PyObject *shared_stems(Call *call) {
+    const uint64_t *ours = ARRAY(0), *theirs = ARRAY(2);
+    const int64_t *our_counts = ARRAY(1), *their_counts = ARRAY(3);
+    uint8_t *our_shared = ARRAY(4), *their_shared = ARRAY(5);
     uint64_t mask;
-    int64_t lines = LENGTH(in[1], int64_t), *set = new_set(our_counts, lines, &mask);
-    if (!set) return -1;
+    int64_t lines = LENGTH(1, int64_t), *set = new_set(call, our_counts, lines, &mask);
+    if (!set) return NULL;
     for (int64_t line = 0, our = 0, their = 0; line < lines; line++) {
         int64_t first = our, their_end = their + their_counts[line];
         for (; our < first + our_counts[line]; our++)
@@ -141,41 +124,40 @@ static int64_t shared_stems(Py_buffer *in) {
             if (found > first) our_shared[found - 1] = their_shared[their] = 1;
         }
     }
-    free(set);
-    return 0;
+    Py_RETURN_NONE;
 }
 
-static int64_t line_totals(Py_buffer *in) {
-    const float *values = in[0].buf;
-    const int64_t *counts = in[1].buf;
-    float *totals = in[2].buf;
-    for (int64_t line = 0; line < LENGTH(in[1], int64_t); line++) {
+static PyObject *line_totals(Call *call) {
+    const float *values = ARRAY(0);
+    const int64_t *counts = ARRAY(1);
+    float *totals = ARRAY(2);
+    for (int64_t line = 0; line < LENGTH(1, int64_t); line++) {
         double total = 0;
         for (const float *end = values + counts[line]; values < end; values++) total += *values;
         totals[line] = (float)total;
     }
-    return 0;
+    Py_RETURN_NONE;
 }
 
-static int64_t letters_by_word(Py_buffer *in) {
-    const uint8_t *kinds = in[0].buf;
-    const uint32_t *folded = in[1].buf;
-    const int64_t *ends = in[2].buf;
-    int32_t *bins = in[3].buf;
-    for (int64_t line = 0, at = 0; line < LENGTH(in[2], int64_t); line++, bins += WORD_BINS) {
+static PyObject *letters_by_word(Call *call) {
+    const uint8_t *kinds = ARRAY(0);
+    const uint32_t *folded = ARRAY(1);
+    const int64_t *ends = ARRAY(2);
+    int32_t *bins = ARRAY(3);
+    for (int64_t line = 0, at = 0; line < LENGTH(2, int64_t); line++, bins += WORD_BINS) {
         for (; at <= ends[line]; at++) {
             int64_t start = at;
             while (kinds[at] >= MARK) at++;
             bins[(folded[start] + 7 * (at - start)) % WORD_BINS] += (int32_t)(at - start);
         }
     }
-    return 0;
+    Py_RETURN_NONE;
 }
 
-static int64_t word_hashes(Py_buffer *in) {
-    const uint8_t *at = in[0].buf, *end = at + in[0].len;
-    uint64_t *hashes = in[1].buf;
-    int64_t *firsts = in[2].buf, words = 0;
+static PyObject *word_hashes(Call *call) {
+    const uint8_t *at = ARRAY(0), *end = at + LENGTH(0, Byte);
+    uint64_t *hashes = ARRAY(1);
+    int64_t *firsts = ARRAY(2), words = 0;
     for (int opens_line = 1; at < end; opens_line = *at++ == '\n') {
         uint64_t head = 0, tail = 0, size = 0;
         if (opens_line) *firsts++ = words;
@@ -186,37 +168,36 @@ static int64_t word_hashes(Py_buffer *in) {
         head >>= size < 8 ? 8 * (8 - size) % 64 : 0;
         hashes[words++] = scramble(size > 8 ? head + scramble(tail + size) : head);
     }
-    return words;
+    return PyLong_FromLongLong(words);
 }
 
-static int64_t find(Py_buffer *in) {
-    const uint64_t *ascending = in[0].buf, *wanted = in[1].buf;
-    int64_t *rows = in[2].buf, size = LENGTH(in[0], uint64_t);
+static PyObject *find(Call *call) {
+    const uint64_t *ascending = ARRAY(0), *wanted = ARRAY(1);
+    int64_t *rows = ARRAY(2), size = LENGTH(0, uint64_t);
     int bits = 1; /* hashes are even, so their top bits say where to begin */
     while (size >> bits) bits++;
     int shift = 64 - ++bits;
-    uint32_t *begin = calloc(((size_t)1 << bits) + 1, sizeof(uint32_t));
-    if (!begin) return -1;
+    uint32_t *begin = zeros(call, (((Size)1 << bits) + 1) * sizeof(uint32_t));
+    if (!begin) return NULL;
     for (int64_t row = 0; row < size; row++) begin[(ascending[row] >> shift) + 1]++;
     for (size_t top = 0; top < (size_t)1 << bits; top++) begin[top + 1] += begin[top];
-    for (int64_t at = 0; at < LENGTH(in[1], uint64_t); at++) {
+    for (int64_t at = 0; at < LENGTH(1, uint64_t); at++) {
         int64_t low = begin[wanted[at] >> shift], span = begin[(wanted[at] >> shift) + 1] - low;
         for (; span > 1; span -= span / 2)
             low += ascending[low + span / 2] <= wanted[at] ? span / 2 : 0;
         rows[at] = span && ascending[low] == wanted[at] ? low : -1;
     }
-    free(begin);
-    return 0;
+    Py_RETURN_NONE;
 }
 
-static int64_t strongest_links(Py_buffer *in) {
-    const uint32_t(*directory)[2] = in[0].buf, *entries = in[1].buf;
-    const uint64_t *src = in[2].buf, *tgt = in[4].buf;
-    const int64_t *src_counts = in[3].buf, *tgt_counts = in[5].buf;
-    uint8_t *src_levels = in[6].buf, *tgt_levels = in[7].buf;
+static PyObject *strongest_links(Call *call) {
+    const uint32_t(*directory)[2] = ARRAY(0), *entries = ARRAY(1);
+    const uint64_t *src = ARRAY(2), *tgt = ARRAY(4);
+    const int64_t *src_counts = ARRAY(3), *tgt_counts = ARRAY(5);
+    uint8_t *src_levels = ARRAY(6), *tgt_levels = ARRAY(7);
     int shift = 59;
-    while (LENGTH(in[0], uint64_t) >> (60 - shift)) shift--;
-    for (int64_t line = 0; line < LENGTH(in[3], int64_t); line++) {
+    while (LENGTH(0, uint64_t) >> (60 - shift)) shift--;
+    for (int64_t line = 0; line < LENGTH(3, int64_t); line++) {
         int64_t words = src_counts[line], available = tgt_counts[line];
         int64_t width = available < WINDOW ? available : WINDOW;
         for (int64_t word = 0; word < words; word++, src++, src_levels++) {
@@ -241,16 +222,16 @@ static int64_t strongest_links(Py_buffer *in) {
         }
         tgt += available, tgt_levels += available;
     }
-    return 0;
+    Py_RETURN_NONE;
 }
 
-static int64_t running_totals(Py_buffer *in) {
-    const uint8_t *kinds = in[0].buf;
-    const uint32_t *codes = in[1].buf, (*directory)[2] = in[4].buf;
-    const int64_t *sizes = in[2].buf, *tables = in[3].buf, *values = in[5].buf;
-    int64_t *totals = in[6].buf, total = *totals++ = 0;
+static PyObject *running_totals(Call *call) {
+    const uint8_t *kinds = ARRAY(0);
+    const uint32_t *codes = ARRAY(1), (*directory)[2] = ARRAY(4);
+    const int64_t *sizes = ARRAY(2), *tables = ARRAY(3), *values = ARRAY(5);
+    int64_t *totals = ARRAY(6), total = *totals++ = 0;
     Trigram state = {0, 0};
-    for (int64_t line = 0; line < LENGTH(in[2], int64_t); line++) {
+    for (int64_t line = 0; line < LENGTH(2, int64_t); line++) {
         const int64_t *table = values + tables[line];
         for (const uint8_t *end = kinds + sizes[line] + 1; kinds < end; kinds++, codes++) {
             uint32_t code = *codes | (uint32_t)(*codes < 128) << 5;
@@ -258,53 +239,28 @@ static int64_t running_totals(Py_buffer *in) {
             *totals++ = total += table[rank(directory, slot)];
         }
     }
-    return 0;
+    Py_RETURN_NONE;
 }
 
-static int64_t trigram_sets(Py_buffer *in) {
-    const uint8_t *kinds = in[0].buf;
-    const uint32_t *folded = in[1].buf;
-    const int64_t *sizes = in[2].buf;
-    uint8_t *set = in[3].buf;
+static PyObject *trigram_sets(Call *call) {
+    const uint8_t *kinds = ARRAY(0);
+    const uint32_t *folded = ARRAY(1);
+    const int64_t *sizes = ARRAY(2);
+    uint8_t *set = ARRAY(3);
     Trigram state = {0, 0};
-    for (int64_t line = 0; line < LENGTH(in[2], int64_t); line++, set += 1 << (OVERLAP_BITS - 3)) {
+    for (int64_t line = 0; line < LENGTH(2, int64_t); line++, set += 1 << (OVERLAP_BITS - 3)) {
         for (const uint8_t *end = kinds + sizes[line] + 1; kinds < end; kinds++, folded++) {
             uint32_t slot = next_trigram(&state, *folded, *kinds, OVERLAP_BITS);
             set[slot >> 3] |= (uint8_t)(1 << (slot & 7));
         }
         set[0] &= 0xFE;
     }
-    return 0;
+    Py_RETURN_NONE;
 }
 
-static PyObject *call(int64_t (*loop)(Py_buffer *), Py_ssize_t wanted, PyObject *arguments) {
-    Py_buffer views[MOST_ARGUMENTS];
-    Py_ssize_t held = 0;
-    PyObject *result = NULL;
-    if (PyTuple_Size(arguments) != wanted)
-        return PyErr_Format(PyExc_TypeError, "expected %zd arrays", wanted);
-    while (held < wanted && !PyObject_GetBuffer(PyTuple_GetItem(arguments, held), views + held, 0))
-        held++;
-    if (held == wanted) {
-        int64_t number = loop(views);
-        result = number < 0 ? PyErr_NoMemory() : PyLong_FromLongLong(number);
-    }
-    while (held) PyBuffer_Release(views + --held);
-    return result;
-}
-
-#define LOOPS(EACH)                                                                               \
-    EACH(distinct_stems, 7) EACH(shared_stems, 6) EACH(find, 3) EACH(strongest_links, 8)          \
-    EACH(running_totals, 7) EACH(trigram_sets, 4) EACH(characters, 5) EACH(line_totals, 3)        \
-    EACH(letters_by_word, 4) EACH(word_hashes, 3)
-#define WRAPPER(name, arity)                                                                      \
-    static PyObject *call_##name(PyObject *Py_UNUSED(self), PyObject *arguments) {                \
-        return call(name, arity, arguments);                                                      \
-    }
-#define METHOD(name, arity) {#name, call_##name, METH_VARARGS, NULL},
-
-LOOPS(WRAPPER)
-static PyMethodDef methods[] = {LOOPS(METHOD){NULL, NULL, 0, NULL}};
-static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_loops", .m_methods = methods};
-
-PyMODINIT_FUNC PyInit__loops(void) { return PyModuleDef_Init(&module); }
+#define FUNCTIONS(WITH)                                                                           \
+    WITH(characters, "rrwww") WITH(distinct_stems, "rrrwwww") WITH(shared_stems, "rrrrww")        \
+    WITH(line_totals, "rrw") WITH(letters_by_word, "rrrw") WITH(word_hashes, "rww")               \
+    WITH(find, "rrw") WITH(strongest_links, "rrrrrrww") WITH(running_totals, "rrrrrrw")           \
+    WITH(trigram_sets, "rrrw")
+MODULE(_loops, FUNCTIONS)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from corpusclean.quality.characters import Kind
 from corpusclean.quality.lexicon import Explained
 from corpusclean.quality.spelling import Spelt
 from corpusclean.quality.surface import Evidence
+from corpusclean.quality.text import Kind
 from corpusclean.quality.words import Words
 
 RELATIVE = (

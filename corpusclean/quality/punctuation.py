@@ -10,9 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from corpusclean.quality.characters import Kind
 from corpusclean.quality.surface import Evidence
-from corpusclean.quality.text import Text
+from corpusclean.quality.text import Kind, Text
 from corpusclean.text.lines import Array, Mask
 
 _SIGNS = (".", "?", "!", ":", ",", ")", '"', "-", ";", "/", "|", "%", "{[", "<>", "&+", "*#_=@$")

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from corpusclean.quality.characters import Kind
 from corpusclean.quality.spelling import overlap
-from corpusclean.quality.text import Text
+from corpusclean.quality.text import Kind, Text
 from corpusclean.quality.words import opens_run
 from corpusclean.text.lines import Array, Mask
 

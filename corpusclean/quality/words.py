@@ -8,8 +8,7 @@ import numpy as np
 
 from corpusclean.batch import scramble
 from corpusclean.quality import compiled
-from corpusclean.quality.characters import Kind
-from corpusclean.quality.text import Text, runs
+from corpusclean.quality.text import Kind, Text, runs
 from corpusclean.text.lines import Array, Ints, Mask
 
 # A word is known by its first few characters: a stemmer that needs no language.

@@ -3,7 +3,8 @@
  * What a character is (a space, a letter) is not known here: Python passes tables. Where this does
  * not compile, the package is installed without it.
  */
-#include "basics.h"
+#include "module.h"
+#include "vectors.h"
 #include "comparing.h"
 
 #define STRETCH (255 * WIDTH) /* so many bytes can be counted before a lane overflows */
@@ -44,7 +45,7 @@ static Size line_feeds(const Byte *at, Size size) {
 }
 
 static PyObject *count_lines(Call *call) {
-    return PyLong_FromSsize_t(line_feeds(call->buffers[0].buf, call->buffers[0].len));
+    return PyLong_FromSsize_t(line_feeds(ARRAY(0), LENGTH(0, Byte)));
 }
 
 static PyObject *size_of_lines(Call *call) {
@@ -282,38 +283,9 @@ static PyObject *gather(Call *call) {
     return result;
 }
 
-/* ---- The module ---- */
-
-/* `kinds` has a letter for each argument: a buffer to read or to write, a number, or a list. */
-static PyObject *call(PyObject *(*function)(Call *), const char *kinds, PyObject *arguments) {
-    Call given = {0};
-    Size count = strlen(kinds);
-    if (PyTuple_Size(arguments) != count) PyErr_Format(PyExc_TypeError, "takes %zd values", count);
-    for (Size i = 0; i < count && !PyErr_Occurred(); i++) {
-        PyObject *item = PyTuple_GetItem(arguments, i);
-        if (kinds[i] == 'n') PyArg_Parse(item, "n", &given.number);
-        else if (kinds[i] == 'l') PyArg_Parse(item, "O!", &PyList_Type, &given.list);
-        else PyObject_GetBuffer(item, &given.buffers[i], kinds[i] == 'w' ? PyBUF_WRITABLE : 0);
-    }
-    PyObject *result = PyErr_Occurred() ? NULL : function(&given);
-    while (count--) PyBuffer_Release(&given.buffers[count]);
-    PyMem_Free(given.room);
-    return result;
-}
-
 #define FUNCTIONS(WITH)                                                                           \
     WITH(count_lines, "r") WITH(size_of_lines, "rn") WITH(line_ends, "r")                         \
     WITH(survey, "rrwwwwwww") WITH(mend_spaces, "rr") WITH(drop_final_crs, "rrn")                 \
     WITH(gather, "lrn") WITH(fold, "rr") WITH(hash_spans, "rrrw") WITH(admit, "rrwwwwn")          \
     WITH(sift_words, "rrwww")
-#define WRAPPER(name, kinds)                                                                      \
-    static PyObject *call_##name(PyObject *Py_UNUSED(module), PyObject *arguments) {              \
-        return call(name, kinds, arguments);                                                      \
-    }
-#define METHOD(name, kinds) {#name, call_##name, METH_VARARGS, NULL},
-
-FUNCTIONS(WRAPPER)
-static PyMethodDef methods[] = {FUNCTIONS(METHOD){NULL, NULL, 0, NULL}};
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_scan", .m_methods = methods};
-
-PyMODINIT_FUNC PyInit__scan(void) { return PyModuleDef_Init(&definition); }
+MODULE(_scan, FUNCTIONS)

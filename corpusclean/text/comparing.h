@@ -139,9 +139,9 @@ static inline void xxh3(const Byte *at, Size size, uint64_t digest[2]) {
 /* Fills in the digest of each span of 17 to 240 bytes. */
 static PyObject *hash_spans(Call *call) {
     Py_buffer data = call->buffers[0], digests = call->buffers[3];
-    const int64_t *starts = call->buffers[1].buf, *sizes = call->buffers[2].buf;
+    const int64_t *starts = ARRAY(1), *sizes = ARRAY(2);
     Size count = digests.len / 16;
-    if (Py_MIN(call->buffers[1].len, call->buffers[2].len) / 8 < count) return misfit();
+    if (Py_MIN(LENGTH(1, int64_t), LENGTH(2, int64_t)) < count) return misfit();
     for (Size i = 0; i < count; i++) {
         if (sizes[i] < 17 || sizes[i] > 240) continue;
         if (starts[i] < 0 || starts[i] > data.len - sizes[i]) return misfit();
@@ -158,14 +158,13 @@ static PyObject *hash_spans(Call *call) {
 /* Gives each key its entry, a new one if need be, and returns the next free one. The bits of a slot
  * that its entry does not need hold more of the key, which saves most looks at the entries. */
 static PyObject *admit(Call *call) {
-    const Py_buffer *given = call->buffers;
-    const uint64_t *high = given[0].buf, *rest = given[1].buf, size = given[3].len / 4;
-    uint64_t *highs = given[4].buf, *rests = given[5].buf;
-    uint32_t *slots = given[3].buf, entry_bits = 1;
-    int64_t *entries = given[2].buf;
-    Size count = given[2].len / 8, next = call->number;
-    if (Py_MIN(given[0].len, given[1].len) / 8 < count || next < 1 ||
-        next + count > Py_MIN(Py_MIN(given[4].len, given[5].len) / 8, (Size)size))
+    const uint64_t *high = ARRAY(0), *rest = ARRAY(1), size = LENGTH(3, uint32_t);
+    uint64_t *highs = ARRAY(4), *rests = ARRAY(5);
+    uint32_t *slots = ARRAY(3), entry_bits = 1;
+    int64_t *entries = ARRAY(2);
+    Size count = LENGTH(2, int64_t), next = call->number;
+    if (Py_MIN(LENGTH(0, int64_t), LENGTH(1, int64_t)) < count || next < 1 ||
+        next + count > Py_MIN(Py_MIN(LENGTH(4, int64_t), LENGTH(5, int64_t)), (Size)size))
         return misfit();
     while (entry_bits < size && entry_bits < UINT32_MAX) entry_bits = 2 * entry_bits + 1;
     for (Size i = 0; i < count; i++) {
@@ -207,10 +206,10 @@ static inline uint64_t marks_at(const Byte *at, const Byte *limit) {
 static PyObject *sift_words(Call *call) {
     Py_buffer marked = call->buffers[0], sieve = call->buffers[1];
     const Byte *text = marked.buf, *limit = text + marked.len, *word = text;
-    Byte *letters = call->buffers[2].buf, *is_edge = call->buffers[3].buf;
-    int64_t *ends = call->buffers[4].buf, lines = call->buffers[4].len / 8, row = 0, size = 0;
-    if (sieve.len < 8 || call->buffers[2].len < marked.len + LOOKED_AHEAD ||
-        call->buffers[3].len < marked.len)
+    Byte *letters = ARRAY(2), *is_edge = ARRAY(3);
+    int64_t *ends = ARRAY(4), lines = LENGTH(4, int64_t), row = 0, size = 0;
+    if (sieve.len < 8 || LENGTH(2, Byte) < marked.len + LOOKED_AHEAD ||
+        LENGTH(3, Byte) < marked.len)
         return misfit();
     int64_t *starts = room(call, 8 * (marked.len / 2 + 1)), *end = starts, *kept = starts;
     if (!starts) return NULL;

@@ -59,8 +59,7 @@ class Urls(Filter):
 
 
 def _has_digit(block: Block) -> Mask:
-    from corpusclean.quality.characters import Kind
-    from corpusclean.quality.text import Text
+    from corpusclean.quality.text import Kind, Text
 
     text = Text(block.data)
     return text.count(text.where(Kind.DIGIT)) > 0

@@ -1,21 +1,8 @@
-/* What the loops of _scan.c are made of: vectors, UTF-8, and a call from Python. */
-#ifndef Py_LIMITED_API
-#define Py_LIMITED_API 0x030B0000
-#endif
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+/* Vectors for _scan.c: SSE2, or else those of GCC and Clang. A comparison gives 255 if it holds. */
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "the first of eight bytes is taken to be the lowest"
 #endif
-
-typedef uint8_t Byte;
-typedef Py_ssize_t Size;
-
-/* ---- Vectors: SSE2, or elsewhere those of GCC and Clang. A comparison gives 255 where it holds */
 
 #define WIDTH 16
 #if (defined(__SSE2__) || defined(_M_X64)) && !defined(GENERIC_VECTORS)
@@ -99,51 +86,4 @@ static inline Size sum(Vector lanes) {
     uint64_t pairs = (half[0] & even) + (half[0] >> 8 & even);
     pairs += (half[1] & even) + (half[1] >> 8 & even);
     return pairs * 0x0001000100010001 >> 48;
-}
-
-/* ---- UTF-8 ---- */
-
-#define CODE_POINTS 0x110000
-#define CONTINUES(byte) (((byte) & 0xC0) == 0x80)
-#define IS_SURROGATE(code) ((code) >> 11 == 0xD800 >> 11)
-
-/* The code point at `*at`, which moves past it; or -1 and one byte on, if it is not UTF-8. */
-static inline int32_t decode(const Byte **at, const Byte *end) {
-    const Byte *b = (*at)++;
-    if (b[0] < 0x80) return b[0];
-    if (b[0] < 0xC2 || end - b < 2 || !CONTINUES(b[1])) return -1;
-    if (b[0] < 0xE0) return *at += 1, (b[0] & 31) << 6 | (b[1] & 63);
-    if (end - b < 3 || !CONTINUES(b[2])) return -1;
-    int32_t code = (b[0] & 15) << 12 | (b[1] & 63) << 6 | (b[2] & 63);
-    if (b[0] < 0xF0) return code < 0x800 || IS_SURROGATE(code) ? -1 : (*at += 2, code);
-    if (b[0] > 0xF4 || end - b < 4 || !CONTINUES(b[3])) return -1;
-    code = code << 6 | (b[3] & 63);
-    return code < 0x10000 || code >= CODE_POINTS ? -1 : (*at += 3, code);
-}
-
-/* ---- Arguments and results ---- */
-
-/* A function's arguments, by their places. `call` in _scan.c lets go of all this afterwards. */
-enum { MOST_ARGUMENTS = 9 };
-typedef struct {
-    Py_buffer buffers[MOST_ARGUMENTS];
-    Size number;
-    PyObject *list;
-    void *room;
-} Call;
-
-/* Memory that lasts until the function returns. */
-static void *room(Call *call, Size size) {
-    if (!(call->room = PyMem_Malloc(size))) PyErr_NoMemory();
-    return call->room;
-}
-
-static PyObject *bytes_between(const Byte *first, const Byte *end) {
-    return PyBytes_FromStringAndSize((const char *)first, end - first);
-}
-
-/* Python makes the arrays, so these checks only keep a mistake there from corrupting memory. */
-static PyObject *misfit(void) {
-    PyErr_SetString(PyExc_ValueError, "the offsets or the table do not fit the text");
-    return NULL;
 }
