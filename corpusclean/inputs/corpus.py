@@ -14,6 +14,7 @@ from corpusclean.files.streams import (
     is_stream,
     open_input,
     reading,
+    shown,
 )
 from corpusclean.formats.catalog import FORMATS, extension, format_of, open_reader
 from corpusclean.formats.chunk import Chunk
@@ -23,6 +24,7 @@ from corpusclean.inputs.look import look
 from corpusclean.inputs.paths import (
     Group,
     Paths,
+    cleaned_copies,
     expanded,
     grouped,
     language_in_name,
@@ -37,7 +39,8 @@ class Corpus:
         if options.mono and tgt is not None:
             raise SettingsError("--mono takes one file, or one quoted pattern, not two sides")
         self.options = options
-        sides = [expanded(side) for side in (src, tgt) if side is not None]
+        self.notes: list[str] = []
+        sides = [self._files_of(side) for side in (src, tgt) if side is not None]
         groups = grouped(sides, languages, options.mono)
         parts = list(zip(groups, side_files_of(groups, options.side_files), strict=True))
         files = [path for paths in (*groups, *(paths for _, paths in parts)) for path in paths]
@@ -66,12 +69,26 @@ class Corpus:
         unlike: dict[object, InputSpec] = {}
         for spec in self.specs:
             unlike.setdefault((spec.format, spec.languages), spec)
-        self.notes = [note for spec in unlike.values() for note in spec.notes]
+        self.notes += [note for spec in unlike.values() for note in spec.notes]
         self.warnings = [warning for spec in unlike.values() for warning in spec.warnings]
         self._remark_on_files(sides)
 
     def chunks(self) -> Iterator[Chunk]:
         return (chunk for reader in self.readers for chunk in reader.chunks())
+
+    def _files_of(self, side: Paths) -> list[str]:
+        """Without what an earlier run made of them, or those pairs would be written twice."""
+        files = expanded(side)
+        if copies := cleaned_copies(files):
+            copy, original = map(shown, next(iter(copies.items())))
+            if not isinstance(side, str | os.PathLike):  # the user's choice, or only the shell's
+                raise InputError(
+                    f"{copy} is named as the cleaned copy of {original}, so their pairs would be "
+                    "written twice. Leave one out, or put the pattern in quotes"
+                )
+            what = f"the cleaned copy of {original}" if len(copies) == 1 else "cleaned copies"
+            self.notes.append(f"passed over {listed(list(copies))}, as {what}")
+        return [path for path in files if path not in copies]
 
     def _remark_on_files(self, sides: list[list[str]]) -> None:
         if len(self.groups) == 1 and self.groups[0][0] != sides[0][0]:
@@ -79,9 +96,6 @@ class Corpus:
         firsts = [spec.name for spec in self.specs]
         if len(firsts) > 1:
             self.notes.append(f"read {len(firsts):,} parts as one corpus: {listed(firsts)}")
-        originals = {path.replace(".clean.", "."): path for path in firsts if ".clean." in path}
-        for path in sorted(originals.keys() & firsts):
-            self.warnings.append(f"both {path} and its cleaned copy {originals[path]} were read")
 
 
 def _looked_at(

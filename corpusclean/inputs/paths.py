@@ -45,6 +45,11 @@ def name_for_outputs(path: str) -> str:
     return os.path.join(os.path.dirname(archive), file_name(member)) if member else path
 
 
+def without_extension(path: str) -> str:
+    """`train` for `train.de.gz`."""
+    return os.path.splitext(split_compression(path)[0])[0]
+
+
 def natural_order(path: str) -> list[int | str]:
     """A sort key that puts 2 before 10."""
     return [int(part) if at % 2 else part for at, part in enumerate(re.split("([0-9]+)", path))]
@@ -82,6 +87,19 @@ def expanded(paths: Paths) -> list[str]:
     return sorted(matches, key=natural_order)
 
 
+def cleaned_copies(paths: Sequence[str]) -> dict[str, str]:
+    """Those that are named as a run names its outputs, each with the one that it was made from."""
+    by_name = {shown(path): path for path in paths}
+    by_stem = {without_extension(name): path for name, path in by_name.items()}
+    copies = {}
+    for name, path in by_name.items():
+        for mark in re.finditer(r"\.clean(?=\.)", name):
+            stem, rest = name[: mark.start()], name[mark.end() :]
+            if (original := by_name.get(stem + rest) or by_stem.get(stem, path)) != path:
+                copies[path] = original
+    return copies
+
+
 def grouped(sides: list[list[str]], languages: Languages, mono: bool) -> list[Group]:
     """The parts of a corpus, from the files of its one or two sides."""
     if not all(sides):
@@ -103,10 +121,12 @@ def grouped(sides: list[list[str]], languages: Languages, mono: bool) -> list[Gr
 
 
 def side_files_of(groups: list[Group], given: Sequence[str]) -> list[tuple[str, ...]]:
-    """Each part's own side files: one from each pattern, or of each extension."""
+    """Each part's side files: one from each pattern, or of each extension."""
     series: dict[object, list[str]] = {}
     for number, path in enumerate(given):
         matches = expanded(path)
+        copies = cleaned_copies(matches)
+        matches = [match for match in matches if match not in copies]
         is_whole = len(matches) > 1 or len(groups) == 1
         series.setdefault(number if is_whole else extension(matches[0]), []).extend(matches)
     for paths in series.values():
@@ -128,7 +148,7 @@ def _check_names_pair_up(*sides: list[str]) -> None:
 
 
 def _distinguishing(paths: list[str]) -> list[set[str]]:
-    bases = [os.path.splitext(split_compression(p)[0])[0] if format_of(p) else p for p in paths]
+    bases = [without_extension(path) if format_of(path) else path for path in paths]
     words = [set(re.findall(r"[0-9]+|[^\W\d_]+", split_compression(base)[0])) for base in bases]
     shared = set.intersection(*words)
     return [{word.lstrip("0") for word in of_one - shared} for of_one in words]
@@ -178,7 +198,7 @@ def _only_pair(texts: list[str], languages: Sequence[str | None]) -> list[str]:
     """The two files for these languages, of an archive with a pair of files for each of many."""
     by_stem: dict[str, list[str]] = {}
     for member in texts:
-        by_stem.setdefault(os.path.splitext(split_compression(member)[0])[0], []).append(member)
+        by_stem.setdefault(without_extension(member), []).append(member)
 
     def has_languages(files: list[str]) -> bool:
         tags = list(map(_language_of_member, files))

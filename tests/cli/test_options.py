@@ -6,7 +6,7 @@ import tomllib
 
 import pytest
 
-from tests.helpers import SAMPLE, cli, read_report, write, write_pairs
+from tests.helpers import SAMPLE, cli, read_report, write
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -60,11 +60,6 @@ def test_a_stem_may_be_a_folder_or_ask_for_compression(stem, name):
 def test_languages_before_txt():
     cli(write("train.de.txt", "eins\n"), write("train.en.txt", "one\n"))
     assert read_report("clean")["settings"]["src_lang"] == "de"
-
-
-def test_a_warning_when_a_pattern_takes_in_an_output():
-    cli(*write_pairs([("eins", "one")]))
-    assert "its cleaned copy a.clean.de" in cli("-q", "a*.de", "a*.en").stderr
 
 
 def test_a_cap_on_translations_leaves_the_presets_dedup_in_place():

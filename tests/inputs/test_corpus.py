@@ -139,6 +139,23 @@ def test_side_files_pair_up_as_the_inputs_do(side_files):
         corpus("p*.de", "p*.en", side_files=("p2.ids", write("p3.ids", "x\n")))
 
 
+@pytest.mark.parametrize("options", [[], ["--shuffle", "--split", "dev=1"], ["-o", "a.clean.gz"]])
+def test_a_pattern_passes_over_the_cleaned_copy_of_another_match(options):
+    texts = [("eins", "one"), ("zwei", "two"), ("drei", "three")]
+    ids = write("a.ids", "1\n2\n3\n")
+    assert cli(*write_pairs(texts), "--side-file", ids, *options).exit_code == 0
+    write_pairs([("vier", "four")], "b.clean"), write("b.clean.ids", "4\n")  # of no other file
+    result = cli("*.de*", "*.en*", "--side-file", "*.ids*", "-o", "all")
+    assert "note: passed over a.clean." in result.stderr
+    assert (read_pairs("all"), lines("all.ids")) == ([*texts, ("vier", "four")], list("1234"))
+
+
+def test_a_file_and_its_cleaned_copy_in_a_list_stop_the_run():
+    cli(write("a.tsv", "eins\tone\n"))
+    result = cli("a.clean.tsv", "a.tsv", "-o", "all")
+    assert (result.exit_code, "the cleaned copy of a.tsv" in result.stderr) == (3, True)
+
+
 def test_names_that_contradict_the_languages():
     files = write_pairs([("ja", "yes")])
     for languages in (("en", "de"), ("eng_Latn", None), (None, "de")):
