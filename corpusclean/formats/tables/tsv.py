@@ -1,15 +1,17 @@
 """Tab-separated rows as MT tools use them: no quoting. A single file is this unless it says not."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from corpusclean.batch import Batch
 from corpusclean.formats.base import LinesReader, RowWriter
-from corpusclean.formats.chunk import Contradiction
+from corpusclean.formats.chunk import Contradiction, split_lines
 from corpusclean.formats.tables.cells import Cells, CellsLayout, converted_columns, joined
 from corpusclean.formats.tables.records import column_names
 from corpusclean.text.lines import Block, Lines
+from corpusclean.text.scans import AnyOf
 
 QUOTING_UNCLEAR = (
     "cells in quotation marks, which may or may not be part of the text. If pandas, R or a "
@@ -17,36 +19,7 @@ QUOTING_UNCLEAR = (
 )
 
 _BREAKS_TO_SPACES = bytes.maketrans(b"\t\r", b"  ")
-# A whole cell in quotes. The last may be cut off by the end of what was read.
-_QUOTED_CELL = re.compile(rb'"(?<![^\t\n]")((?:[^"]++|"")*+)(?:"(?=\r?\n|\t)|(\Z))')
-
-
-@dataclass(frozen=True)
-class Quotes:
-    """What the quotation marks in some rows say about who wrote them."""
-
-    escaping: int  # cells whose quotes guard a doubled quote, a tab or a line break
-    loose: int  # quotes that no quoting program would have left so
-    wrapped: list[bytes]  # what each quoted cell holds
-    rest: bytes  # the rows with those cells emptied
-
-    @classmethod
-    def of(cls, data: bytes) -> "Quotes":
-        cells = [found[1] for found in _QUOTED_CELL.finditer(data) if found[2] is None]
-        rest = _QUOTED_CELL.sub(b"", data) if b'"' in data else data
-        escaping = sum(b'""' in cell for cell in cells)
-        loose = len(re.findall(rb'"[^\t\n]*', rest))
-        if broken := sum(b"\t" in cell or b"\n" in cell for cell in cells):
-            if _ragged_rows(rest) < _ragged_rows(data):
-                escaping += broken
-            else:
-                loose += broken
-        return cls(escaping, loose, cells, rest)
-
-
-def _ragged_rows(data: bytes) -> int:
-    widths = Counter(line.count(b"\t") for line in data.split(b"\n")[:-1])
-    return widths.total() - max(widths.values(), default=0)
+_CELL_WITH_DOUBLED_QUOTE = re.compile(rb'"[^"]*+(?:""[^"]*+)++"')
 
 
 def with_tabs(data: bytes, separator: str) -> bytes:
@@ -62,13 +35,22 @@ class TsvLayout(CellsLayout):
     """Whether the file's start had no quotation mark to show that they are text."""
 
     def split(self, data: bytes) -> Cells:
-        data = with_tabs(data, self.separator)
+        cells = Cells.at_tabs(with_tabs(data, self.separator))
         if self.may_be_quoted and b'"' in data:
-            quotes = Quotes.of(data)
-            if quotes.escaping > quotes.loose:
-                row = data.count(b"\n", 0, data.find(b'"'))
-                raise Contradiction(row, f"from here on it has {QUOTING_UNCLEAR}")
-        return Cells.at_tabs(data)
+            # Each row is judged alone, as the borders of a chunk depend on the number of workers.
+            rows = np.flatnonzero(cells.rows.measure(AnyOf('"')))
+            for row, line in zip(rows.tolist(), split_lines(cells.rows.take(rows)), strict=True):
+                if _is_quoted(line.split(b"\t"), len(self.table.keys)):
+                    raise Contradiction(row, f"from here on it has {QUOTING_UNCLEAR}")
+        return cells
+
+
+def _is_quoted(cells: list[bytes], width: int) -> bool:
+    """Whether a row has quotes as a program writes them, around a quote, a tab or a line break."""
+    if any(map(_CELL_WITH_DOUBLED_QUOTE.fullmatch, cells)):
+        return True
+    halves = (cell for cell in cells if cell.count(b'"') % 2)
+    return len(cells) != width and any(b'"' in (half[:1], half[-1:]) for half in halves)
 
 
 class TsvWriter(RowWriter):

@@ -2,7 +2,9 @@
 
 import re
 from codecs import BOM_UTF8
+from collections import Counter
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from corpusclean.formats.tables import fast_align
 from corpusclean.formats.tables.cells import Cells
 from corpusclean.formats.tables.csv import CsvLayout, with_lf
 from corpusclean.formats.tables.quoting import Dialect, plain_rows, split_plain
-from corpusclean.formats.tables.tsv import QUOTING_UNCLEAR, Quotes, TsvLayout, with_tabs
+from corpusclean.formats.tables.tsv import QUOTING_UNCLEAR, TsvLayout, with_tabs
 from corpusclean.inputs.look.content import holds_single_words, is_data
 from corpusclean.inputs.look.header import with_table
 from corpusclean.inputs.look.headings import sides_by_name
@@ -21,6 +23,8 @@ from corpusclean.inputs.look.sample import head, opening
 
 _DELIMITERS = "\t;,|"  # the likelier to occur in text, the later
 _DELIMITER_LINE = re.compile(rb"(?:\xef\xbb\xbf)?sep=([\t!#-/:-@|~^])\r?\n")
+# A whole cell in quotes. The last may be cut off by the end of what was read.
+_QUOTED_CELL = re.compile(rb'"(?<![^\t\n]")((?:[^"]++|"")*+)(?:"(?=\r?\n|\t)|(\Z))')
 
 
 def resolve(spec: InputSpec) -> InputSpec:
@@ -63,6 +67,33 @@ def resolve(spec: InputSpec) -> InputSpec:
 def _has_bars(data: bytes) -> bool:
     lines = [line for line in data.split(b"\n") if line.strip()]
     return 2 * sum(b"|||" in line and b"\t" not in line for line in lines) > len(lines)
+
+
+class Quotes(NamedTuple):
+    """What the quotation marks in some rows say about who wrote them."""
+
+    escaping: int  # cells whose quotes guard a doubled quote, a tab or a line break
+    loose: int  # quotes that no quoting program would have left so
+    wrapped: list[bytes]  # what each quoted cell holds
+    rest: bytes  # the rows with those cells emptied
+
+    @classmethod
+    def of(cls, data: bytes) -> "Quotes":
+        cells = [found[1] for found in _QUOTED_CELL.finditer(data) if found[2] is None]
+        rest = _QUOTED_CELL.sub(b"", data) if b'"' in data else data
+        escaping = sum(b'""' in cell for cell in cells)
+        loose = len(re.findall(rb'"[^\t\n]*', rest))
+        if broken := sum(b"\t" in cell or b"\n" in cell for cell in cells):
+            if _ragged_rows(rest) < _ragged_rows(data):
+                escaping += broken
+            else:
+                loose += broken
+        return cls(escaping, loose, cells, rest)
+
+
+def _ragged_rows(data: bytes) -> int:
+    widths = Counter(line.count(b"\t") for line in data.split(b"\n")[:-1])
+    return widths.total() - max(widths.values(), default=0)
 
 
 def _is_quoted(spec: InputSpec, quotes: Quotes, start: bytes) -> bool:

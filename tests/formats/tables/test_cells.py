@@ -47,6 +47,31 @@ def test_quotes_that_could_be_either_stop_the_run(content):
     assert len(pairs(opened("a.tsv", format="tsv"))) == content.count("\n")
 
 
+@pytest.mark.parametrize(
+    ("row", "stops"),
+    [
+        (SAID, True),
+        ('"a\tb"\tc\n', True),
+        ('a\t"b\nc"\n', True),
+        ('"a\nb"\tc\n', True),
+        ('"Yes."\t"Ja.\n""Yes""\t""\n"No."\n', False),
+    ],
+)
+def test_quotes_after_the_sample_are_judged_alike_in_any_chunks(row, stops, monkeypatch):
+    monkeypatch.setattr("corpusclean.inputs.look.dialects.SAMPLE_BYTES", 8000)
+    monkeypatch.setattr("corpusclean.inputs.look.sample.SAMPLE_BYTES", 8000)
+    loose = 'He said "no".\tEr sagte "nein".\n' * 5
+    corpus, outcomes = opened("a.tsv", "Yes.\tJa.\n" * 1000 + loose + row + loose), set()
+    for most_lines in 1006, 201, 10_000:
+        monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_LINES", most_lines)
+        try:
+            outcomes.add(len(pairs(corpus)))
+        except InputError as error:
+            outcomes.add(str(error))
+    (outcome,) = outcomes
+    assert str(outcome).startswith("a.tsv, line 100") if stops else outcome == 1012
+
+
 @pytest.mark.parametrize("content", [SAID * 1500, "a b ||| c\n" * 1500], ids=range(2))
 def test_a_pipe_is_recognised_and_written_back(content):
     write("a", content)
