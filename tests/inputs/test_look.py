@@ -219,7 +219,39 @@ def test_ids_beside_the_text_stop_the_run(line):
     assert pairs(two_files(texts, **UNCHECKED)) == texts
 
 
-@pytest.mark.parametrize("line", ["{n}. {}", "{n} {}", "→{}", "{}→"])
+def numbered(numbers, line="{} {}"):
+    texts = zip(numbers, sides("de", "en", len(numbers)), strict=True)
+    return [tuple(line.format(number, text) for text in pair) for number, pair in texts]
+
+
+@pytest.mark.parametrize(
+    "ids", [range(1, 201), range(5017, 6000, 3), range(30), [f"{n:04}" for n in range(7, 30)]]
+)
+def test_ids_before_a_space_stop_the_run_if_they_count_on_and_on(ids):
+    texts = numbered(ids)
+    with pytest.raises(IdsInText, match="cut -d ' '"):
+        two_files(texts)
+    with pytest.raises(IdsInText):
+        opened("a.tsv", "".join(f"{src}\t{tgt}\n" for src, tgt in texts))
+    assert pairs(two_files(texts, **UNCHECKED)) == texts
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        numbered(range(1, 177)),
+        numbered([*range(1, 8), *range(1, 287)]),
+        numbered(range(1, 300), "{}. {}"),
+        numbered(range(1900, 2000)),
+        [(f"{n} Äpfel liegen im Korb.", f"{n} apples are in the basket.") for n in range(300)],
+    ],
+    ids=["a psalm", "chapters", "a list", "years", "amounts"],
+)
+def test_numbers_that_may_belong_to_the_text_stay(texts):
+    assert pairs(two_files(texts)) == texts
+
+
+@pytest.mark.parametrize("line", ["{n}. {}", "→{}", "{}→"])
 def test_numbered_or_indented_text_is_text(line):
     texts = [
         tuple(line.replace("→", "\t").format(r[s], **r) for s in ("de", "en")) for r in rows(30)

@@ -1,8 +1,10 @@
 """Holds the sides that were chosen against their text: at the start, and all the way down."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from corpusclean.inputs.look.lengths import are_unrelated
 from corpusclean.inputs.look.stops import (
     AS_NAMED,
     CopiedSide,
+    IdsInText,
     NotParallel,
     SwappedSides,
     WrongLanguages,
@@ -28,6 +31,11 @@ from corpusclean.ledger import TAG_FIELDS
 _FEWEST_FOR_GUESS, _FEWEST_FOR_NAME = 3, 10
 _FEWEST_UNRELATED = 200  # rows, for sides that are named
 
+_NUMBERED = re.compile(r"([0-9]{1,18}) (.+)")
+# Verses and lists are numbered too, but soon start again: Psalm 119 ends at 176. They never start
+# at 0 or 001.
+_FEWEST_IDS, _FEWEST_IDS_FROM_ZERO = 180, 10
+
 # Further down, every 8th pair is probed, and ever fewer from row 2,048 on, down to every 2,048th.
 _PROBES_PER_DOUBLING, _SHORTEST_STEP, _LONGEST_STEP = 128, 8, 2048
 _PROBES_IN_STRETCH = 16  # so many in a row are no noise, even where half of a crawl is wrong
@@ -38,6 +46,7 @@ def checked(spec: InputSpec, src: Sequence[str], tgt: Sequence[str]) -> InputSpe
     """The spec, unless the text of its first rows refutes it."""
     if not spec.checks_sides:
         return spec
+    _check_for_ids(spec, src, tgt)
     # Copies are for a filter to reject. `SideWatch` sees to those that none does.
     pairs = [pair for pair in zip(src, tgt, strict=False) if pair[0] != pair[1] and all(pair)]
     is_guess = spec.basis("columns") == "content"
@@ -50,6 +59,31 @@ def checked(spec: InputSpec, src: Sequence[str], tgt: Sequence[str]) -> InputSpe
 
 def _where(spec: InputSpec) -> str:
     return " and ".join(spec.names)
+
+
+def _check_for_ids(spec: InputSpec, src: Sequence[str], tgt: Sequence[str]) -> None:
+    """For `17 Das ist gut.` beside `17 That is good.`, where only the counting shows an id."""
+    ids = _counting_ids(src)
+    if not ids or len(ids) < (_FEWEST_IDS_FROM_ZERO if ids[0][0] == "0" else _FEWEST_IDS):
+        return
+    if len(set(ids) & set(_counting_ids(tgt))) >= 0.9 * len(ids):
+        raise IdsInText(
+            f"{_where(spec)}: each side has an id before nearly every line, counting up from "
+            f"{ids[0]}, which would stay in the text. Keep the text alone, as with: "
+            f"cut -d ' ' -f 2-; {AS_NAMED}"
+        )
+
+
+def _counting_ids(lines: Sequence[str]) -> list[str]:
+    """The numbers that open nearly all the lines, if they only ever rise."""
+    filled = list(filter(None, lines))
+    found = list(filter(None, map(_NUMBERED.match, filled)))
+    ids = [match[1] for match in found]
+    if len(ids) < 0.9 * len(filled) or any(a >= b for a, b in pairwise(map(int, ids))):
+        return []
+    # In `2 apples`, `3 apples` and so on, the number belongs to the text.
+    wordings = {re.sub(r"[\W\d]+", "", match[2]) for match in found}
+    return ids if 2 * len(wordings) > len(ids) else []
 
 
 def _check_languages(
