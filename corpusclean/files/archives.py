@@ -21,6 +21,7 @@ MAX_RATIO, ALWAYS_UNPACKED_BYTES = 200, 1 << 30
 
 ARCHIVE_ENDING = r"\.(zip|tar(\.(gz|bz2|xz|zst))?|t(gz|bz2?|xz|zst))"
 _ADDED_BY_DESKTOPS = r"(?i)(^|/)(\.|__MACOSX/|(desktop\.ini|thumbs\.db)$)"
+_DEVICE_ON_WINDOWS = r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)"  # with any extension
 _PIECE_BYTES = 1 << 20
 _MAX_HEADER_BYTES = 1 << 15  # of a tar member's long name and attributes
 
@@ -66,7 +67,8 @@ def tidy_name(name: str) -> str:
 
 def file_name(name: str) -> str:
     """The last part of a name from elsewhere, such that any system can give it to a file."""
-    return re.sub(r'[\0-\x1f<>:"|?*]', "_", tidy_name(name).rpartition("/")[2])
+    name = re.sub(r'[\0-\x1f<>:"|?*]', "_", tidy_name(name).rpartition("/")[2])
+    return f"_{name}" if sys.platform == "win32" and re.match(_DEVICE_ON_WINDOWS, name) else name
 
 
 def _index(archive: str) -> dict[str, _Opener]:

@@ -27,7 +27,8 @@ def is_stream(path: str) -> bool:
     check_path(path)
     if path in (STANDARD_STREAM, "/dev/stdin", "/dev/stdout", "/dev/stderr"):
         return True
-    if path.startswith(("/dev/fd/", "/proc/self/fd/")):
+    # On Windows, to ask about a named pipe is to connect to it, and its writer may allow that once.
+    if path.lower().replace("\\", "/").startswith(("/dev/fd/", "/proc/self/fd/", "//./pipe/")):
         return True
     try:
         mode = os.stat(path).st_mode

@@ -116,6 +116,12 @@ def test_names_are_not_paths(folder, kind, start):
     assert {path.parent for path in folder.rglob("t.*")} == {folder / "x/y"}
 
 
+def test_on_windows_no_output_is_named_like_a_device(monkeypatch):
+    monkeypatch.setattr("sys.platform", "win32")
+    names = list(map(archives.file_name, ["d/AUX.de", "nul", "context.de"]))
+    assert names == ["_AUX.de", "_nul", "context.de"]
+
+
 def test_links_lead_only_to_other_members():
     outside = {"type": tarfile.SYMTYPE, "linkname": os.path.abspath(write("outside", EN))}
     members = {"d/t.de": DE, "t.en": EN, "d/out.en": outside}

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from corpusclean.files.streams import is_stream
 from tests.helpers import lines, read_pairs, shell, write
 
 
@@ -29,3 +30,7 @@ def test_compression_is_seen_in_a_pipe_that_trickles(folder):
     trickle = "(head -c1 a.gz; sleep 0.5; tail -c+2 a.gz)"
     result = shell(f"printf 'ja\\tyes\\n' | gzip > a.gz; {trickle} | corpusclean -")
     assert result.stdout == b"ja\tyes\n"
+
+
+def test_a_named_pipe_of_windows_is_known_without_connecting_to_it():
+    assert is_stream(r"\\.\pipe\corpus")
