@@ -35,8 +35,9 @@ from score_data import (
 
 import corpusclean as cc
 from corpusclean.quality.network import Network, fitted_network
+from corpusclean.quality.scorer import in_doubt
 from corpusclean.stage import Stage
-from corpusclean.stages.filters.score import NotParallelError, in_doubt
+from corpusclean.stages.filters.score import NotParallelError
 from corpusclean.text.lines import Array, Mask
 
 FAULTS = {

@@ -20,12 +20,12 @@ from score_data import GOOD, MISALIGNED, Corpus, drawn, judged, training
 
 from corpusclean.batch import Batch
 from corpusclean.quality.embedding import similarities
-from corpusclean.quality.learning import learn
 from corpusclean.quality.model import QualityModel, joined
 from corpusclean.quality.network import (
     KINDS,
     PATH,
     VETOES,
+    WEIGHT_GRID,
     Network,
     Noise,
     fitted_network,
@@ -33,6 +33,7 @@ from corpusclean.quality.network import (
     standardized,
 )
 from corpusclean.quality.noise import likeliest_shares
+from corpusclean.quality.scorer import learn
 from corpusclean.quality.surface import Evidence
 from corpusclean.text.lines import Array, Ints
 
@@ -73,7 +74,8 @@ class Measured:
     def of(cls, corpus: Corpus, network: Network | None = None, sample: int = 0) -> "Measured":
         """Learned from the text, and none of the labels; with a network, again without noise."""
         batch = Batch.of_pairs(drawn(corpus, sample or len(corpus.pairs), seed=1).pairs)
-        model = learn(batch, Batch.of_pairs([]), network) if network else QualityModel.learn(batch)
+        alone = Batch.of_pairs([])
+        model = learn(batch, alone, network).model if network else QualityModel.learn(batch)
         corpus = drawn(corpus, MOST_ROWS)
         evidence = model.evidence(Batch.of_pairs(corpus.pairs))
         return cls(corpus, {name: values.astype(np.float32) for name, values in evidence.items()})
@@ -164,7 +166,14 @@ def fit(measured: list[Measured]) -> Network:
             mean += (slope - mean) / 10
             square += (slope**2 - square) / min(step, 100)
             layer -= rate * (mean / (np.sqrt(square) + 1e-7) + decay * layer)
-    return Network.of_json(Network(inputs, *layers, fitted_network().embedding).to_json())
+    return Network.of_json(as_json(Network(inputs, *layers, fitted_network().embedding)))
+
+
+def as_json(network: Network) -> dict:
+    """With its weights rounded to their grid."""
+    layers = {"common": network.common, "contrast": network.contrast, "output": network.output}
+    whole = {name: np.rint(x * WEIGHT_GRID).astype(int).tolist() for name, x in layers.items()}
+    return {"inputs": network.inputs, **whole, "embedding": network.embedding}
 
 
 def embedded(corpus: Corpus) -> Ints:
@@ -207,7 +216,7 @@ def argument_parser(description: str) -> argparse.ArgumentParser:
 
 
 def save(network: Network) -> None:
-    stored = {"credit": CREDIT, **network.to_json()}
+    stored = {"credit": CREDIT, **as_json(network)}
     entries = (
         f"{json.dumps(k)}: {json.dumps(v, separators=(',', ':'))}" for k, v in stored.items()
     )

@@ -9,10 +9,10 @@ import numpy as np
 from corpusclean.alignment import lattice
 from corpusclean.alignment.lattice import KINDS, LONGEST_SPAN, ONE_TO_ONE, Band, Links
 from corpusclean.alignment.rows import joined
-from corpusclean.quality.alignment import LEVELS
 from corpusclean.quality.embedding import embeddings
 from corpusclean.quality.lexicon import Lexicon, fingerprints
 from corpusclean.quality.text import Kind, Text
+from corpusclean.quality.word_links import LEVELS
 from corpusclean.quality.words import Words, find
 from corpusclean.text.lines import Array, Ints, Lines
 

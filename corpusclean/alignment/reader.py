@@ -73,7 +73,7 @@ class _Aids:
     """What helps with a text that is too short to learn from."""
 
     readers: Sequence[Reader]
-    own_readers: int  # the rest are of other corpora, which lend only their words
+    corpus_files: int  # the other readers are of other corpora, which lend only their words
     score_model: str | None
     embed: str | None
 
@@ -106,7 +106,7 @@ class _Aids:
     @cached_property
     def _is_free(self) -> bool:
         """Whether so many files differ in their line counts that the others agree by chance."""
-        openings = self._openings(self.readers[: self.own_readers])
+        openings = self._openings(self.readers[: self.corpus_files])
         return 2 * sum(len(src.lines) != len(tgt.lines) for src, tgt in openings) > len(openings)
 
     @cached_property
@@ -119,7 +119,7 @@ class _Aids:
             sides.append(Passage(concatenate(lines), *map(np.concatenate, masks)))
         aligner = Aligner(has_documents=True, given=self._given)
         aligner.linked(sides, is_last=True)
-        has_others = len(openings) > self.own_readers
+        has_others = len(openings) > self.corpus_files
         return aligner.learned._replace(habits=None) if has_others else aligner.learned
 
 

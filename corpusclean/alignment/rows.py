@@ -60,7 +60,7 @@ def with_lone_lines(first: Ints, last: Ints, is_blank: list[Mask]) -> tuple[Ints
     return stops - spans, stops - 1
 
 
-class Text(NamedTuple):
+class SideRows(NamedTuple):
     """One side of some rows. A row that lacks it has the number of the line before."""
 
     lines: Lines
@@ -75,8 +75,8 @@ class Rows(NamedTuple):
     as_read: Any  # the rows of the chunk that has their first source lines
     side_files: Sequence[RawLines]
     raw_row: Ints
-    src: Text
-    tgt: Text
+    src: SideRows
+    tgt: SideRows
 
 
 @dataclass(frozen=True)

@@ -117,7 +117,7 @@ class Screen:
     def bad_runs(self, start: int, stop: int) -> list[BadRun]:
         """The runs of plainly bad pairs that reach into some rows, the worst first."""
         apart = SPAN // STRIDE
-        misfits, changes = (own[:-apart] + own[apart:] for own in (self._misfits, self._changes))
+        misfits, changes = (sums[:-apart] + sums[apart:] for sums in (self._misfits, self._changes))
         bad = np.flatnonzero(misfits * 15 > changes * 8) * STRIDE
         if not len(bad):
             return []

@@ -9,7 +9,7 @@ from itertools import tee
 import numpy as np
 
 from corpusclean.alignment.aligner import WINDOW, Passage
-from corpusclean.alignment.rows import Text, joined
+from corpusclean.alignment.rows import SideRows, joined
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import RawLines, is_blank
 from corpusclean.files.streams import is_stream, shown
@@ -78,12 +78,12 @@ class SideReader:
         facts = np.frombuffer(self._last.tobytes() + self._facts[:WINDOW].tobytes(), _LINE)
         return facts.take(np.minimum(first, last) + 1)
 
-    def text(self, first: Ints, last: Ints) -> Text:
+    def text(self, first: Ints, last: Ints) -> SideRows:
         facts, is_present = self.facts(first, last), first <= last
         lines = joined(concatenate([self._lines, repeated(b"", 1)]), first, last)
         first_line, last_line = facts["number"].clip(1), self.facts(last, last)["number"].clip(1)
         flaws = facts["true_size"] * is_present, facts["odd_end"] & is_present
-        return Text(Lines.of_block(lines.toblock()), first_line, last_line, is_present, *flaws)
+        return SideRows(Lines.of_block(lines.toblock()), first_line, last_line, is_present, *flaws)
 
     def _parsed(self, number: int, chunk: Chunk) -> tuple[Lines, Array]:
         ledger = chunk.parse().ledger

@@ -62,14 +62,14 @@ def _translation(words: Words, known: Explained, lines: int) -> Evidence:
 def _language(words: Words, known: Explained, spelt: Spelt) -> Evidence:
     """Whether the words belong to this side of the corpus."""
     changed, plain = ~known.copied, words.kind == Kind.LOWER.value
-    own = np.log((known.here + 1) / (known.there + 1))
+    native = np.log((known.here + 1) / (known.there + 1))
     spelt_out = words.kind != Kind.IDEOGRAPH.value  # Chinese and Japanese share these by right
     foreign, copied = np.maximum(-spelt.word_belonging, 0) * spelt_out, known.copied & spelt_out
     copies = words.total(copied)
     return {
         "untranslated": words.share(known.usual_strength * copied),
         "unknown_words": words.share(changed & (known.here == 0)),
-        "own_words": words.share(changed * own),
+        "own_words": words.share(changed * native),
         "capitalized": words.share(words.capitalized),
         "own_spelling": spelt.belonging,
         "common_spelling": spelt.commonness,

@@ -38,7 +38,7 @@ def coarse_bins(bins: Iterable[tuple[int, int, int]]) -> tuple[float, list[list[
         widths = (digit * 10**power for power in count() for digit in (1, 2, 5))
         width = next(width for width in widths if width >= narrowest)
     measured, kept = Counter[int](), Counter[int]()
-    for start, (_, own_measured, own_kept) in zip(starts, bins, strict=True):
-        measured[start // width] += own_measured
-        kept[start // width] += own_kept
+    for start, (_, fine_measured, fine_kept) in zip(starts, bins, strict=True):
+        measured[start // width] += fine_measured
+        kept[start // width] += fine_kept
     return width / 100, [[at * width / 100, measured[at], kept[at]] for at in sorted(measured)]

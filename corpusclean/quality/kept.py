@@ -6,6 +6,7 @@ need no lock, and what is damaged is only scored again.
 
 import os
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -15,7 +16,7 @@ from xxhash import xxh3_128_hexdigest
 
 from corpusclean.batch import Batch
 from corpusclean.text.fingerprints import exact_fingerprints
-from corpusclean.text.lines import Array, Mask, join_columns
+from corpusclean.text.lines import Array, join_columns
 
 _RECORD = np.dtype([("key", "S16"), ("score", "<f8")])
 _SUFFIX = ".scores1"  # with the version of the format
@@ -26,16 +27,22 @@ class KeptScores:
         self._folder, self._files = folder, set[str]()
         self._keys, self._scores = np.zeros(0, "S16"), np.zeros(0)
 
-    def find(self, keys: Array) -> tuple[Mask, Array]:
-        """Which keys are known, and the scores of those."""
+    def scores(self, batch: Batch, scorer: Callable[[Batch], Array], at_once: int) -> Array:
+        """A score for each pair. `scorer` sees only the new ones."""
+        keys = exact_fingerprints(join_columns(batch.src, b"\t", batch.tgt)).view("S16").ravel()
         if self._folder:
             self._read_new_files(Path(self._folder))
-        at = self._keys.searchsorted(keys)
-        is_known = at < self._keys.searchsorted(keys, "right")
-        return is_known, self._scores[at[is_known]]
+        is_new = self._keys.searchsorted(keys) == self._keys.searchsorted(keys, "right")
+        firsts = np.sort(np.unique(keys, return_index=True)[1])
+        new, scores = firsts[is_new[firsts]], list[float]()
+        try:
+            for start in range(0, len(new), at_once):
+                scores += scorer(batch.take(new[start : start + at_once])).tolist()
+        finally:  # what was scored before a failure need not be scored again
+            self._add(np.rec.fromarrays([keys[new[: len(scores)]], scores], _RECORD))
+        return self._scores.take(self._keys.searchsorted(keys))
 
-    def add(self, keys: Array, scores: Array) -> None:
-        records = np.rec.fromarrays([keys, scores], _RECORD)
+    def _add(self, records: Array) -> None:
         self._insert(records)
         if self._folder and len(records):
             self._files.add(name := _name(records.tobytes()))
@@ -62,10 +69,6 @@ class KeptScores:
 def kept_scores(folder: str | None, run: str) -> KeptScores:
     """One for each process, however often the stage is sent to it."""
     return KeptScores(folder)
-
-
-def keys_of(batch: Batch) -> Array:
-    return exact_fingerprints(join_columns(batch.src, b"\t", batch.tgt)).view("S16").ravel()
 
 
 def write_whole(folder: str, name: str, data: bytes) -> None:

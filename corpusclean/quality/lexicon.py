@@ -11,8 +11,8 @@ import numpy as np
 
 from corpusclean.batch import scramble
 from corpusclean.quality import compiled
-from corpusclean.quality.alignment import LEVELS, align, candidates, half_keys
-from corpusclean.quality.sparse import SMALLEST, SparseTable
+from corpusclean.quality.sparse import GROUP, SparseTable
+from corpusclean.quality.word_links import LEVELS, align, candidates, half_keys
 from corpusclean.quality.words import Words, find, opens_run
 from corpusclean.text.lines import Array, Ints, Mask
 
@@ -98,13 +98,13 @@ class Lexicon:
             ids = find(self.stems, words.stem)
             lines, copies, levels = self.counts[side].take(ids, axis=1).astype(np.float32)
             there = self.counts[1 - side, 0].take(ids).astype(np.float32)
-            own = np.flatnonzero(np.repeat(in_sample >= 0, words.counts))
-            stored = self.offsets[side][in_sample[words.line[own]]] + words.position[own]
-            level[own] = self.held_out.take(stored, mode="clip")
+            sampled = np.flatnonzero(np.repeat(in_sample >= 0, words.counts))
+            stored = self.offsets[side][in_sample[words.line[sampled]]] + words.position[sampled]
+            level[sampled] = self.held_out.take(stored, mode="clip")
             level *= ~copied
-            own_counts = 1, copied[own], level[own], copied[own]
-            for counts, less in zip((lines, copies, levels, there), own_counts, strict=True):
-                counts[own] = np.maximum(counts[own] - less, 0)
+            added = 1, copied[sampled], level[sampled], copied[sampled]
+            for counts, less in zip((lines, copies, levels, there), added, strict=True):
+                counts[sampled] = np.maximum(counts[sampled] - less, 0)
             explained.append(
                 Explained(
                     strength=level / np.float32(LEVELS),
@@ -129,7 +129,7 @@ def fingerprints(src: Words, tgt: Words) -> Array:
 
 def _table(keys: Array, levels: Array) -> SparseTable:
     """A hash table of links. Where two want the same slot, the stronger stays."""
-    size = max(2 << (4 * len(keys)).bit_length(), SMALLEST)
+    size = max(2 << (4 * len(keys)).bit_length(), GROUP)
     entries = levels.astype(np.uint32) << 24 | keys.astype(np.uint32) & _CHECK
     packed = np.sort(_slots(keys, size) << 32 | entries)
     packed = packed[opens_run(packed[::-1] >> 32)[::-1]]

@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from corpusclean.batch import Batch
-from corpusclean.quality.alignment import candidate_counts
 from corpusclean.quality.evidence import RELATIVE, word_evidence
 from corpusclean.quality.lexicon import Lexicon, fingerprints
 from corpusclean.quality.network import Noise
@@ -22,8 +21,9 @@ from corpusclean.quality.surface import (
     surface_evidence,
 )
 from corpusclean.quality.text import Text
+from corpusclean.quality.word_links import candidate_counts
 from corpusclean.quality.words import Words
-from corpusclean.text.lines import Block, Ints, Lines
+from corpusclean.text.lines import Array, Block, Ints, Lines
 
 ENOUGH = 500
 """With fewer distinct pairs than this, what was learned counts for less."""
@@ -111,11 +111,19 @@ class QualityModel:
         sound = np.ones(len(pairs), np.bool_)
         if self.size >= ENOUGH:
             others = pairs.tgt.take(np.roll(np.arange(len(pairs)), 1))
-            chance = self.evidence(pairs.with_text(pairs.src, others))["translated"].sum(axis=0)
+            chunks = _chunks(_openings(pairs.with_text(pairs.src, others)))
+            chance = np.concatenate([self._translated(*chunk) for chunk in chunks])
             sound = measured["translated"].sum(axis=0) > np.quantile(chance, 0.9)
         chosen = sound if sound.any() else ~sound
         typical = {name: np.median(measured[name][:, chosen], axis=1) for name in self.typical}
         return replace(self, typical=typical)
+
+    def _translated(self, src: Text, tgt: Text) -> Array:
+        """That one measurement, summed over the sides, at a third of the cost of them all."""
+        words = Words.of(src), Words.of(tgt)
+        known = self.lexicon.explain(*words, self.lexicon.recognize(*words))
+        both: Array = words[0].share(known[0].strength) + words[1].share(known[1].strength)
+        return both
 
 
 def joined(chunks: list[Evidence]) -> Evidence:

@@ -32,7 +32,7 @@ VETOES = {"only_signs": "stranger", "lost_letter": "foreign"}
 _CERTAIN = 60  # log odds
 
 # A matrix product rounds in an order that depends on the batch. On these grids, nothing is rounded.
-_WEIGHT_GRID, _INPUT_GRID = 512, 64
+WEIGHT_GRID, _INPUT_GRID = 512, 64
 _LARGEST_INPUT = 8  # standard deviations
 
 
@@ -52,15 +52,10 @@ class Network:
     @classmethod
     def of_json(cls, stored: dict[str, Any]) -> Self:
         layers = {
-            name: np.array(stored[name], np.float32) / _WEIGHT_GRID
+            name: np.array(stored[name], np.float32) / WEIGHT_GRID
             for name in ("common", "contrast", "output")
         }
         return cls(stored["inputs"], embedding=stored["embedding"], **layers)
-
-    def to_json(self) -> dict[str, Any]:
-        layers = {"common": self.common, "contrast": self.contrast, "output": self.output}
-        whole = {name: np.rint(x * _WEIGHT_GRID).astype(int).tolist() for name, x in layers.items()}
-        return {"inputs": self.inputs, **whole, "embedding": self.embedding}
 
     def odds(self, evidence: Evidence) -> Array:
         """By kind and pair: the log of how much likelier its evidence is in such noise than in
@@ -77,7 +72,9 @@ class Network:
     def with_similarity(self, score: Array, similarity: Array) -> Array:
         """The score, revised by the cosine of the two sides' sentence embeddings."""
         bias, score_weight, similarity_weight = self.embedding
-        return _logistic(bias + score_weight * log_odds(score) + similarity_weight * similarity)
+        odds = bias + score_weight * log_odds(score) + similarity_weight * similarity
+        chance: Array = 1 / (1 + np.exp(-odds.clip(-40, 40)))
+        return chance
 
 
 class Noise(NamedTuple):
@@ -135,8 +132,3 @@ def _on_grid(rows: Array, divisor: Array) -> Array:
     np.rint(rows, out=rows).clip(-_LARGEST_INPUT * _INPUT_GRID, _LARGEST_INPUT * _INPUT_GRID, rows)
     rows /= _INPUT_GRID
     return rows
-
-
-def _logistic(odds: Array) -> Array:
-    chance: Array = 1 / (1 + np.exp(-odds.clip(-40, 40)))
-    return chance

@@ -53,9 +53,9 @@ class Punctuation:
 
         It comes twice: as counted, and less a pair of the sample.
         """
-        own = np.arange(2).reshape(2, 1, 1, 1)
+        left_out = np.arange(2).reshape(2, 1, 1, 1)
         counts = _prior() + self.traits
-        both = _prior() + np.maximum(self.traits - own, 0)
+        both = _prior() + np.maximum(self.traits - left_out, 0)
         rows, columns, total = (counts.sum(axes, keepdims=True) for axes in (2, 1, (1, 2)))
         rows, columns, total = (sums - counts + both for sums in (rows, columns, total))
         table: Array = np.log(both * total / (rows * columns)).clip(-5, 5)

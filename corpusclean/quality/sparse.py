@@ -7,8 +7,8 @@ import numpy as np
 
 from corpusclean.text.lines import Array, Ints
 
-_WORD = 32
-SMALLEST = _WORD
+GROUP = 32
+"""How many slots share an entry of the directory. No table has fewer."""
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class SparseTable:
 
     @classmethod
     def of_slots(cls, size: int, ascending: Ints, values: Array) -> Self:
-        directory = np.zeros((-(-size // _WORD), 2), np.uint32)
-        bits = (1 << ascending % _WORD).astype(np.uint32)
-        np.bitwise_or.at(directory[:, 0], ascending // _WORD, bits)
+        directory = np.zeros((-(-size // GROUP), 2), np.uint32)
+        bits = (1 << ascending % GROUP).astype(np.uint32)
+        np.bitwise_or.at(directory[:, 0], ascending // GROUP, bits)
         directory[1:, 1] = np.cumsum(np.bitwise_count(directory[:-1, 0]))
         return cls(size, directory, values)
 

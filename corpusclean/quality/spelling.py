@@ -89,8 +89,8 @@ class SpellingTables:
             lines = text.kinds, text.codes, text.sizes, tables
             compiled.loops.running_totals(*lines, self._rows.directory, self._values, totals)
         else:
-            rows, (known, own_rows) = text.spread(tables), self._rows.find(_written_trigrams(text))
-            rows[known] += own_rows
+            rows, (known, places) = text.spread(tables), self._rows.find(_written_trigrams(text))
+            rows[known] += places
             totals[0], totals[1:] = 0, self._values.take(rows).cumsum()
         return totals
 

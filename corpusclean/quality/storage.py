@@ -14,7 +14,7 @@ from corpusclean.quality.lexicon import Lexicon
 from corpusclean.quality.model import QualityModel
 from corpusclean.quality.network import KINDS, Noise
 from corpusclean.quality.punctuation import Punctuation
-from corpusclean.quality.sparse import SMALLEST, SparseTable
+from corpusclean.quality.sparse import GROUP, SparseTable
 from corpusclean.quality.spelling import BITS, Spelling
 from corpusclean.text.lines import Array
 
@@ -86,8 +86,8 @@ def _model(arrays: dict[str, Array], version: int) -> QualityModel:
     _require(len(stems) and all(np.all(hashes[1:] > hashes[:-1]) for hashes in (stems, pairs)))
     links, held_out = counts("links", np.uint32), counts("held_out", np.uint8)
     _require(len(links).bit_count() == 1)
-    if len(links) < SMALLEST:  # each slot becomes several, which keeps its hash's top bits
-        links = links.repeat(SMALLEST // len(links))
+    if len(links) < GROUP:  # each slot becomes several, which keeps its hash's top bits
+        links = links.repeat(GROUP // len(links))
     offsets = counts("offsets", np.int32, 2, len(pairs))
     _require(np.all(offsets <= len(held_out)))
     by_stem = counts("counts", np.int32, 2, 3, len(stems))

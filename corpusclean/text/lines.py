@@ -314,7 +314,7 @@ def join_columns(*columns: Lines | bytes) -> Lines:
             merged[-1] += column
         else:
             merged.append(column)
-    parts = [own if isinstance(own, Lines) else repeated(own, count) for own in merged]
+    parts = [part if isinstance(part, Lines) else repeated(part, count) for part in merged]
     cells = concatenate(parts)
     data = _gather(cells._blocks, cells.index.reshape(len(parts), count).T.ravel(), len(parts))
     row_sizes = sum(

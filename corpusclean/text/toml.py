@@ -26,7 +26,8 @@ def _tables(heading: str, prefix: str, entries: dict[str, Any]) -> Iterator[str]
         if isinstance(value, dict):
             yield from _tables(f"[{name}]\n", f"{name}.", value)
         else:
-            yield from (text for own in value for text in _tables(f"[[{name}]]\n", f"{name}.", own))
+            for table in value:
+                yield from _tables(f"[[{name}]]\n", f"{name}.", table)
 
 
 def _value(value: Any) -> str:

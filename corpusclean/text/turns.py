@@ -23,13 +23,13 @@ def packed(turns: list[Turn | None]) -> str:
 def conversation(system: str, src: str, tgt: str, others: str = "") -> list[Turn]:
     """It has no system turn if that is empty. `others` is what `packed` gave."""
     sides = [turn("user", src), turn("assistant", tgt)]
-    turns = [own or sides.pop(0) for own in json.loads(others)] if others else sides
+    turns = [other or sides.pop(0) for other in json.loads(others)] if others else sides
     return [turn("system", system), *turns] if system else turns
 
 
 def with_text_alone(turns: list[Turn]) -> list[Turn]:
     """An image, or the null beside a tool's call, is no text to count."""
-    return [own if isinstance(own["content"], str) else own | {"content": ""} for own in turns]
+    return [one if isinstance(one["content"], str) else one | {"content": ""} for one in turns]
 
 
 def texts_of_packed(others: str) -> list[str]:

@@ -19,8 +19,8 @@ def translations(count, seed=0):
     for _ in range(count):
         end = rng.choice([".", ".", ".", "?", f" {rng.randrange(2000)}."])
         sentence = zip(*rng.choices(words, k=rng.randint(3, 30)), strict=True)
-        for side, own in zip((src, tgt), sentence, strict=True):
-            side.append(" ".join(own) + end)
+        for side, half in zip((src, tgt), sentence, strict=True):
+            side.append(" ".join(half) + end)
     return src, tgt
 
 

@@ -259,7 +259,7 @@ def test_a_line_too_big_is_rejected_in_its_own_row():
     src = SRC[:300]
     src[200] = "x" * (2 << 20)
     batches = realigned(write_sides(without(src, (50, 1)), TGT[:300]))
-    (big,) = (own for own in rejected(batches) if own.reason == "line_too_big")
+    (big,) = (found for found in rejected(batches) if found.reason == "line_too_big")
     assert (big.line, big.value, big.tgt) == (200, 2 << 20, TGT[200])
 
 

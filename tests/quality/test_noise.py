@@ -114,6 +114,15 @@ def test_what_was_learned_is_kept_for_the_next_build(invented, tmp_path):
     assert (tmp_path / "model.npz").read_bytes() != b"damaged"
 
 
+def test_unrelated_sides_also_stop_the_next_build(invented, tmp_path):
+    pairs = invented(600)
+    unrelated = [(src, pairs[row - 1][1]) for row, (src, _) in enumerate(pairs)]
+    for _ in range(2):
+        with pytest.raises(NotParallelError):
+            prepared(unrelated, folder=lambda key: str(tmp_path))
+        assert (tmp_path / "model.npz").exists()
+
+
 def test_each_language_pair_has_its_own_share_of_noise(invented, tmp_path):
     german, thai = invented(600), invented(600, "กขคงจชดตทนบปมยรลวสหอ")
     rows = [(*pair, "en", "de") for pair in german[:300] + misaligned(german[300:])]

@@ -12,8 +12,8 @@ pytestmark = pytest.mark.usefixtures("either_scan")
 def test_any_selection_of_replaced_lines(rows):
     lines = Lines.of_texts(["eins", "", "drei", "vier"])
     replaced = lines.replace(np.array([2]), Block.of_texts(["größer"]))
-    for own, third in ((lines, "drei"), (replaced, "größer")):
-        chosen = pickle.loads(pickle.dumps(own.take(np.array(rows, np.int64))))
+    for side, third in ((lines, "drei"), (replaced, "größer")):
+        chosen = pickle.loads(pickle.dumps(side.take(np.array(rows, np.int64))))
         assert chosen.texts == [["eins", "", third, "vier"][row] for row in rows]
 
 

@@ -3,7 +3,7 @@
 import math
 import uuid
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -15,17 +15,15 @@ from corpusclean.parameters import param
 from corpusclean.quality.histogram import coarse_bins, fine_bins
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Context, Filter, Remarks, Verdict
-from corpusclean.text.lines import Array, Mask
+from corpusclean.text.lines import Array
 
 if TYPE_CHECKING:  # the rest of the package loads when the stage is used
-    from corpusclean.quality.model import QualityModel
     from corpusclean.quality.network import Network
+    from corpusclean.quality.scorer import Scorer
 
 _NOT_A_NUMBER = {"problem": "the score is not a finite number"}
-_DOUBT = 2.0  # in log odds, on either side of the limit
 _MILLION = 10**6  # whole numbers add up to the same total in any order
 _SMALL_CORPUS = 5000  # pairs
-_SAME_NOISE = 0.1  # shards of one corpus differ by less, in the summed shares of the kinds
 
 
 class NotParallelError(InputError):
@@ -107,7 +105,7 @@ class Score(Filter):
     @property
     def limit(self) -> float:
         """The number that the prepared stage cuts at."""
-        return self._noise.limit if self.min_score == "auto" else self.min_score
+        return self._scorer.noise.limit if self.min_score == "auto" else self.min_score
 
     @property
     def sample_size(self) -> int:
@@ -153,8 +151,7 @@ class Score(Filter):
 
     def _prepare_learned(self, context: Context) -> None:
         from corpusclean.quality.embedding import load_encoder
-        from corpusclean.quality.model import ENOUGH, distinct
-        from corpusclean.quality.noise import estimate
+        from corpusclean.quality.model import ENOUGH
 
         # Not known sooner, as a column may yet stand in for this score.
         if self.min_score != "auto" and self.min_score > 1:
@@ -165,25 +162,25 @@ class Score(Filter):
         if self.embed:
             load_encoder(self.embed)  # a wrong name should fail before the learning, not after
         self._language_pair = "-".join(tag or "?" for tag in context.languages)
-        model, self._languages = self._learned_or_loaded(context)
-        noise, is_parallel = estimate(distinct(context.sample), model, self.network)
-        if model.noise and np.abs(model.noise.shares - noise.shares).sum() < _SAME_NOISE:
-            noise = model.noise
-        self._model, self._noise = replace(model, noise=noise), noise
-        if not is_parallel and self.limit > 0 and "side_check" not in context.without:
+        self._scorer, self._languages = self._learned_or_loaded(context)
+        if not self._scorer.is_parallel and self.limit > 0 and "side_check" not in context.without:
             raise NotParallelError(
                 "the sides are not parallel: next to none of the sampled pairs is a translation. "
                 "If they translate each other but are out of step, --realign pairs them again; "
                 "--without side_check keeps the few that look good"
             )
-        if model.size < ENOUGH and noise.share < 0.5:  # or it was the noise that left so few
+        size, noise = self._scorer.model.size, self._scorer.noise
+        if size < ENOUGH and noise.share < 0.5:  # or it was the noise that left so few
             context.note(
-                f"the score had too little to learn from (distinct pairs: {model.size}; it "
+                f"the score had too little to learn from (distinct pairs: {size}; it "
                 f"needs {ENOUGH}), so it misses much; --score-model uses a larger corpus's model"
             )
 
     def check(self, batch: Batch) -> Iterator[Verdict]:
-        columns = {"score": self._given(batch)} if self.is_given else self._learned(batch)
+        if self.is_given:
+            columns, weakest = {"score": self._given(batch)}, None
+        else:
+            columns, weakest = self._learned(batch)
         score = columns["score"]
         is_number = np.isfinite(score)
         batch.publish(**columns)
@@ -193,7 +190,6 @@ class Score(Filter):
             batch.count("pairs", {key: len(batch)})
             batch.count("noise", {key: int(np.rint((1 - score) * _MILLION).sum())})
         yield Verdict("malformed_row", ~is_number, detail=lambda _: _NOT_A_NUMBER)
-        weakest = None if self.is_given else partial(_weakest, columns)
         yield Verdict("low_score", score < self.limit, "both", score, self.limit, weakest)
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
@@ -220,29 +216,17 @@ class Score(Filter):
         return {"score": {"min_score": entry["limit"], **entry}}
 
     def artifacts(self) -> dict[str, Callable[[], bytes]]:
-        return {} if self.is_given else {"score_model": self._model_file}
-
-    def _model_file(self) -> bytes:
-        """What the stage has learned, in the form that `load` reads."""
-        from corpusclean.quality.storage import model_bytes
-
-        return model_bytes(self._model, self._languages)
+        if self.is_given:
+            return {}
+        return {"score_model": lambda: self._scorer.model_file(self._languages)}
 
     def _given(self, batch: Batch) -> Array:
         if not (self.batch_size or self.cache_key):
             return self._called(batch)
-        from corpusclean.quality.kept import kept_scores, keys_of
+        from corpusclean.quality.kept import kept_scores
 
-        kept, keys = kept_scores(self._folder, self._run), keys_of(batch)
-        firsts = np.sort(np.unique(keys, return_index=True)[1])
-        new, scores = firsts[~kept.find(keys[firsts])[0]], list[float]()
-        size = self.batch_size or len(batch)
-        try:
-            for start in range(0, len(new), size):
-                scores += self._called(batch.take(new[start : start + size])).tolist()
-        finally:  # what was scored before a failure need not be scored again
-            kept.add(keys[new[: len(scores)]], np.array(scores))
-        return kept.find(keys)[1]
+        kept = kept_scores(self._folder, self._run)
+        return kept.scores(batch, self._called, self.batch_size or len(batch))
 
     def _called(self, batch: Batch) -> Array:
         assert self.function is not None
@@ -252,42 +236,36 @@ class Score(Filter):
             raise ValueError(f"the function must return a number for each of {len(batch)} pairs")
         return score
 
-    def _learned(self, batch: Batch) -> dict[str, Array]:
-        from corpusclean.quality.noise import odds_of
+    def _learned(self, batch: Batch) -> tuple[dict[str, Array], Callable[[int], dict[str, str]]]:
+        """The score and its parts, and what to say of a row that is rejected."""
+        from corpusclean.quality.scorer import weakest_part
 
-        columns = self._noise.score_and_parts(odds_of(batch, self._model, self.network))
+        columns = self._scorer.columns(batch)
         if self.embed:
-            columns |= self._revised(self.embed, list(batch), columns["score"])
+            near = self.limit if self.embed_in_doubt else None
+            columns |= self._scorer.revised(columns["score"], batch, self.embed, near)
         # As it is written, so that the file and the limit agree.
-        return columns | {"score": columns["score"].round(6)}
+        return columns | {"score": columns["score"].round(6)}, partial(weakest_part, columns)
 
-    def _learned_or_loaded(self, context: Context) -> tuple["QualityModel", tuple[str, str]]:
+    def _learned_or_loaded(self, context: Context) -> tuple["Scorer", tuple[str, str]]:
         from corpusclean.language.identification import Language
         from corpusclean.language.tags import same_language
-        from corpusclean.quality.learning import recalled_or_learned
+        from corpusclean.quality.model import distinct
+        from corpusclean.quality.scorer import Scorer, recalled_or_learned
         from corpusclean.quality.storage import load_model
 
         src, tgt = (Language.parse(tag).code if tag else "" for tag in context.languages)
-        if self.load:
-            model, saved = load_model(self.load)
-            known = [sides for sides in zip(saved, (src, tgt), strict=True) if all(sides)]
-            if not all(same_language(*sides) for sides in known):
-                raise SettingsError(
-                    f"{self.load} was learned for {saved[0] or '?'}-{saved[1] or '?'}, "
-                    f"but the corpus is {src or '?'}-{tgt or '?'}"
-                )
-            return model, saved
-        samples = context.sample, context.neighbours
-        return recalled_or_learned(*samples, self.network, context.folder), (src, tgt)
-
-    def _revised(self, name: str, pairs: list[tuple[str, str]], score: Array) -> dict[str, Array]:
-        from corpusclean.quality.embedding import similarities
-
-        rows = np.flatnonzero(in_doubt(score, self.limit) | (not self.embed_in_doubt))
-        score, similarity = score.copy(), np.full(len(pairs), np.nan)
-        similarity[rows] = similarities(name, [pairs[row] for row in rows])
-        score[rows] = self.network.with_similarity(score[rows], similarity[rows])
-        return {"score": score, "similarity": similarity}
+        if not self.load:
+            samples = context.sample, context.neighbours
+            return recalled_or_learned(*samples, self.network, context.folder), (src, tgt)
+        model, saved = load_model(self.load)
+        known = [sides for sides in zip(saved, (src, tgt), strict=True) if all(sides)]
+        if not all(same_language(*sides) for sides in known):
+            raise SettingsError(
+                f"{self.load} was learned for {saved[0] or '?'}-{saved[1] or '?'}, "
+                f"but the corpus is {src or '?'}-{tgt or '?'}"
+            )
+        return Scorer.of(model, self.network, distinct(context.sample)), saved
 
 
 class ColumnScore(Score):
@@ -313,17 +291,3 @@ def _number(text: str) -> float:
         return math.nan if "_" in text else float(text)  # Python would read 1_0 as ten
     except ValueError:
         return math.nan
-
-
-def _weakest(columns: dict[str, Array], row: int) -> dict[str, str]:
-    from corpusclean.quality.network import PARTS
-
-    return {"weakest": min(PARTS, key=lambda part: columns[part][row])}
-
-
-def in_doubt(score: Array, limit: float) -> Mask:
-    """Which scores are near enough to the limit for an embedding to carry them across."""
-    from corpusclean.quality.network import log_odds
-
-    near: Mask = np.abs(log_odds(score) - log_odds(np.array(limit))) < _DOUBT
-    return near

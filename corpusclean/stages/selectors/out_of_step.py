@@ -13,7 +13,7 @@ from zlib import crc32
 import numpy as np
 
 from corpusclean.alignment.screen import levels_of
-from corpusclean.alignment.stretches import FileCheck
+from corpusclean.alignment.slips import FileCheck
 from corpusclean.alignment.traits import MARKS, Counts
 from corpusclean.batch import Batch
 from corpusclean.ledger import SIDE_CODES, Findings
