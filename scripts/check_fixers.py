@@ -13,7 +13,7 @@ import ftfy.bad_codecs  # noqa: F401 (it adds the codecs that pass every byte)
 from measuring import argument_parser
 
 import corpusclean as cc
-from corpusclean.formats.markup.tmx import every_segment
+from corpusclean.inputs.every_record import every_segment
 
 QUOTES = ("«»", "»«", "“”", "„“", "””", "„”", "‘’", "‚‘", "‹›", "›‹", "「」", ("«\xa0", "\xa0»"))
 FIXERS = ("mojibake", "entities", "nfc", "punctuation", "subword_marks", "detokenize")
@@ -23,7 +23,8 @@ def sound_texts(data: Path) -> Iterator[tuple[str, list[str]]]:
     for path in sorted((data / "ntrex").iterdir()):
         yield path.suffixes[0][1:], gzip.decompress(path.read_bytes()).decode().split("\r\n")[:-1]
     for path in sorted((data / "tmx" / "pontoon").iterdir()):
-        texts = {text for _, segment in every_segment(str(path)) for text in segment.other_texts}
+        segments = every_segment(str(path), "tmx")
+        texts = {text for _, segment in segments for text in segment.other_texts}
         yield path.name.partition("_")[0], sorted(texts)
 
 

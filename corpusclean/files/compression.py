@@ -4,9 +4,11 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import IO, Any
+
+from corpusclean.files.pieces import as_stream
 
 _MAGIC_NUMBERS = {
     ".gz": rb"\x1f\x8b",
@@ -14,7 +16,7 @@ _MAGIC_NUMBERS = {
     ".xz": rb"\xfd7zXZ\0",
     ".zst": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",  # pzstd starts with a skippable frame
 }
-_PIECE_BYTES = 1 << 16
+_PIECE_BYTES, _UNPACKED_BYTES = 1 << 16, 1 << 20
 
 
 def split_compression(path: str) -> tuple[str, str]:
@@ -48,11 +50,11 @@ def decompressing(file: io.BufferedReader, path: str) -> IO[bytes]:
     if suffix == ".bz2":
         import bz2
 
-        return io.BufferedReader(_JoinedStreams(file, bz2.BZ2Decompressor))
+        return as_stream(_every_stream(file, bz2.BZ2Decompressor))
     if suffix == ".xz":
         import lzma
 
-        return io.BufferedReader(_JoinedStreams(file, lzma.LZMADecompressor))
+        return as_stream(_every_stream(file, lzma.LZMADecompressor))
     return _xopen(file, "rb", suffix) if suffix else file
 
 
@@ -67,32 +69,19 @@ def _xopen(file: Any, mode: Any, suffix: str) -> IO[bytes]:
     return stream
 
 
-class _JoinedStreams(io.RawIOBase):
-    """Every stream of a bzip2 or xz file, with only zeros allowed between and after them.
+def _every_stream(file: IO[bytes], new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
+    """The data of a bzip2 or xz file, with only zeros allowed between and after its streams.
 
     Python's own readers take a damaged stream, or padding, for the end of the file.
     """
-
-    def __init__(self, file: IO[bytes], new_decompressor: Callable[[], Any]) -> None:
-        self._file, self._new_decompressor = file, new_decompressor
-        self._decompressor = new_decompressor()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = b""
-        while not data:
-            piece = b""
-            if self._decompressor.eof:
-                piece = self._decompressor.unused_data.lstrip(b"\0")
-                while not piece:
-                    if not (piece := self._file.read(_PIECE_BYTES)):
-                        return 0
-                    piece = piece.lstrip(b"\0")
-                self._decompressor = self._new_decompressor()
-            elif self._decompressor.needs_input and not (piece := self._file.read(_PIECE_BYTES)):
-                raise EOFError
-            data = self._decompressor.decompress(piece, len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
+    decompressor = new_decompressor()
+    while piece := file.read(_PIECE_BYTES):
+        while piece or not (decompressor.eof or decompressor.needs_input):
+            if decompressor.eof:
+                if not (piece := piece.lstrip(b"\0")):
+                    break
+                decompressor = new_decompressor()
+            yield decompressor.decompress(piece, _UNPACKED_BYTES)
+            piece = decompressor.unused_data if decompressor.eof else b""
+    if not decompressor.eof:
+        raise EOFError

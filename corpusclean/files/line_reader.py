@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from corpusclean.errors import InputError
+from corpusclean.files.pieces import Conversion, as_stream
 from corpusclean.files.streams import InputFile, shown
 from corpusclean.text.lines import CR, Block, Mask, count_lines, size_of_lines
 from corpusclean.text.scans import with_lf_ends
@@ -59,7 +62,7 @@ class LineReader:
     """Hands out a file's lines in any number at a time. Only LF ends a line.
 
     With `diagnose`, a file that would otherwise be misread as a whole is an error.
-    `peeking` leaves an open pipe unread.
+    `peeking` leaves an open pipe unread. `convert` makes lines of a file that has other rows.
     """
 
     def __init__(
@@ -69,9 +72,12 @@ class LineReader:
         start: Start | None = None,
         diagnose: bool = True,
         peeking: bool = False,
+        convert: Conversion | None = None,
     ) -> None:
         offset, skip = start or Start()
         self.source = InputFile(path, encoding, offset, peeking)
+        self._text = as_stream(convert(self.source.pieces(BLOCK_BYTES))) if convert else self.source
+        self.can_be_entered = self.source.is_plain and not convert
         self._diagnose = diagnose and not offset
         # What is read and not yet taken: whole lines, in pieces, each with its number of LFs.
         self._pieces: deque[tuple[memoryview, int]] = deque()
@@ -109,6 +115,11 @@ class LineReader:
         self._drop(len(lines), len(lines.data))
         return lines
 
+    def blocks(self) -> Iterator[RawLines]:
+        """All the lines that remain, a good number at a time."""
+        while lines := self.take(self.available()):
+            yield lines
+
     def skip(self, count: int) -> None:
         while count:
             self._hold(count, BLOCK_BYTES)
@@ -120,7 +131,7 @@ class LineReader:
     def count_rest(self) -> tuple[int, bool]:
         """Read to the end. How many lines were left, and whether all of them were blank."""
         count, blank = 0, True
-        while lines := self.take(self.available()):
+        for lines in self.blocks():
             count += len(lines)
             blank = blank and is_blank(lines.data)
         return count, blank
@@ -159,12 +170,13 @@ class LineReader:
         """Append about `size` bytes to the lines not yet taken."""
         if self._at_end:
             return
-        data = self.source.read(max(size, _DIAGNOSED_BYTES) if self._diagnose else size)
-        rest_of_line = self.source.readline(MAX_LINE_BYTES + 2) if data else b""
+        data = self._text.read(max(size, _DIAGNOSED_BYTES) if self._diagnose else size)
+        rest_of_line = self._text.readline(MAX_LINE_BYTES + 2) if data else b""
         self._at_end = not data
         if self._diagnose:
             self._diagnose = False
-            _refuse_unreadable(self.source.path, data + rest_of_line)
+            refuse_other_data(self.source.path, data + rest_of_line)
+            _refuse_cr_ends(self.source.path, data + rest_of_line)
         true_size = None
         if data and not (rest_of_line or data).endswith(b"\n"):
             last_start = data.rfind(b"\n") + 1
@@ -186,7 +198,7 @@ class LineReader:
     def _finished(self, line: bytes) -> tuple[bytes, int | None]:
         """A line with no LF yet: the file's last, or one too big to hold, and then its size."""
         size, ending = len(line), line[-2:]
-        while not ending.endswith(b"\n") and (more := self.source.readline(MAX_LINE_BYTES)):
+        while not ending.endswith(b"\n") and (more := self._text.readline(MAX_LINE_BYTES)):
             size, ending = size + len(more), (ending + more[-2:])[-2:]
         if not ending.endswith(b"\n"):
             self._at_end = self._lacks_final_lf = True
@@ -196,11 +208,23 @@ class LineReader:
         return line[:KEPT_OF_BIG_LINE] + b"\n", size
 
 
+def numbered_lines(path: str, encoding: str, peeking: bool) -> Iterator[tuple[int, bytes, int]]:
+    """Each line's number, its text in UTF-8, and its size if it is too big and so cut short."""
+    with closing(LineReader(path, encoding, diagnose=False, peeking=peeking)) as reader:
+        first = 1
+        for block in reader.blocks():
+            for row, line in enumerate(block.data.split(b"\n")[:-1]):
+                text = line.removeprefix(BOM_UTF8).rstrip(b"\r")
+                yield first + row, text, block.true_sizes.get(row, 0)
+            first += len(block)
+
+
 def is_blank(data: bytes) -> bool:
     return not data.decode(errors="replace").replace("\ufeff", "").strip()
 
 
-def _refuse_unreadable(path: str, head: bytes) -> None:
+def refuse_other_data(path: str, head: bytes) -> None:
+    """Stop at a file that is no UTF-8 at all, and say what to do with it."""
     sample = head[:_DIAGNOSED_BYTES]
     if sample.startswith(b"ustar", _TAR_MAGIC_AT) and 0 in sample[:_TAR_MAGIC_AT]:
         raise InputError(
@@ -219,6 +243,9 @@ def _refuse_unreadable(path: str, head: bytes) -> None:
             f"{shown(path)} seems to be in {encoding}: if it is the corpus, "
             f"pass --encoding {encoding}, or else convert it to UTF-8"
         )
+
+
+def _refuse_cr_ends(path: str, head: bytes) -> None:
     first_line, line_feed, rest = head.partition(b"\n")
     if not rest and first_line.rstrip(b"\r").count(b"\r") > (2 if line_feed else 0):
         raise InputError(

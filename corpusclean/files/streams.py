@@ -113,6 +113,9 @@ class InputFile:
         with reading(self.path):
             return _as_utf8(self._stream.readline(size))
 
+    def pieces(self, size: int) -> Iterator[bytes]:
+        return iter(lambda: self.read(size), b"")
+
     @property
     def share_read(self) -> float | None:
         return self._file.tell() / self._size if self._size else None

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, replace
-from typing import IO, Any, ClassVar, NamedTuple, Protocol, Self
+from typing import IO, ClassVar, NamedTuple, Protocol, Self
 
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import LineReader, Start
+from corpusclean.files.pieces import Conversion
 from corpusclean.files.streams import shown
 from corpusclean.formats.chunk import Chunk, Layout
 from corpusclean.formats.spec import InputSpec
@@ -46,7 +47,7 @@ class Reader:
         self.files, self.options = spec.files, spec.options
         self.languages, self.has_many_languages = spec.languages, spec.has_many_languages
         self.layout, self.header_lines = spec.layout, spec.header_lines
-        self.role_columns, self._role_files = spec.role_columns, spec.role_files
+        self.role_columns = spec.role_columns
         self.notes, self.warnings = spec.notes, list(spec.warnings)
 
     @property
@@ -74,17 +75,17 @@ class Reader:
                     start=row,
                     path=self.files[0],
                     side_files=lines,
-                    role_files=self._role_files,
+                    role_files=self.spec.role_files,
                 )
                 row += chunk.size
             self._check_ends([(0, True), *(file.count_rest() for file in side_files)], row)
 
     def first_chunk(self) -> Chunk | None:
+        """Without the side files, which stay unread."""
         with closing(self._chunks()) as chunks:
-            first: Chunk | None = next(chunks, None)
-        return first
+            return next(chunks, None)
 
-    def _chunks(self) -> Any:
+    def _chunks(self) -> Generator[Chunk]:
         """A chunk's `first_line` is 1, but for lines that have been skipped."""
         raise NotImplementedError
 
@@ -100,8 +101,13 @@ class LinesReader(Reader):
     diagnose: ClassVar[bool] = True
 
     def lines(self, number: int = 0, start: Start | None = None) -> LineReader:
-        encoding = self.options.encodings[number] if number < len(self.files) else "utf-8"
-        return LineReader(self.paths[number], encoding, start, self.diagnose)
+        if number >= len(self.files):
+            return LineReader(self.paths[number], start=start, diagnose=self.diagnose)
+        encoding, convert = self.spec.encodings[number], self._conversion()
+        return LineReader(self.files[number], encoding, start, self.diagnose, convert=convert)
+
+    def _conversion(self) -> Conversion | None:
+        return None
 
     def chunks(self, span: Span | None = None) -> Iterator[Chunk]:
         whole = (Start(0, self.header_lines), *(Start() for _ in self.paths[1:]))
@@ -122,7 +128,7 @@ class LinesReader(Reader):
                     start=row,
                     path=self.files[0],
                     side_files=lines[len(self.files) :],
-                    role_files=self._role_files,
+                    role_files=self.spec.role_files,
                     share_read=readers[0].source.share_read,
                 )
                 row += count

@@ -1,8 +1,7 @@
 """Every format: the module that reads it, its extensions, and what it can hold.
 
 A format's module has `open_reader(spec)` and, if the format can be written,
-`open_writer(reader)`. One for markup also has `every_segment(path)`, for test sets. A module is
-imported on use, for lxml and pyarrow are slow to load.
+`open_writer(reader)`. A module is imported on use, for lxml and pyarrow are slow to load.
 """
 
 import os

@@ -6,16 +6,15 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from corpusclean.files.streams import shown
 from corpusclean.formats.chunk import Key, Layout, Record
 from corpusclean.formats.input import Format, Input
 
 Languages = tuple[str | None, str | None]
-Topic = Literal["format", "dialect", "header", "columns", "languages"]
 Basis = Literal["option", "declaration", "name", "content"]
-"""Each beats those after it."""
+"""What a choice rests on. Each beats those after it."""
 
 SAMPLE_ROWS, SAMPLE_BYTES = 1000, 2 << 20
 """The start of a file that is looked at: these rows, or fewer if they take more than this."""
@@ -28,13 +27,6 @@ ROLE_OPTIONS = {
 }
 
 
-class Evidence(NamedTuple):
-    topic: Topic
-    basis: Basis
-    text: str
-    is_note: bool = False  # whether every run's summary says it
-
-
 @dataclass(frozen=True, eq=False)
 class InputSpec:
     """One file, or one pair of files, along with any side files."""
@@ -44,21 +36,25 @@ class InputSpec:
     options: Input = field(default_factory=Input)
     languages: Languages = (None, None)
     """As given, or else as the file says."""
+    has_given_languages: bool = False
+    declared_encodings: tuple[str, ...] = ()
+    """For each file of markup, which may have a say beside the options."""
     layout: Layout = field(default_factory=Layout)
     """The dialect, the columns and the direction."""
+    columns_basis: Basis | None = None  # None if there were no columns to choose
     header_lines: int = 0  # what comes before the first row
     has_language_keys: bool = False  # whether each row's own keys may name its languages
     checked_languages: Languages = (None, None)
     """Those that the text of the sides is held to."""
-    evidence: tuple[Evidence, ...] = ()
+    notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     encoding_advice: str = ""
     """What to tell the user if some lines are not UTF-8."""
     sample_records: Sequence[Record] = field(default=(), repr=False)
     """Some first rows, where only they can tell the types of the fields."""
 
-    def because(self, topic: Topic, basis: Basis, text: str, is_note: bool = False) -> InputSpec:
-        return replace(self, evidence=(*self.evidence, Evidence(topic, basis, text, is_note)))
+    def note(self, text: str) -> InputSpec:
+        return replace(self, notes=(*self.notes, text))
 
     def warning(self, text: str) -> InputSpec:
         return replace(self, warnings=(*self.warnings, text))
@@ -69,12 +65,9 @@ class InputSpec:
         One name alone may be none: `train.nl` beside `train.code`, or `mt` beside `src`.
         """
         is_named = all(self.languages) and self.languages != ("sl", "tl")
-        if not self.has_language_columns and (is_named or self.basis("languages") == "option"):
+        if not self.has_language_columns and (is_named or self.has_given_languages):
             return replace(self, checked_languages=self.languages)
         return self
-
-    def basis(self, topic: Topic) -> Basis | None:
-        return next((found.basis for found in self.evidence if found.topic == topic), None)
 
     @property
     def name(self) -> str:
@@ -86,8 +79,8 @@ class InputSpec:
         return list(map(shown, self.files))
 
     @property
-    def notes(self) -> list[str]:
-        return [found.text for found in self.evidence if found.is_note]
+    def encodings(self) -> Sequence[str]:
+        return self.declared_encodings or self.options.encodings
 
     @property
     def checks_sides(self) -> bool:

@@ -167,8 +167,9 @@ def _name_for_outputs(path: str, spec: InputSpec) -> str:
         return stem + compression
     # An output's extension says what it holds, though the input's did not.
     kind, named = "jsonl" if spec.format == "chat" else spec.format, format_of(path)
-    is_misnamed = named != kind and spec.basis("format") != "option"
-    is_converted = kind == "jsonl" and spec.basis("dialect")
+    is_misnamed = named != kind and not spec.options.format
+    form = getattr(spec.layout, "form", None)
+    is_converted = form and form.conversion(spec)
     if named and kind in ("jsonl", "parquet", "tsv") and (is_misnamed or is_converted):
         return f"{stem}.{kind}{compression}"
     return path

@@ -1,4 +1,4 @@
-"""All the rows of a table, with no look at its header or sides, so that none can hide any text."""
+"""All that a file holds, with no look at its header or sides, so that none can hide any text."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -9,8 +9,10 @@ from typing import Any
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import BLOCK_LINES
 from corpusclean.files.streams import InputFile
+from corpusclean.formats.catalog import module_of
 from corpusclean.formats.input import Format
 from corpusclean.formats.spec import SAMPLE_BYTES, InputSpec
+from corpusclean.inputs.look.sample import with_declared_encodings
 
 
 def every_record(path: str, kind: Format) -> Iterator[tuple[int, Any]]:
@@ -23,12 +25,17 @@ def every_record(path: str, kind: Format) -> Iterator[tuple[int, Any]]:
     return readers.get(kind, _of_json)(spec)
 
 
+def every_segment(path: str, kind: Format) -> Iterator[tuple[int, Any]]:
+    """Of markup: each `Segment` and its number."""
+    reader = module_of(kind).open_reader(with_declared_encodings(InputSpec(kind, (path,))))
+    yield from reader.every_segment()
+
+
 def _of_csv(spec: InputSpec) -> Iterator[tuple[int, Any]]:
-    from corpusclean.formats.tables.cells import Table
-    from corpusclean.formats.tables.csv import CsvLayout, CsvReader
+    from corpusclean.formats.tables.csv import CsvReader
     from corpusclean.inputs.look.dialects import csv_rows
 
-    layout = CsvLayout.of_table(Table((("src",), ("tgt",))), **csv_rows(spec, "")[0])
+    layout = csv_rows(spec, "")[0]
     for chunk in CsvReader(replace(spec, layout=layout)).chunks():
         lines, problems = chunk.rows
         for row, problem in (problems | dict.fromkeys(lines.true_sizes, "line_too_big")).items():
@@ -39,7 +46,7 @@ def _of_csv(spec: InputSpec) -> Iterator[tuple[int, Any]]:
 def _of_workbook(spec: InputSpec) -> Iterator[tuple[int, Any]]:
     from corpusclean.formats.tables.xlsx import opened, rows_of
 
-    with opened(spec.files[0], peeking=False) as book:
+    with opened(spec.files[0]) as book:
         for sheet in book.worksheets:
             yield from rows_of(sheet)
 
@@ -58,7 +65,7 @@ def _of_json(spec: InputSpec) -> Iterator[tuple[int, Any]]:
 
     form = outer_records(spec)[0]
     with closing(InputFile(spec.files[0])) as file:
-        records = form.records(spec.name, iter(lambda: file.read(SAMPLE_BYTES), b""))
+        records = form.records(spec.name, file.pieces(SAMPLE_BYTES))
         for number, record in enumerate(records, 1):
             if not isinstance(record, bytes):
                 # Its keys too, as an object may map each source to its target.

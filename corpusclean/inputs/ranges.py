@@ -59,7 +59,7 @@ def can_be_entered(reader: Reader) -> bool:
         return False
     for number in range(len(reader.paths)):
         with closing(reader.lines(number)) as lines:
-            if not lines.source.is_plain:
+            if not lines.can_be_entered:
                 return False
             lines.available()  # refuses UTF-16 and the like, before their counts mislead
     return True

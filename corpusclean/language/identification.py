@@ -9,7 +9,7 @@ from corpusclean.errors import SettingsError
 from corpusclean.language.tags import TWO_LETTERS
 
 # Where the identifiers have another code than langcodes prefers.
-_OWN_CODES = {"fil": "tl", "fuv": "ff", "pbt": "ps", "quy": "qu", "bho": "bh", "bik": "bcl"}
+_IDENTIFIERS_CODES = {"fil": "tl", "fuv": "ff", "pbt": "ps", "quy": "qu", "bho": "bh", "bik": "bcl"}
 _RETIRED = {"iw": "he", "jw": "jv", "tw": "ak", "sh": "sr"}
 # The identifiers confuse the members of each group too often to be believed.
 _SIBLINGS = (
@@ -138,7 +138,8 @@ def guess(text: str) -> str:
 
 
 def _guess(text: str) -> str:
-    cld2 = _cld2()
+    import pycld2 as cld2
+
     try:
         _, _, found = cld2.detect(text[:_LONGEST], isPlainText=True, bestEffort=True)
     except cld2.error:  # it refuses control characters and noncharacters
@@ -152,7 +153,8 @@ _remembered_guess = lru_cache(maxsize=50_000)(_guess)
 
 def _cld2_suspicion(text: str, accepted: frozenset[str]) -> Suspicion | None:
     """For a language that only CLD2 knows: it must be sure, and not be contradicted."""
-    cld2 = _cld2()
+    import pycld2 as cld2
+
     try:
         is_reliable, _, found = cld2.detect(text, isPlainText=True)
     except cld2.error:
@@ -184,7 +186,7 @@ def _short_code(tag: str) -> str:
     if code in ("un", "xx", *_RETIRED, *_MISTAKEN_FOR) or code in TWO_LETTERS:
         return _RETIRED.get(code, code)
     code = _tag(code).prefer_macrolanguage().language or code
-    return _OWN_CODES.get(code, code)
+    return _IDENTIFIERS_CODES.get(code, code)
 
 
 @cache
@@ -193,15 +195,9 @@ def _siblings(code: str) -> frozenset[str]:
 
 
 @cache
-def _cld2() -> Any:
-    import pycld2
-
-    return pycld2
-
-
-@cache
 def _cld2_codes() -> frozenset[str]:
-    cld2 = _cld2()
+    import pycld2 as cld2
+
     codes = {_short_code(code) for name, code in cld2.LANGUAGES if name in cld2.DETECTED_LANGUAGES}
     return frozenset(codes - {"xx"})  # its code for a script of no one language
 

@@ -10,13 +10,13 @@ import numpy as np
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import LineReader, is_blank
 from corpusclean.files.streams import shown
-from corpusclean.formats.catalog import FORMATS, format_of, markup_in, module_of
+from corpusclean.formats.catalog import FORMATS, format_of, markup_in
 from corpusclean.formats.chunk import Key, in_groups
 from corpusclean.formats.input import Format
 from corpusclean.formats.spec import InputSpec
 from corpusclean.formats.tables.records import members
 from corpusclean.inputs.corpus import open_pipes
-from corpusclean.inputs.every_record import every_record
+from corpusclean.inputs.every_record import every_record, every_segment
 from corpusclean.inputs.look.sample import holds_json
 from corpusclean.inputs.paths import grouped, language_in_name
 from corpusclean.leaks.index import Numbered, is_standing
@@ -94,7 +94,7 @@ def _fields(lines: Lines, numbers: Ints) -> _Texts:
 
 def _of_markup(path: str, kind: Format) -> _Texts:
     """Every language and every reference, drafts too."""
-    for number, segment in module_of(kind).every_segment(path):
+    for number, segment in every_segment(path, kind):
         if segment.finding and segment.finding.reason in ("malformed_row", "line_too_big"):
             raise InputError(f"{shown(path)}, line {number}: {segment.finding.reason}")
         yield from _texts([segment.src, segment.tgt, *segment.other_texts], number)

@@ -91,7 +91,7 @@ def test_each_part_has_its_own_format_and_the_first_sets_the_direction():
 
 
 def write_translations(name, *texts):
-    rows = [{"translation": own} for own in texts]
+    rows = [{"translation": text} for text in texts]
     if name.endswith(".jsonl"):
         return write(name, "".join(f"{json.dumps(row)}\n" for row in rows))
     parquet.write_table(pa.Table.from_pylist(rows), name)
@@ -113,7 +113,7 @@ def test_each_part_may_have_its_own_language_pair_under_translation(kind, option
     assert list(map(json.loads, lines("all.jsonl"))) == [
         dict(zip(keys, row, strict=True)) for row in rows
     ]
-    kept = {name: own["kept"] for name, own in read_report("all")["language_pairs"].items()}
+    kept = {name: pair["kept"] for name, pair in read_report("all")["language_pairs"].items()}
     assert kept == {"de-en": 2, "-".join(french[2:]): 1}
     assert cli(f"p*.{kind}", *options).exit_code == 0
     assert read_report("clean")["kept_files"] == [f"clean.{kind}"]

@@ -376,12 +376,9 @@ def test_later_parts_follow_the_first():
     assert pairs(opened("p?.tsv", languages=EN_DE))[-1] == ("Yes", "Ja")
 
 
-def test_the_spec_has_its_evidence():
+def test_the_spec_is_frozen_and_says_what_chose_the_columns():
     (spec,) = opened("a.csv", table('"{de}";"{en}"', header="German;English")).specs
-    bases = {found.topic: found.basis for found in spec.evidence}
-    assert bases == dict.fromkeys(["format", "header", "columns", "languages"], "name") | {
-        "dialect": "content"
-    }
+    assert (spec.columns_basis, spec.languages) == ("name", ("de", "en"))
     with pytest.raises(AttributeError):
         spec.languages = EN_DE
 

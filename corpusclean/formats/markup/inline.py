@@ -1,18 +1,84 @@
 """The text of a TMX or XLIFF segment, among the codes that stand for the document's own markup."""
 
+import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from itertools import takewhile
 from operator import eq
 from typing import Any, NamedTuple
 
-from corpusclean.formats.markup.codes import AROUND_TEXT, HALVES, SINGLE, Code, Definitions, code_of
-from corpusclean.formats.markup.xml_units import restored, with_stand_ins
+from corpusclean.formats.markup.xml_units import attributes, restored, with_stand_ins
 from corpusclean.text.characters import UNSPACED_CLASS
+
+Definitions = Mapping[tuple[str, str], Mapping[str, str]]
+"""For an attribute and its value, such as `("id", "7")`, more attributes of the codes that have
+it. `native` is what the code was in the original document."""
+
+_SINGLE = frozenset(("ph", "ut", "x", "cp"))
+_HALVES = frozenset(("bpt", "ept", "it", "bx", "ex", "sc", "ec"))
+_AROUND_TEXT = frozenset(("g", "pc", "hi"))
+
+_BREAKS = "br|hr|tab|cr|(line|page|soft)[-_]?(break|return)|p|div|li|[uo]l|d[dt]|t[dhr]|h[1-6]"
+_TYPES = ("type", "ctype", "subType", "fs", "equiv")
+_BREAK_TYPE = re.compile(rf"(?i)(x-(html-)?|\w+:)*({_BREAKS}|[lpc]b|newline|paragraph|list-?item)")
+_EQUIVALENTS = ("equiv-text", "disp", "equiv")
+_FORMS = ("native", *_EQUIVALENTS, "dispStart", "dispEnd", "equivStart", "equivEnd")
+_BREAK = re.compile(
+    rf"(?i)\A(\s|&nbsp;)+\Z|</?(\w+:)?({_BREAKS})[0-9]*(?![\w-])"
+    r"|\\(par|line|tab|page|column|[nrt])(?![a-z])"
+)
+_MEMOQ_VALUE = re.compile(r'<mq:(?:ch|rxt)\b[^<>]*?\sval="([^"]*)"')
+_ENTITY = re.compile(r"&#?\w+;")
+_TEXT = re.compile(r"%[\w$().#+@-]+%?|[$#%]?\{[^\\{}]+\}|\{\{.+\}\}|\$\(?\w+[)$]?|`.+`|\w[\w .-]*")
+_MARKUP = re.compile(r"\s*<[/!?]?[\w-]")
+# Formatting, a word processor's own marks, a menu's access key, RTF, and memoQ's empty code.
+_WITHIN_WORDS = re.compile(
+    r"(?i)</?(\w+:)?([abirsu]|em|strong|span|font|su[bp]|cf|run|wbr|bookmark\w*|proofErr"
+    r"|(soft|optional)\w*hyphen)[0-9]*(?![\w-])|([&_*}]+|\{\})\Z|\{?\\"
+)
 
 _TWO_WORDS = re.compile(rf"(?!.?[{UNSPACED_CLASS}])[^\s(\[{{<«‹“‘„'’\"/\\@#$¿¡-]\w")
 _LONGEST_COMPARED = 1000  # in characters, as comparing takes more than linear time
+
+
+class Code(NamedTuple):
+    text: str = ""
+    is_break: bool = False
+    is_gap: bool = False  # it may stand for a word or a picture, so it parts its neighbours
+    name: str = ""  # of one without text, for finding it on the other side
+
+
+def _code_of(element: Any, tag: str, definitions: Definitions) -> Code:
+    """What a code stands for: a break, a placeholder with text, or nothing."""
+    marks = attributes(element)
+    if tag == "cp" and re.fullmatch("0*(10|[0-9A-Fa-f]?)[0-9A-Fa-f]{1,4}", marks.get("hex", "")):
+        return Code(chr(int(marks["hex"], 16)))
+    for item in list(marks.items()):
+        marks = {**definitions.get(item, {}), **marks}
+    native = marks.get("native") or (tag not in _AROUND_TEXT and element.text) or ""
+    if value := _MEMOQ_VALUE.match(native):
+        native = html.unescape(value[1])
+    marks["native"] = native
+    if any(_BREAK_TYPE.fullmatch(marks.get(name, "")) for name in _TYPES) or any(
+        _BREAK.search(marks.get(name, "")) for name in _FORMS
+    ):
+        return Code(is_break=True)
+    if tag not in _SINGLE:
+        return Code(name="" if tag in ("ept", "ex", "ec") else "pair")
+    if re.match(r"(?i)<(\w+:)?non?-?break\w*-?hyphen", native):
+        return Code("-")
+    if _ENTITY.fullmatch(native):
+        return Code(html.unescape(native))
+    if not len(element) and _TEXT.fullmatch(native):
+        return Code(native)
+    given = next((marks[name] for name in _EQUIVALENTS if name in marks), None)
+    if given and not _MARKUP.match(given):
+        return Code(given)
+    form = native or given or ""
+    # Only the start of a tag, as its attributes may be translated.
+    name = form.partition(" ")[0] or marks.get("id") or marks.get("x") or tag
+    return Code(is_gap=given != "" and not _WITHIN_WORDS.match(form), name=name)
 
 
 class Text(NamedTuple):
@@ -36,10 +102,10 @@ def _pieces(element: Any, definitions: Definitions, start: Code | None = None) -
     yield _Piece(element, "text", start)
     for child in element:
         tag, code = child.tag.rpartition("}")[2], None
-        if tag in SINGLE | HALVES:
-            code = code_of(child, tag, definitions)
+        if tag in _SINGLE | _HALVES:
+            code = _code_of(child, tag, definitions)
         elif not _is_deleted(child):
-            code = code_of(child, tag, definitions) if tag in AROUND_TEXT else None
+            code = _code_of(child, tag, definitions) if tag in _AROUND_TEXT else None
             yield from _pieces(child, definitions, code)
             code = code and code._replace(name="")
         yield _Piece(child, "tail", code)
@@ -61,11 +127,8 @@ def text_of(segment: Any, definitions: Definitions | None = None) -> Text:
         text = piece.text
         if code := piece.code:
             codes.append(code)
-            text, broken, has_gap = (
-                code.text + text,
-                broken or code.is_break,
-                has_gap or code.is_gap,
-            )
+            text = code.text + text
+            broken, has_gap = broken or code.is_break, has_gap or code.is_gap
         if has_gap and (not parts or parts[-1].endswith(" ")):
             text = text.removeprefix(" ")
         if text:
@@ -134,9 +197,8 @@ def _places(old: str, new: str) -> dict[int, int]:
     olds, news = olds[head : len(old) - tail], news[head : len(new) - tail]
     places = {at: at for at in range(head + 1)}
     if max(len(olds), len(news)) <= _LONGEST_COMPARED:
-        for _, start, stop, new_start, new_stop in SequenceMatcher(
-            None, olds, news, False
-        ).get_opcodes():
+        edits = SequenceMatcher(None, olds, news, autojunk=False).get_opcodes()
+        for _, start, stop, new_start, new_stop in edits:
             steps = range(stop - start) if stop - start == new_stop - new_start else [0]
             places.update((head + start + step, head + new_start + step) for step in steps)
     return places | {len(old) - back: len(new) - back for back in range(tail + 1)}

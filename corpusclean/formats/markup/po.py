@@ -7,8 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from corpusclean.errors import InputError
-from corpusclean.files.line_reader import KEPT_OF_BIG_LINE, MAX_LINE_BYTES
-from corpusclean.formats.markup.decoding import encoding_of, numbered_lines
+from corpusclean.files.line_reader import KEPT_OF_BIG_LINE, MAX_LINE_BYTES, numbered_lines
 from corpusclean.formats.markup.drafts import FUZZY
 from corpusclean.formats.markup.segments import Segment, SegmentReader, too_big
 from corpusclean.formats.spec import Languages
@@ -20,7 +19,6 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))")
 _ESCAPED = dict(zip(b"abfnrtv\\\"'?", b"\a\b\f\n\r\t\v\\\"'?", strict=True))
-_CHARSET = re.compile(rb"Content-Type: *text/plain; *charset=(?!CHARSET)([\w.:-]+)")
 _LONGEST_CONTINUED = 1 << 14  # bytes, as each further line reads the string again
 _A_FEW = 3  # a count that takes the plain plural, also where there is a dual
 
@@ -46,10 +44,7 @@ class PoReader(SegmentReader):
         for entry in self._entries():
             if not entry.text("msgid") and b"msgctxt" not in entry.strings:
                 header = entry.text("msgstr")
-                languages = (
-                    _language(header, "X-Source-Language"),
-                    _language(header, "Language"),
-                )
+                languages = _language(header, "X-Source-Language"), _language(header, "Language")
                 singular, plural = _plural_forms(header)
                 continue
             pairs = [("msgid", "msgstr" if b"msgstr" in entry.strings else f"msgstr[{singular}]")]
@@ -98,7 +93,7 @@ class PoReader(SegmentReader):
 
     def _tokens(self) -> Iterator[tuple[int, str, bytes, int]]:
         """As for msgfmt, a line may hold any number of them, and go on after a backslash."""
-        begun, encoding = b"", encoding_of(self.files[0], self.options.encodings[0], _CHARSET)
+        begun, encoding = b"", self.spec.encodings[0]
         for number, line, true_size in numbered_lines(self.files[0], encoding, self.peeking):
             if number == 1 and b"\rmsg" in line:
                 raise self._broken(
@@ -141,4 +136,4 @@ def _plural_forms(header: str) -> tuple[int, int]:
     return 0, 1
 
 
-open_reader, every_segment = PoReader, PoReader.every_segment
+open_reader = PoReader

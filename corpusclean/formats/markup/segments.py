@@ -108,11 +108,11 @@ class SegmentReader(Reader):
         """All the file's segments, as it has them."""
         raise NotImplementedError
 
-    @classmethod
-    def every_segment(cls, path: str) -> Iterator[tuple[int, Segment]]:
-        return enumerate(cls(InputSpec("text", (path,))).segments(), 1)
+    def every_segment(self) -> Iterator[tuple[int, Segment]]:
+        """For a test set: each one with its number, whatever its languages."""
+        return enumerate(self.segments(), 1)
 
-    def _chunks(self) -> Iterator[Chunk]:
+    def _chunks(self) -> Generator[Chunk]:
         sized = (
             (segment, len(segment.src) + len(segment.tgt))
             for segment in self._in_wanted_direction()
@@ -125,10 +125,8 @@ class SegmentReader(Reader):
         languages, reverse = None, None
         for segment in self.segments():
             if segment.languages != languages:
-                languages, reverse = (
-                    segment.languages,
-                    is_reversed(self.languages, segment.languages),
-                )
+                languages = segment.languages
+                reverse = is_reversed(self.languages, languages)
             if reverse is None:
                 if not self.layout.takes_one_pair:
                     problem = "choose two languages with --src-lang and --tgt-lang"
@@ -136,9 +134,8 @@ class SegmentReader(Reader):
                 detail = {"languages": list(segment.languages)}
                 yield segment._replace(finding=Finding("wrong_language", detail=detail))
             elif reverse:
-                finding = (
-                    FUZZY._replace(side="src") if segment.finding is FUZZY else segment.finding
-                )
-                yield segment._replace(src=segment.tgt, tgt=segment.src, finding=finding)
+                if segment.finding is FUZZY:
+                    segment = segment._replace(finding=FUZZY._replace(side="src"))
+                yield segment._replace(src=segment.tgt, tgt=segment.src)
             else:
                 yield segment

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from html import escape
@@ -27,7 +27,6 @@ from corpusclean.formats.markup.drafts import FUZZY, is_draft
 from corpusclean.formats.markup.inline import set_text, text_of
 from corpusclean.formats.markup.segments import INLINE_CODES, Segment, SegmentLayout
 from corpusclean.formats.markup.xml_units import (
-    MAX_UNIT_BYTES,
     UNKNOWN_ENTITY,
     XML_LANG,
     Unit,
@@ -37,7 +36,7 @@ from corpusclean.formats.markup.xml_units import (
     restored,
     writable,
 )
-from corpusclean.formats.spec import SAMPLE_BYTES, SAMPLE_ROWS, InputSpec
+from corpusclean.formats.spec import InputSpec
 from corpusclean.formats.tables.records import column_names, flat_rows
 from corpusclean.language.tags import best_matches, standard_tag
 from corpusclean.text.lines import CR, LF, Block, Lines
@@ -49,8 +48,8 @@ CODES_DROPPED = "tmx_codes_dropped"
 _LANGUAGE_ATTRIBUTE = re.compile(rb"""[\s:]lang\s*=\s*["']([^"'<]{0,80})""")
 _INDENTATION = re.compile(rb">[ \t]*+[\r\n]\s*+(?=<(?:/?tuv?|seg|prop|note|/header)[\s>/])")
 _NOT_COPIED = re.compile(rb"<[!?]|\slang\s*=")
-_ANY_LANGUAGE = "*all*"
-_NO_SEG = "a <tuv> has no <seg> around its text"
+ANY_LANGUAGE = "*all*"
+NO_SEG = "a <tuv> has no <seg> around its text"
 
 # In well-formed XML, a unit of this shape says just what it seems to, and needs no parser. Any
 # other gives a match too, without languages. Each ends with NUL, which XML cannot hold.
@@ -61,7 +60,7 @@ _REFERENCE = re.compile(rb"&(?:#x0*([^;]+)|#0*([^;]+)|[^;]+);")
 _PREDEFINED = {b"&amp;": b"&", b"&lt;": b"<", b"&gt;": b">", b"&quot;": b'"', b"&apos;": b"'"}
 
 
-def _segments_by_language(unit: Any) -> dict[str, Any]:
+def segments_by_language(unit: Any) -> dict[str, Any]:
     segments: dict[str, Any] = {}
     for segment in unit.iter("{*}seg"):
         variant = segment.getparent()
@@ -70,7 +69,7 @@ def _segments_by_language(unit: Any) -> dict[str, Any]:
     return segments
 
 
-def _fields(unit: Any) -> dict[str, str]:
+def fields_of(unit: Any) -> dict[str, str]:
     """A unit's attributes, and its own properties and those of its variants."""
     properties = {prop.get("type", ""): prop.text or "" for prop in unit.iter("{*}prop")}
     return {name: restored(text) or "" for name, text in (properties | attributes(unit)).items()}
@@ -103,9 +102,7 @@ class TmxLayout(SegmentLayout):
     def parse(self, rows: _Units) -> Batch:
         xml = [unit for run in rows.runs for unit in run.cut()]
         is_sound = is_well_formed(b"".join(xml))
-        broken = (
-            [] if is_sound else [row for row, unit in enumerate(xml) if not is_well_formed(unit)]
-        )
+        broken = [row for row, unit in enumerate(xml) if not (is_sound or is_well_formed(unit))]
         sound = [*xml, b""]
         for row in broken:
             sound[row] = b""
@@ -136,7 +133,7 @@ class TmxLayout(SegmentLayout):
 
     def sides(self, element: Any) -> list[Any]:
         """The `<seg>` of the source and that of the target, or None for one that is missing."""
-        segments = _segments_by_language(element)
+        segments = segments_by_language(element)
         tags = _chosen(self.languages, tuple(segments))
         return [None if tag is None else segments[tag] for tag in tags]
 
@@ -145,14 +142,14 @@ class TmxLayout(SegmentLayout):
             return Segment(unit.excerpt, "", finding=unit.too_big)
         element = unit.parse(path)
         src, tgt = map(text_of, self.sides(element))
-        if not (src.text and tgt.text) and _lacks_seg(element):
-            return Segment(src.text or "", tgt.text or "", finding=malformed(_NO_SEG))
-        fields = _fields(element) if self.roles or b"ConfirmationLevel" in unit.data else {}
+        if not (src.text and tgt.text) and lacks_seg(element):
+            return Segment(src.text or "", tgt.text or "", finding=malformed(NO_SEG))
+        fields = fields_of(element) if self.roles or b"ConfirmationLevel" in unit.data else {}
         is_fuzzy = is_draft({"conf": fields.get("x-ConfirmationLevel", "")})
         return Segment.of(src, tgt, FUZZY if is_fuzzy else None, fields=fields)
 
 
-def _lacks_seg(unit: Any) -> bool:
+def lacks_seg(unit: Any) -> bool:
     return any((variant.text or "").strip() for variant in unit.iter("{*}tuv"))
 
 
@@ -170,42 +167,6 @@ def _unescaped(texts: list[bytes]) -> Lines:
     return Lines.of_block(Block(data.replace(b"\0", b"\n")))
 
 
-class Head(NamedTuple):
-    """What a memory declares, in its header and its first units."""
-
-    header: Unit | None
-    tags: list[tuple[str, ...]]  # of each unit
-    sources: list[str]  # the header's `srclang`, and then the units' commonest
-    fields: list[str]
-
-
-def head_of(spec: InputSpec) -> Head:
-    path, header, tags, size = spec.files[0], None, [], 0
-    sources, fields = Counter[str](), dict[str, str]()
-    bare = None  # a unit with text, but no <seg>
-    for unit in Units(path, "tu|header", spec.options.encodings[0], peeking=True):
-        if unit.name == "header":
-            header = None if unit.too_big else unit
-            continue
-        size += len(unit.data)
-        element = etree.Element("tu") if unit.too_big else unit.parse(path)
-        tags.append(tuple(_segments_by_language(element)))
-        sources[element.get("srclang", _ANY_LANGUAGE)] += 1
-        fields |= _fields(element)
-        bare = bare or (unit if _lacks_seg(element) else None)
-        if len(tags) >= SAMPLE_ROWS or size >= SAMPLE_BYTES:
-            break
-    if not tags:
-        raise InputError(f"{spec.name} holds no translation units (<tu>)")
-    if bare and not any(tags):
-        raise InputError(f"{spec.name}, line {bare.line}: {_NO_SEG}")
-    if unit.too_big and not any(tags) and not all(spec.languages):
-        limit = f"{MAX_UNIT_BYTES >> 20} MiB"
-        raise InputError(f"{spec.name}: its first units are all over the limit of {limit}")
-    declared = [header.parse(path).get("srclang", "")] if header else []
-    return Head(header, tags, declared + [tag for tag, _ in sources.most_common(2)], list(fields))
-
-
 def refusal(spec: InputSpec, problem: str, tags: Counter[str]) -> InputError:
     listed = ", ".join(f"{tag or 'no language'} ({n} units)" for tag, n in tags.most_common(30))
     return InputError(f"{spec.name}: {problem}. It has: {listed or 'no text'}")
@@ -214,10 +175,10 @@ def refusal(spec: InputSpec, problem: str, tags: Counter[str]) -> InputError:
 class TmxReader(Reader):
     layout: TmxLayout
 
-    def _chunks(self) -> Iterator[Chunk]:
+    def _chunks(self) -> Generator[Chunk]:
         seen: Counter[str] = Counter()
         unseen, path = list(self.layout.languages), self.files[0]
-        units = Units(path, "tu|header", self.options.encodings[0], self.peeking, in_runs=b"tu")
+        units = Units(path, "tu|header", self.spec.encodings[0], self.peeking, in_runs=b"tu")
         sized = ((run, len(run.data)) for run in units if run.name == "tu")
         for runs in in_groups(sized, line_reader.BLOCK_LINES, line_reader.BLOCK_BYTES // 2):
             if unseen:
@@ -230,14 +191,14 @@ class TmxReader(Reader):
         if unseen:
             raise refusal(self.spec, f"no unit has the language {unseen[0]}", seen)
 
-
-def every_segment(path: str) -> Iterator[tuple[int, Segment]]:
-    """Each unit with every text that it has, for a test set."""
-    for number, unit in enumerate(Units(path, "tu", "utf-8"), 1):
-        variants = [] if unit.too_big else unit.parse(path).iter("{*}seg", "{*}tuv")
-        texts = [text_of(v).text for v in variants if v.find("{*}seg") is None]
-        finding = unit.too_big or (UNKNOWN_ENTITY if None in texts else None)
-        yield number, Segment("", "", finding=finding, other_texts=tuple(filter(None, texts)))
+    def every_segment(self) -> Iterator[tuple[int, Segment]]:
+        """For a test set: each unit with every text that it has."""
+        path = self.files[0]
+        for number, unit in enumerate(Units(path, "tu", self.spec.encodings[0]), 1):
+            variants = [] if unit.too_big else unit.parse(path).iter("{*}seg", "{*}tuv")
+            texts = [text_of(v).text for v in variants if v.find("{*}seg") is None]
+            finding = unit.too_big or (UNKNOWN_ENTITY if None in texts else None)
+            yield number, Segment("", "", finding=finding, other_texts=tuple(filter(None, texts)))
 
 
 def _on_one_line(element: Any) -> bytes:
@@ -271,9 +232,9 @@ class TmxWriter(RowWriter):
     def header(self) -> bytes:
         as_read = self.layout.header if isinstance(self.layout, TmxLayout) else None
         header = as_read.parse("") if as_read else etree.Element("header")
-        source = standard_tag(self.languages[0]) if self.languages else _ANY_LANGUAGE
+        source = standard_tag(self.languages[0]) if self.languages else ANY_LANGUAGE
         declared = header.get("srclang", "")
-        if declared == _ANY_LANGUAGE or best_matches(source, [declared]):
+        if declared == ANY_LANGUAGE or best_matches(source, [declared]):
             source = declared
         header.attrib.update({"creationtool": "corpusclean", "creationtoolversion": __version__})
         required = {"segtype": "sentence", "o-tmf": "corpusclean", "adminlang": "en"}
@@ -329,15 +290,10 @@ def _kept_units(layout: TmxLayout, kept: Batch) -> bytes:
     places = np.flatnonzero(must_parse)
     for at, texts in zip(places.tolist(), kept.take(places), strict=True):
         element = Unit("tu", xml[rows[at]], 0, 0, ()).parse("")
-        for segment, text in zip(
-            layout.sides(element), texts if is_changed[at] else (), strict=False
-        ):
+        for segment, text in zip(layout.sides(element), texts, strict=True):
             text = text.replace("\r", "\n")
-            if (
-                segment is not None
-                and text != text_of(segment).text
-                and not set_text(segment, text)
-            ):
+            is_new = is_changed[at] and segment is not None and text != text_of(segment).text
+            if is_new and not set_text(segment, text):
                 kept.ledger.mark_fixed(CODES_DROPPED, kept.rows[[at]])
         for variant in element:
             if "lang" in variant.attrib:  # as TMX 1.1 called it

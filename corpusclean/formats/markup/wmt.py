@@ -7,10 +7,9 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from corpusclean.errors import InputError
-from corpusclean.files.line_reader import MAX_LINE_BYTES
+from corpusclean.files.line_reader import MAX_LINE_BYTES, numbered_lines
 from corpusclean.files.streams import shown
 from corpusclean.formats.catalog import has_seg_lines
-from corpusclean.formats.markup.decoding import encoding_of, numbered_lines
 from corpusclean.formats.markup.inline import text_of
 from corpusclean.formats.markup.segments import Segment, SegmentReader, too_big
 from corpusclean.formats.markup.xml_units import MAX_UNIT_BYTES, UNKNOWN_ENTITY, Units
@@ -28,7 +27,7 @@ class XmlReader(SegmentReader):
 
     def segments(self) -> Generator[Segment]:
         path = self.files[0]
-        units = Units(path, "doc", self.options.encodings[0], self.peeking)
+        units = Units(path, "doc", self.spec.encodings[0], self.peeking)
         for unit in units:
             self.share_read = units.share_read
             document = None if unit.too_big else unit.parse(path)
@@ -78,12 +77,12 @@ class Seg(NamedTuple):
     size: int = 0  # if it is too big, and so cut short
 
 
-def _segs_in(path: str, encoding: str = "utf-8", peeking: bool = False) -> Iterator[Seg]:
+def _segs_in(path: str, encoding: str, peeking: bool) -> Iterator[Seg]:
     """The segments of WMT's SGML, which is not XML: `&` and `<` may stand for themselves."""
     opened: Seg | None = None
     parts: list[str] = []
     document, size, after_segment = "", 0, False
-    for number, raw, true_size in numbered_lines(path, encoding_of(path, encoding), peeking):
+    for number, raw, true_size in numbered_lines(path, encoding, peeking):
         pieces = _SEG_TAG.split(raw.decode(errors="surrogateescape"))
         if true_size and (opened or len(pieces) > 1):
             pieces += [] if len(pieces) > 1 and pieces[-2][1] == "/" else ["</seg>", ""]
@@ -108,9 +107,8 @@ def _segs_in(path: str, encoding: str = "utf-8", peeking: bool = False) -> Itera
                 if after_segment and not piece.lstrip().startswith("<"):
                     raise InputError(f"{shown(path)}, line {number}: this text is in no <seg>")
                 after_segment = False
-                document = (
-                    found[found.lastindex or 0] if (found := _DOCID.search(piece)) else document
-                )
+                if found := _DOCID.search(piece):
+                    document = found[found.lastindex or 0]
     if opened:
         raise InputError(f"{shown(path)}, line {opened.line}: this <seg> has no end")
 
@@ -142,26 +140,19 @@ class SgmlReader(SegmentReader):
             fields = {"docid": src.document or tgt.document}
             yield Segment(src.text, tgt.text, finding=finding, fields=fields)
 
+    def every_segment(self) -> Iterator[tuple[int, Segment]]:
+        """Of one file alone, each with the number of its line."""
+        for seg in self._side(0):
+            yield seg.line, Segment(seg.text, "", finding=too_big(seg.size))
+
     def _side(self, number: int) -> Iterator[Seg]:
-        path, encoding = self.files[number], self.options.encodings[number]
+        path, encoding = self.files[number], self.spec.encodings[number]
         if has_seg_lines(path):
             return _segs_in(path, encoding, self.peeking)
         lines = numbered_lines(path, encoding, self.peeking)
         return (Seg(raw.decode(errors="surrogateescape"), n, size=size) for n, raw, size in lines)
 
 
-def every_segment(path: str) -> Iterator[tuple[int, Segment]]:
-    if not has_seg_lines(path):
-        return XmlReader.every_segment(path)
-    return ((seg.line, Segment(seg.text, "", finding=too_big(seg.size))) for seg in _segs_in(path))
-
-
 def open_reader(spec: InputSpec, peeking: bool = False) -> SegmentReader:
-    if len(spec.files) == 2:
-        return SgmlReader(spec, peeking)
-    if has_seg_lines(spec.files[0]):
-        raise InputError(
-            f"{spec.name} holds the segments of one side: "
-            "give the other side's file too, and no --format"
-        )
-    return XmlReader(spec, peeking)
+    is_sgml = len(spec.files) == 2 or has_seg_lines(spec.files[0])
+    return (SgmlReader if is_sgml else XmlReader)(spec, peeking)

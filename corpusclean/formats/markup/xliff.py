@@ -30,7 +30,7 @@ _Pair = tuple[Any, Any, _Marks]
 class XliffReader(SegmentReader):
     def segments(self) -> Generator[Segment]:
         path = self.files[0]
-        units = Units(path, "trans-unit|unit|tag", self.options.encodings[0], self.peeking)
+        units = Units(path, "trans-unit|unit|tag", self.spec.encodings[0], self.peeking)
         of_header: _Definitions = {}
         for unit in units:
             self.share_read = units.share_read
@@ -119,13 +119,9 @@ def _definitions_in(unit: Any) -> Iterator[tuple[tuple[str, str], _Marks]]:
 def _with_phrase_codes(side: Any) -> Any:
     def as_element(found: re.Match[str]) -> str:
         tag = found.lastgroup
-        return (
-            found[0]
-            if not tag
-            else '<x ctype="lb"/>'
-            if found[tag] == "j"
-            else f'<{tag} id="{found[tag]}"/>'
-        )
+        if not tag:
+            return found[0]
+        return '<x ctype="lb"/>' if found[tag] == "j" else f'<{tag} id="{found[tag]}"/>'
 
     if side is None:
         return None
@@ -133,4 +129,4 @@ def _with_phrase_codes(side: Any) -> Any:
     return etree.fromstring(_PHRASE_CODE.sub(as_element, xml))
 
 
-open_reader, every_segment = XliffReader, XliffReader.every_segment
+open_reader = XliffReader

@@ -18,7 +18,6 @@ from corpusclean.errors import InputError
 from corpusclean.files import line_reader
 from corpusclean.files.streams import InputFile, shown
 from corpusclean.formats.chunk import malformed
-from corpusclean.formats.markup.decoding import encoding_of
 from corpusclean.ledger import Finding
 
 MAX_UNIT_BYTES = 4 << 20
@@ -173,8 +172,7 @@ class Units:
     def __init__(
         self, path: str, names: str, encoding: str, peeking: bool = False, in_runs: bytes = b""
     ) -> None:
-        self._path, self._peeking, self._in_runs = path, peeking, in_runs
-        self._encoding = encoding_of(path, encoding)
+        self._path, self._encoding, self._peeking, self._in_runs = path, encoding, peeking, in_runs
         self._tokens = re.compile(
             rb"<(?:(/?)(?:[\w.-]{1,40}:)?(%b)(?=[\s/>])%b>|!--|!\[CDATA\[|\?)"
             % (names.encode(), _ATTRIBUTES)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from codecs import BOM_UTF8
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,7 +17,6 @@ from corpusclean.formats.chunk import (
     Layout,
     Record,
     batch_of,
-    changed_rows,
     check_turns_fit,
     join_lines,
     malformed,
@@ -50,7 +49,7 @@ _FAILED_FORMULAS = frozenset(_ERRORS.split())
 
 @dataclass(frozen=True)
 class Table:
-    keys: tuple[Key, ...]
+    keys: tuple[Key, ...] = (("src",), ("tgt",))
     sides: tuple[int, int] = (0, 1)
     roles: dict[str, int] = field(default_factory=dict, hash=False)
     header: tuple[str, ...] = ()
@@ -87,16 +86,16 @@ class Cells(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class CellsLayout(Layout):
-    table: Table
+    table: Table = field(default_factory=Table)
     separator: str = "\t"
 
-    @classmethod
-    def of_table(cls, table: Table, **dialect: Any) -> Self:
-        keys, (src, tgt) = table.keys, table.sides
-        others = tuple(key for at, key in enumerate(keys) if at not in table.sides)
-        roles = {role: keys[at] for role, at in table.roles.items()}
-        return cls(
-            keys[src], keys[tgt], others, bool(table.header), roles=roles, table=table, **dialect
+    def with_table(self, table: Table) -> Self:
+        src, tgt = (table.keys[at] for at in table.sides)
+        others = tuple(key for at, key in enumerate(table.keys) if at not in table.sides)
+        roles = {role: table.keys[at] for role, at in table.roles.items()}
+        has_names = bool(table.header)
+        return replace(
+            self, src=src, tgt=tgt, others=others, has_names=has_names, roles=roles, table=table
         )
 
     def split(self, data: bytes) -> Cells:
@@ -134,9 +133,8 @@ class CellsLayout(Layout):
         sizes = np.add(*(side.sizes for side in sides)) - sum(map(len, names))
         rows = np.flatnonzero((sizes == 0) | (sizes == len(BOM_UTF8)))
         found = {}
-        for row, *cells in zip(
-            rows.tolist(), *(split_lines(s.take(rows)) for s in sides), strict=True
-        ):
+        columns = (split_lines(side.take(rows)) for side in sides)
+        for row, *cells in zip(rows.tolist(), *columns, strict=True):
             cells = [cell.removeprefix(BOM_UTF8) for cell in cells]
             if cells == names:
                 found[row] = malformed("the header again")
@@ -149,7 +147,7 @@ class CellsLayout(Layout):
         return found
 
     def columns(self, kept: Batch) -> list[Lines]:
-        """The kept rows in their own order of columns, with their cleaned text."""
+        """The kept rows in the file's order of columns, with their cleaned text."""
         cells, sides = kept.ledger.raw_rows, dict(zip(self.table.sides, kept.sides, strict=True))
         if renamed := self.renamed_documents(kept):
             sides[self.table.roles["document"]] = renamed[1]
@@ -157,14 +155,6 @@ class CellsLayout(Layout):
             sides[at] if at in sides else cells.column(at).take(raw_rows_of(kept))
             for at in range(len(self.table.keys))
         ]
-
-    def patched_rows(self, kept: Batch, columns: Sequence[Lines]) -> bytes:
-        """As TSV. Only the rows that changed are put together again."""
-        rows: Lines = kept.ledger.raw_rows.rows.take(raw_rows_of(kept))
-        if (changed := changed_rows(kept)).any():
-            patched = joined([column.take(changed) for column in columns], "\t")
-            rows = rows.replace(changed, patched.toblock())
-        return rows.tobytes()
 
     def _records_as_read(self, kept: Batch) -> list[Record]:
         names = [key[0] for key in self.table.keys]

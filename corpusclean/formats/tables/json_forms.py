@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from corpusclean.errors import InputError
+from corpusclean.files.pieces import Conversion, as_stream
 from corpusclean.formats.chunk import Key, Record, in_groups
 from corpusclean.formats.spec import InputSpec
-from corpusclean.formats.tables.converted import Conversion, as_stream
 from corpusclean.formats.tables.json_text import array_as_lines, decoder, next_token, record_of
 from corpusclean.formats.tables.records import DOCUMENT, members, with_parent
 from corpusclean.text.json_lines import json_lines

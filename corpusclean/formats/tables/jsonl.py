@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 from corpusclean.batch import Batch
-from corpusclean.files.line_reader import LineReader, RawLines, Start
+from corpusclean.files.line_reader import RawLines
+from corpusclean.files.pieces import Conversion
 from corpusclean.formats.base import LinesReader, RowWriter
 from corpusclean.formats.chunk import (
     Layout,
@@ -21,11 +22,8 @@ from corpusclean.formats.chunk import (
     split_lines,
     without_boms,
 )
-from corpusclean.formats.tables import json_text
-from corpusclean.formats.tables.converted import converted_lines
-from corpusclean.formats.tables.json_columns import pick_columns
 from corpusclean.formats.tables.json_forms import Form
-from corpusclean.formats.tables.json_text import record_of, with_value
+from corpusclean.formats.tables.json_text import pick_columns, record_of, unindented, with_value
 from corpusclean.formats.tables.nested import NestedLayout
 from corpusclean.formats.tables.records import for_json
 from corpusclean.formats.tables.shapes import Chat
@@ -40,7 +38,7 @@ class JsonlLayout(NestedLayout):
     def lines(self, raw: RawLines) -> tuple[Lines, Mask]:
         block, odd_ends = raw.with_lf_ends()
         if self.form.container == "array":
-            block = Block(json_text.unindented(block.data))
+            block = Block(unindented(block.data))
         return Lines.of_block(without_boms(block).surveyed()), odd_ends
 
     def parse(self, rows: Sequence[RawLines]) -> Batch:
@@ -71,10 +69,8 @@ class JsonlLayout(NestedLayout):
         return usual, columns + tags
 
     def _records_as_read(self, kept: Batch) -> list[Record]:
-        records: list[Any] = [
-            *map(record_of, split_lines(kept.ledger.raw_rows.rows.take(raw_rows_of(kept))))
-        ]
-        return records
+        rows = split_lines(kept.ledger.raw_rows.rows.take(raw_rows_of(kept)))
+        return cast(list[Record], list(map(record_of, rows)))  # or they would not be kept
 
     def patched_rows(self, kept: Batch) -> Lines:
         """The rows as they were written, but for the sides that were changed."""
@@ -97,10 +93,8 @@ class JsonlLayout(NestedLayout):
 class JsonlReader(LinesReader):
     layout: JsonlLayout
 
-    def lines(self, number: int = 0, start: Start | None = None) -> LineReader:
-        if not number and (convert := self.layout.form.conversion(self.spec)):
-            return converted_lines(self.spec, convert, peeking=False)
-        return super().lines(number, start)
+    def _conversion(self) -> Conversion | None:
+        return self.layout.form.conversion(self.spec)
 
 
 def json_rows(layout: Layout, kept: Batch) -> Lines:

@@ -90,7 +90,7 @@ class ParquetLayout(NestedLayout):
 class ParquetReader(Reader):
     layout: ParquetLayout
 
-    def _chunks(self) -> Iterator[Chunk]:
+    def _chunks(self) -> Generator[Chunk]:
         most_rows = max(line_reader.BLOCK_LINES // 2, 1)
         for rows, share_read in batches_in(self.files[0], most_rows, self.layout.pairs_under):
             if len(rows):
@@ -145,9 +145,7 @@ def _schema(reader: Reader) -> Any:
         if key not in (layout.src, layout.tgt) and head:
             with _converting(f"the field {name!r}"):
                 found = pa.array([value_at(record, key) for record in head]).type
-            kind = arrow.mapped(
-                found, lambda inner: pa.string() if pa.types.is_null(inner) else inner
-            )
+            kind = arrow.mapped(found, lambda k: pa.string() if pa.types.is_null(k) else k)
         if len(output) > 1:
             kind = pa.struct([*columns.get(output[0], ()), pa.field(output[1], kind)])
         columns[output[0]] = kind
@@ -162,36 +160,27 @@ def _converting(what: str) -> Iterator[None]:
         raise InputError(f"{what} does not fit one Parquet type: {error}") from error
 
 
-def _check_fits(found: Any, kind: Any, name: str) -> None:
-    """A cast would drop the members that the type lacks."""
-    if pa.types.is_struct(found) and pa.types.is_struct(kind):
-        for member in found:
-            if kind.get_field_index(member.name) < 0:
-                raise TypeError(
-                    f"the first rows lack {name}.{member.name}; write JSON Lines instead"
-                )
-            _check_fits(member.type, kind.field(member.name).type, f"{name}.{member.name}")
-    elif pa.types.is_list(found) and pa.types.is_list(kind):
-        _check_fits(found.value_type, kind.value_type, name)
-
-
 def _fitted(values: list[Any], column: Any) -> Any:
     # Through a safe cast, since building with the type would round 0.5 to an integer.
     found = pa.array(values)
-    _check_fits(found.type, column.type, column.name)
-    if pa.types.is_nested(found.type) and found.type != column.type:  # members may be in any order
-        ordered = pa.array(values, _ordered_like(found.type, column.type))
-        return ordered.cast(column.type)
+    if pa.types.is_nested(found.type) and found.type != column.type:
+        found = pa.array(values, _ordered_like(found.type, column.type, column.name))
     return found.cast(column.type)
 
 
-def _ordered_like(found: Any, kind: Any) -> Any:
-    if pa.types.is_struct(found) and pa.types.is_struct(kind):
-        types = {member.name: member.type for member in found}
-        return pa.struct({k.name: _ordered_like(types.get(k.name, k.type), k.type) for k in kind})
+def _ordered_like(found: Any, kind: Any, name: str) -> Any:
+    """The type that was found, with its members in the order of the column's."""
     if pa.types.is_list(found) and pa.types.is_list(kind):
-        return pa.list_(_ordered_like(found.value_type, kind.value_type))
-    return found
+        return pa.list_(_ordered_like(found.value_type, kind.value_type, name))
+    if not (pa.types.is_struct(found) and pa.types.is_struct(kind)):
+        return found
+    types = {member.name: member.type for member in kind}
+    for member in found:
+        inner = f"{name}.{member.name}"
+        if member.name not in types:  # a cast would drop it
+            raise TypeError(f"the first rows lack {inner}; write JSON Lines instead")
+        types[member.name] = _ordered_like(member.type, types[member.name], inner)
+    return pa.struct(types)
 
 
 @dataclass(frozen=True)
@@ -277,8 +266,7 @@ def _serialized(rows: Any) -> bytes:
     buffer = pa.BufferOutputStream()
     with pa.ipc.new_stream(buffer, rows.schema) as stream:
         stream.write(rows)
-    serialized: bytes = buffer.getvalue().to_pybytes()
-    return serialized
+    return bytes(buffer.getvalue())
 
 
 open_reader, open_writer = ParquetReader, ParquetWriter.for_reader

@@ -7,7 +7,7 @@ import numpy as np
 
 from corpusclean.batch import Batch
 from corpusclean.formats.base import LinesReader, RowWriter
-from corpusclean.formats.chunk import Contradiction, split_lines
+from corpusclean.formats.chunk import Contradiction, changed_rows, raw_rows_of, split_lines
 from corpusclean.formats.tables.cells import Cells, CellsLayout, converted_columns, joined
 from corpusclean.formats.tables.records import column_names
 from corpusclean.text.lines import Block, Lines
@@ -44,6 +44,14 @@ class TsvLayout(CellsLayout):
                     raise Contradiction(row, f"from here on it has {QUOTING_UNCLEAR}")
         return cells
 
+    def patched_rows(self, kept: Batch) -> bytes:
+        """Only the rows that changed are put together again."""
+        rows: Lines = kept.ledger.raw_rows.rows.take(raw_rows_of(kept))
+        if (changed := changed_rows(kept)).any():
+            patched = joined([column.take(changed) for column in self.columns(kept)], "\t")
+            rows = rows.replace(changed, patched.toblock())
+        return rows.tobytes()
+
 
 def _is_quoted(cells: list[bytes], width: int) -> bool:
     """Whether a row has quotes as a program writes them, around a quote, a tab or a line break."""
@@ -66,7 +74,7 @@ class TsvWriter(RowWriter):
 
     def render(self, kept: Batch) -> bytes:
         if isinstance(self.layout, TsvLayout):
-            return self.layout.patched_rows(kept, self.layout.columns(kept))
+            return self.layout.patched_rows(kept)
         columns = [
             Lines.of_block(Block(column.tobytes().translate(_BREAKS_TO_SPACES)))
             for column in converted_columns(self.layout, kept)

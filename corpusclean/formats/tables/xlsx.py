@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, time
@@ -16,8 +16,7 @@ from corpusclean.files.line_reader import RawLines
 from corpusclean.files.streams import InputFile, reading, shown
 from corpusclean.formats.base import Reader
 from corpusclean.formats.chunk import Chunk, join_lines
-from corpusclean.formats.tables.csv import CsvLayout
-from corpusclean.formats.tables.quoting import PlainRows, plain_row
+from corpusclean.formats.tables.csv import CsvLayout, PlainRows, plain_row
 
 openpyxl = import_extra("openpyxl", "xlsx")
 
@@ -38,9 +37,9 @@ class XlsxLayout(CsvLayout):
 class XlsxReader(Reader):
     layout: XlsxLayout
 
-    def _chunks(self) -> Iterator[Chunk]:
+    def _chunks(self) -> Generator[Chunk]:
         layout, done = self.layout, 0
-        with opened(self.files[0], self.peeking) as book:
+        with opened(self.files[0]) as book:
             for name, header_lines in layout.sheets:
                 file = f"{self.spec.name}[{name}]" if layout.sheets[1:] else None
                 rows = rows_of(book[name], header_lines + 1, len(layout.table.keys))
@@ -71,7 +70,7 @@ def _in_blocks(
 
 
 @contextmanager
-def opened(path: str, peeking: bool) -> Iterator[Any]:
+def opened(path: str, peeking: bool = False) -> Iterator[Any]:
     with closing(InputFile(path, peeking=peeking)) as source, reading(path):
         file = io.BytesIO(source.read(-1))
         if sum(member.file_size for member in ZipFile(file).infolist()) > MAX_UNPACKED_BYTES:

@@ -1,6 +1,6 @@
 """An Arrow table, and the Hugging Face data set around one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from corpusclean.formats.chunk import Key
 from corpusclean.formats.tables import arrow
 from corpusclean.formats.tables.arrow import pa
-from corpusclean.inputs.frames.base import Column, Edit, Frame, redirected, under
+from corpusclean.inputs.frames.base import Added, Column, Edit, Edits, Frame, redirected, under
 from corpusclean.text.lines import Array, Ints, Lines
 
 # Rows are taken from slices, since Arrow would first join a column's chunks, and fail at 2 GB.
@@ -93,9 +93,7 @@ class ArrowTable(Frame):
     def column(self, at: int) -> ArrowColumn:
         return ArrowColumn(self._table.column(at))
 
-    def take(
-        self, rows: Ints, edits: Mapping[int, Sequence[Edit]], added: Mapping[str, Lines | Array]
-    ) -> Any:
+    def take(self, rows: Ints, edits: Edits, added: Added) -> Any:
         whole = self._whole()
         schema = whole.schema
         columns = [
@@ -109,9 +107,7 @@ class ArrowTable(Frame):
 
 
 class ArrowRecordBatch(ArrowTable):
-    def take(
-        self, rows: Ints, edits: Mapping[int, Sequence[Edit]], added: Mapping[str, Lines | Array]
-    ) -> Any:
+    def take(self, rows: Ints, edits: Edits, added: Added) -> Any:
         table = super().take(rows, edits, added)
         columns = [cells.combine_chunks() for cells in table.columns]
         return pa.RecordBatch.from_arrays(columns, schema=table.schema)
@@ -129,9 +125,7 @@ class HuggingFaceDataset(ArrowTable):
     def _whole(self) -> Any:
         return self._table  # its features name all its columns
 
-    def take(
-        self, rows: Ints, edits: Mapping[int, Sequence[Edit]], added: Mapping[str, Lines | Array]
-    ) -> Any:
+    def take(self, rows: Ints, edits: Edits, added: Added) -> Any:
         from datasets import Dataset, Features
         from datasets.fingerprint import generate_random_fingerprint
 

@@ -24,6 +24,12 @@ class Edit(NamedTuple):
         return Edit(self.key, self.rows[at] - start, self.lines.take(at))
 
 
+Edits = Mapping[int, Sequence[Edit]]
+"""By the place of their column."""
+Added = Mapping[str, Lines | Array]
+"""New columns of text or of numbers, by name. NaN is a missing value."""
+
+
 class Column:
     """One column, which is only ever read. Keys are those inside its cells."""
 
@@ -68,13 +74,8 @@ class Frame:
     def column(self, at: int) -> Column:
         raise NotImplementedError
 
-    def take(
-        self, rows: Ints, edits: Mapping[int, Sequence[Edit]], added: Mapping[str, Lines | Array]
-    ) -> Any:
-        """A new table of some rows, in ascending order, with edits to the columns at some places.
-
-        Columns of text or of numbers may be added. NaN in them is a missing value.
-        """
+    def take(self, rows: Ints, edits: Edits, added: Added) -> Any:
+        """A new table of some rows, in ascending order, with some cells edited."""
         raise NotImplementedError
 
 

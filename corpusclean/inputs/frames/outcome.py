@@ -9,7 +9,7 @@ import numpy as np
 from corpusclean.batch import Batch
 from corpusclean.formats.chunk import Key
 from corpusclean.formats.tables.shapes import Found
-from corpusclean.inputs.frames.base import Edit
+from corpusclean.inputs.frames.base import Added, Edit
 from corpusclean.inputs.frames.reader import FrameReader
 from corpusclean.ledger import SIDE_CODES, Findings, Ledger
 from corpusclean.stage import Remarks
@@ -17,7 +17,7 @@ from corpusclean.text.lines import Array, Block, Ints, Lines
 
 
 class Outcome(NamedTuple):
-    """The little that is needed of a batch, as the table still has the rest. Rows are its own."""
+    """The little that is needed of a batch, by the table's rows. The table still has the rest."""
 
     kept: Ints
     documents: Array | None  # of the kept rows
@@ -137,9 +137,7 @@ def _numbers(columns: Iterable[tuple[Array | None, int]]) -> Array:
     return np.where(np.isfinite(numbers), numbers.round(6), np.nan)
 
 
-def _named_apart(
-    added: dict[str, Lines | Array], reader: FrameReader, remarks: Remarks
-) -> dict[str, Lines | Array]:
+def _named_apart(added: Added, reader: FrameReader, remarks: Remarks) -> Added:
     """The new columns, under names that the table does not have."""
     taken = {label[0] if isinstance(label, tuple) else label for label in reader.frame.labels}
     named = {}

@@ -1,6 +1,6 @@
 """A pandas frame. This needs pyarrow only for the columns that pandas keeps in it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -10,8 +10,8 @@ import pandas as pd
 from corpusclean.formats.chunk import Key
 from corpusclean.formats.spec import SAMPLE_ROWS
 from corpusclean.formats.tables.shapes import TRANSLATION
-from corpusclean.inputs.frames.base import Column, Edit, Frame
-from corpusclean.text.lines import Array, Ints, Lines
+from corpusclean.inputs.frames.base import Added, Column, Edit, Edits, Frame
+from corpusclean.text.lines import Ints, Lines
 
 
 class PandasColumn(Column):
@@ -90,9 +90,7 @@ class PandasFrame(Frame):
 
         return ArrowColumn(cells.array.__arrow_array__())
 
-    def take(
-        self, rows: Ints, edits: Mapping[int, Sequence[Edit]], added: Mapping[str, Lines | Array]
-    ) -> Any:
+    def take(self, rows: Ints, edits: Edits, added: Added) -> Any:
         frame = self._frame
         # Arrow's text is taken apart from the rest, as that copies it only once.
         columns = {at: self.column(at) for at in range(len(self.labels))}

@@ -1,12 +1,12 @@
 """A Polars frame. This needs no pyarrow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
 from corpusclean.formats.chunk import Key
-from corpusclean.inputs.frames.base import Column, Edit, Frame, redirected, under
+from corpusclean.inputs.frames.base import Added, Column, Edit, Edits, Frame, redirected, under
 from corpusclean.text.lines import Array, Block, Ints, Lines
 
 _TEXT = pl.String, pl.Categorical, pl.Enum
@@ -72,9 +72,7 @@ class PolarsFrame(Frame):
     def column(self, at: int) -> PolarsColumn:
         return PolarsColumn(self._frame.to_series(at))
 
-    def take(
-        self, rows: Ints, edits: Mapping[int, Sequence[Edit]], added: Mapping[str, Lines | Array]
-    ) -> pl.DataFrame:
+    def take(self, rows: Ints, edits: Edits, added: Added) -> pl.DataFrame:
         columns = [self.column(at).take(rows, edits.get(at, ())) for at in range(self._frame.width)]
         columns += [_column_of(name, cells) for name, cells in added.items()]
         return pl.DataFrame({cells.name: cells for cells in columns})

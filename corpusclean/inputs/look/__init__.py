@@ -27,7 +27,10 @@ _MODULES = {
 
 def look(files: tuple[str, ...], options: Input, languages: Languages) -> InputSpec:
     """What one file, or one pair of files, holds. A pipe must be held open, and is left unread."""
-    spec = _with_format(InputSpec("text", files, options, languages))
+    spec = InputSpec("text", files, options, languages, has_given_languages=any(languages))
+    spec = replace(spec, format=_format_of(spec))
+    if spec.format == "jsonl" and not options.format and format_of(files[0]) in ("tsv", "csv"):
+        spec = spec.note(f"{spec.name} holds JSON, and was read as that")
     if options.delimiter and spec.format not in ("tsv", "csv", "fast_align"):
         raise SettingsError(f"--delimiter is for a table in text, and {spec.name} is {spec.format}")
     if options.sheets and spec.format != "xlsx":
@@ -41,33 +44,27 @@ def look(files: tuple[str, ...], options: Input, languages: Languages) -> InputS
     return resolved
 
 
-def _with_format(spec: InputSpec) -> InputSpec:
+def _format_of(spec: InputSpec) -> Format:
     stated, path = spec.options.format, spec.files[0]
     if spec.options.mono:
         if (kind := stated or format_of(path) or markup_in(path) or "text") != "text":
             raise SettingsError(f"--mono takes plain text, but {spec.name} is {kind}")
-        return spec.because("format", "option", "one side, in plain text")
+        return "text"
     if len(spec.files) == 2:
-        kind = _of_two_files(spec.files, stated)
-        return replace(spec, format=kind).because("format", "option", f"two files of {kind}")
+        return _of_two_files(spec.files, stated)
     if stated == "text":
         raise SettingsError("--format text takes two files, the source and the target, or --mono")
     if stated:
-        return replace(spec, format=stated).because("format", "option", stated)
+        return stated
     if extension(path).lower() in (".xls", ".ods", ".numbers"):
         raise InputError(f"{spec.name} is a spreadsheet: save it as XLSX, or as CSV in UTF-8")
     named = format_of(path)
     if named in (None, "tsv", "csv") and not spec.options.delimiter:
         if first_bytes(path, 5) == b"PAR1\x15":
-            return replace(spec, format="parquet").because("format", "declaration", "Parquet")
+            return "parquet"
         if holds_json(spec):
-            note = f"{spec.name} holds JSON, and was read as that"
-            return replace(spec, format="jsonl").because("format", "content", note, bool(named))
-    if named:
-        return replace(spec, format=named).because("format", "name", named)
-    if root := markup_in(path):
-        return replace(spec, format=root).because("format", "declaration", root)
-    return replace(spec, format="tsv").because("format", "content", "a table in text")
+            return "jsonl"
+    return named or markup_in(path) or "tsv"
 
 
 def _of_two_files(files: tuple[str, ...], stated: Format | None) -> Format:

@@ -49,7 +49,7 @@ def checked(spec: InputSpec, src: Sequence[str], tgt: Sequence[str]) -> InputSpe
     _check_for_ids(spec, src, tgt)
     # Copies are for a filter to reject. `SideWatch` sees to those that none does.
     pairs = [pair for pair in zip(src, tgt, strict=False) if pair[0] != pair[1] and all(pair)]
-    is_guess = spec.basis("columns") == "content"
+    is_guess = spec.columns_basis == "content"
     if pairs and any(spec.checked_languages):
         _check_languages(spec, pairs, _where(spec), is_guess)
     if (is_guess or len(pairs) >= _FEWEST_UNRELATED) and not spec.options.realign:
@@ -126,7 +126,7 @@ def _described(found: Languages, expected: Languages) -> str:
 def _cure(spec: InputSpec) -> str:
     if spec.has_language_columns:
         return "Mend the languages of those rows, or drop them with --match-languages"
-    if spec.basis("columns"):
+    if spec.columns_basis:
         return "Choose the columns with --src-col and --tgt-col"
     if len(spec.files) == 2:
         return "Give the source's file first, under a name that says its language"
@@ -134,7 +134,7 @@ def _cure(spec: InputSpec) -> str:
 
 
 def _other_columns(spec: InputSpec) -> str:
-    return ", or choose other columns with --src-col and --tgt-col" * bool(spec.basis("columns"))
+    return ", or choose other columns with --src-col and --tgt-col" * bool(spec.columns_basis)
 
 
 def _check_parallel(
@@ -184,8 +184,8 @@ def probes_of(kept: Batch) -> list[Probe]:
     tags = [ledger.fields[role].take(at).texts for role in TAG_FIELDS if role in ledger.fields]
     languages: list[Languages | None] = list(zip(*tags, strict=True)) or [None] * len(at)
     return [
-        Probe(line, ledger.file, pair, own)
-        for line, pair, own in zip(lines, zip(src, tgt, strict=True), languages, strict=True)
+        Probe(line, ledger.file, pair, named)
+        for line, pair, named in zip(lines, zip(src, tgt, strict=True), languages, strict=True)
     ]
 
 

@@ -4,17 +4,15 @@ import re
 from codecs import BOM_UTF8
 from collections import Counter
 from dataclasses import replace
+from operator import itemgetter
 from typing import NamedTuple
-
-import numpy as np
 
 from corpusclean.errors import InputError
 from corpusclean.files.line_reader import RawLines
-from corpusclean.formats.spec import SAMPLE_BYTES, Basis, InputSpec
+from corpusclean.formats.spec import SAMPLE_BYTES, InputSpec
 from corpusclean.formats.tables import fast_align
 from corpusclean.formats.tables.cells import Cells
-from corpusclean.formats.tables.csv import CsvLayout, with_lf
-from corpusclean.formats.tables.quoting import Dialect, plain_rows, split_plain
+from corpusclean.formats.tables.csv import CsvLayout, plain_rows, with_lf
 from corpusclean.formats.tables.tsv import QUOTING_UNCLEAR, TsvLayout, with_tabs
 from corpusclean.inputs.look.content import holds_single_words, is_data
 from corpusclean.inputs.look.header import with_table
@@ -33,7 +31,7 @@ def resolve(spec: InputSpec) -> InputSpec:
     can_be_quoted = len(stated.encode()) <= 1
     if spec.format == "csv" and can_be_quoted:
         return _as_csv(spec, stated)
-    data = head(spec).with_lf_ends()[0].data.removeprefix(BOM_UTF8)
+    data = head(spec.files[0], spec.encodings[0]).with_lf_ends()[0].data.removeprefix(BOM_UTF8)
     if not stated and (
         spec.format == "fast_align" or (not spec.options.format and _has_bars(data))
     ):
@@ -41,8 +39,8 @@ def resolve(spec: InputSpec) -> InputSpec:
         is_spaced = 2 * data.count(fast_align.SEPARATOR.encode()) >= before_text
         separator = fast_align.SEPARATOR if is_spaced else "|||"
         rows = fast_align.split_at(data, separator).texts()
-        spec = replace(spec, format="fast_align").because("dialect", "content", repr(separator))
-        return with_table(spec, rows, fast_align.FastAlignLayout, separator=separator)
+        layout = fast_align.FastAlignLayout(separator=separator)
+        return with_table(replace(spec, format="fast_align"), rows, layout)
     separator, may_be_quoted = stated or "\t", False
     if can_be_quoted and not spec.options.format:
         start = opening(spec)
@@ -51,7 +49,7 @@ def resolve(spec: InputSpec) -> InputSpec:
         quotes = Quotes.of(start)
         if b"\t" in start and _is_quoted(spec, quotes, start):
             note = f"{spec.name} has quoted cells; if the quotes are text, pass --format tsv"
-            return _as_csv(spec.because("dialect", "content", note, is_note=True), separator)
+            return _as_csv(spec.note(note), separator)
         if quotes.escaping:
             spec = spec.warning(
                 f"{spec.name} has a few quoted fields among other quotation marks, and all were "
@@ -59,9 +57,8 @@ def resolve(spec: InputSpec) -> InputSpec:
             )
         may_be_quoted = not (quotes.escaping or quotes.loose)
     rows = Cells.at_tabs(with_tabs(data, separator)).texts()
-    basis: Basis = "option" if stated else "content"
-    spec = replace(spec, format="tsv").because("dialect", basis, f"{separator!r}, without quoting")
-    return with_table(spec, rows, TsvLayout, separator=separator, may_be_quoted=may_be_quoted)
+    dialect = TsvLayout(separator=separator, may_be_quoted=may_be_quoted)
+    return with_table(replace(spec, format="tsv"), rows, dialect)
 
 
 def _has_bars(data: bytes) -> bool:
@@ -118,11 +115,7 @@ def _is_quoted(spec: InputSpec, quotes: Quotes, start: bytes) -> bool:
 
 def _as_csv(spec: InputSpec, delimiter: str) -> InputSpec:
     layout, rows, is_declared = csv_rows(spec, delimiter)
-    basis: Basis = (
-        "option" if spec.options.delimiter else "declaration" if is_declared else "content"
-    )
-    spec = replace(spec, format="csv").because("dialect", basis, f"{layout['separator']!r}, quoted")
-    spec = with_table(spec, rows, CsvLayout, **layout)
+    spec = with_table(replace(spec, format="csv"), rows, layout)
     first, *others = [row for row in rows if len(row) > 1] or [[]]
     # Spreadsheets have a header more often than not, and this may be one in words unknown to us.
     is_unlike = holds_single_words(first) and not holds_single_words([row[0] for row in others])
@@ -133,43 +126,42 @@ def _as_csv(spec: InputSpec, delimiter: str) -> InputSpec:
     return replace(spec, header_lines=spec.header_lines or int(is_declared))
 
 
-def csv_rows(spec: InputSpec, delimiter: str) -> tuple[dict[str, object], list[list[str]], bool]:
-    """The dialect as a `CsvLayout` has it, the first rows, and whether a `sep=` line is there."""
+def csv_rows(spec: InputSpec, delimiter: str) -> tuple[CsvLayout, list[list[str]], bool]:
+    """The dialect, the first rows, and whether a `sep=` line is there."""
     # CR alone ends the rows where Excel for Mac has saved them.
-    bare = (
-        b"".join(opening(spec).split(b'"')[::2]).replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n")
-    )
-    ends_with_cr = bare.count(b"\r") > bare.count(b"\n")
-    lines = head(spec, with_lf if ends_with_cr else None)
+    unquoted = b"".join(opening(spec).split(b'"')[::2])
+    unquoted = unquoted.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n")
+    ends_with_cr = unquoted.count(b"\r") > unquoted.count(b"\n")
+    lines = head(spec.files[0], spec.encodings[0], with_lf if ends_with_cr else None)
     declared = _DELIMITER_LINE.match(lines.data)
     dialect = _dialect(lines, delimiter or (declared[1].decode() if declared else _DELIMITERS))
     rows = _cells(lines, dialect)
     if declared:
         rows[0] = []
-    found = {"separator": dialect.delimiter, "is_padded": dialect.is_padded}
-    return found | {"ends_with_cr": ends_with_cr}, rows, bool(declared)
+    return replace(dialect, ends_with_cr=ends_with_cr), rows, bool(declared)
 
 
-def _cells(lines: RawLines, dialect: Dialect) -> list[list[str]]:
+def _cells(lines: RawLines, dialect: CsvLayout) -> list[list[str]]:
     """The first rows, with none of the cells of those that cannot be parsed."""
     plain, problems = plain_rows(lines, dialect)
-    rows = split_plain(plain.data, dialect.delimiter).texts()
+    rows = dialect.split(plain.data).texts()
     return [[] if at in problems or at in plain.true_sizes else r for at, r in enumerate(rows)]
 
 
-def _dialect(lines: RawLines, delimiters: str) -> Dialect:
+def _dialect(lines: RawLines, delimiters: str) -> CsvLayout:
     """The one that splits most of the first rows into the same number of fields."""
-    evenness = {}
+    found = []
     for delimiter in (mark for mark in delimiters if mark.encode() in lines.data):
-        rows = [row for row in _cells(lines, Dialect(delimiter)) if len(row) > 1]
+        plain = CsvLayout(separator=delimiter)
+        rows = [row for row in _cells(lines, plain) if len(row) > 1]
         padded = sum(all(cell[:1] in " " for cell in row[1:]) and any(row[1:]) for row in rows)
         is_spaced = lines.data.count(f'" {delimiter} "'.encode()) * 2 > len(lines)
         if (2 * padded > len(rows) or is_spaced) and delimiter != "\t":
-            dialect = Dialect(delimiter, is_padded=True)
-            evenness[dialect] = _evenness(_cells(lines, dialect))
-        evenness[Dialect(delimiter)] = _evenness(rows)
-    return max(evenness, key=evenness.__getitem__, default=Dialect(delimiters[0]))
+            dialect = replace(plain, is_padded=True)
+            found.append((_evenness(_cells(lines, dialect)), dialect))
+        found.append((_evenness(rows), plain))
+    return max(found, key=itemgetter(0))[1] if found else CsvLayout(separator=delimiters[0])
 
 
 def _evenness(rows: list[list[str]]) -> int:
-    return int(np.bincount([len(row) for row in rows if len(row) > 1], minlength=1).max())
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)

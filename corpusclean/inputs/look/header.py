@@ -4,18 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from corpusclean.errors import InputError
 from corpusclean.formats.chunk import DRAFT, Key
 from corpusclean.formats.spec import SAMPLE_ROWS, InputSpec, keys_for
 from corpusclean.formats.tables.cells import CellsLayout, Table
 from corpusclean.inputs.look import headings
-from corpusclean.inputs.look.checks import checked
 from corpusclean.inputs.look.columns import (
     Column,
     check_width,
-    choose_sides,
     find_column,
     find_roles,
     marks_drafts,
@@ -40,13 +37,13 @@ _SEPARATOR = re.compile(
 )
 
 
-def with_table(spec: InputSpec, head: Head, layout: type[CellsLayout], **dialect: Any) -> InputSpec:
+def with_table(spec: InputSpec, head: Head, dialect: CellsLayout) -> InputSpec:
     """With the header, the columns and the languages of a table that has these first rows."""
     widths = Counter(len(row) for row in head if len(row) > 1 and _filled(row))
     if not widths:
         if any(map(_filled, head)):
             raise _one_column(spec, [row[0] for row in head if _filled(row)])
-        return replace(spec, layout=layout.of_table(Table(keys_for(spec.languages)), **dialect))
+        return replace(spec, layout=dialect.with_table(Table(keys_for(spec.languages))))
     width = widths.most_common(1)[0][0]
     check_width(spec, width)
     at = _header_row(spec, head, width)
@@ -56,23 +53,22 @@ def with_table(spec: InputSpec, head: Head, layout: type[CellsLayout], **dialect
     if not header and any(map(_is_name, (spec.options.src_col, spec.options.tgt_col))):
         first = next(row for row in head if _filled(row) and len(row) == width)
         raise missing_columns(spec, [(cell,) for cell in first])
-    columns = list(map(Column, keys, _columns(head[header_lines:SAMPLE_ROWS], len(keys))))
+    cells = _columns(head[header_lines:SAMPLE_ROWS], len(keys))
+    columns = list(map(Column, range(len(keys)), keys, cells))
     roles = find_roles(spec, keys)
-    for at in (at for at, column in enumerate(columns) if marks_drafts(spec, column)):
-        roles[DRAFT] = at
-    src, tgt, _ = choice = choose_sides(spec, columns, roles.values())
-    note = f"the source is column {src + 1} and the target column {tgt + 1}"
+    for column in columns:
+        if marks_drafts(spec, column.name, column.cells):
+            roles[DRAFT] = column.at
+    spec, src, tgt = with_sides(spec, columns, roles.values())
     if header:
         found = f"row {header_lines} of {spec.name} was taken for a header"
-        spec = spec.because("header", "option" if spec.options.header == "yes" else "name", found)
-        note = f"{found}, with the text under {keys[src][0]!r} and {keys[tgt][0]!r}"
-    spec = with_sides(spec, columns, choice, roles.values(), note)
-    if not header:
+        spec = spec.note(f"{found}, with the text under {src.name!r} and {tgt.name!r}")
+    else:
+        spec = spec.note(f"the source is {src.called} and the target {tgt.called}")
         keys = [(f"column{number}",) for number in range(1, width + 1)]
-        keys[src], keys[tgt] = keys_for(spec.languages)
-    table = Table(tuple(keys), (src, tgt), roles, header)
-    spec = replace(spec, layout=layout.of_table(table, **dialect), header_lines=header_lines)
-    return checked(spec.with_checked_languages(), columns[src].cells, columns[tgt].cells)
+        keys[src.at], keys[tgt.at] = keys_for(spec.languages)
+    table = Table(tuple(keys), (src.at, tgt.at), roles, header)
+    return replace(spec, layout=dialect.with_table(table), header_lines=header_lines)
 
 
 def _one_column(spec: InputSpec, lines: Sequence[str]) -> InputError:

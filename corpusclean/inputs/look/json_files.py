@@ -7,19 +7,24 @@ from dataclasses import replace
 from itertools import islice
 
 from corpusclean.errors import InputError
+from corpusclean.files.line_reader import LineReader
 from corpusclean.files.streams import InputFile, is_stream
 from corpusclean.formats.chunk import Record, split_lines
 from corpusclean.formats.spec import SAMPLE_BYTES, SAMPLE_ROWS, InputSpec, keys_for
-from corpusclean.formats.tables.converted import converted_lines
 from corpusclean.formats.tables.json_forms import Form, Orient
 from corpusclean.formats.tables.json_text import is_array, record_of
 from corpusclean.formats.tables.jsonl import JsonlLayout
 from corpusclean.formats.tables.records import members
 from corpusclean.formats.tables.shapes import TRANSLATION, Chat, languages_in
 from corpusclean.inputs.look.headings import looks_like_heading, sides_by_name
-from corpusclean.inputs.look.keys import inside_list, lists_of_pairs, with_records
+from corpusclean.inputs.look.keys import (
+    chat_in,
+    inside_list,
+    lists_of_pairs,
+    translations_in,
+    with_records,
+)
 from corpusclean.inputs.look.sample import head, opening
-from corpusclean.inputs.look.shapes import chat_in, translations_in
 from corpusclean.language.tags import best_matches
 from corpusclean.ledger import Finding
 
@@ -30,12 +35,10 @@ _MOST_FIELDS = 30  # an object with more strings is no row, but maps sources to 
 def resolve(spec: InputSpec) -> InputSpec:
     form, records = outer_records(spec)
     if form.container == "array":
-        note = f"{spec.name} is one JSON array, whose elements count as its lines"
-        spec = spec.because("dialect", "content", note, is_note=True)
+        spec = spec.note(f"{spec.name} is one JSON array, whose elements count as its lines")
     if orient := _orient(spec, records, form):
         form = form._replace(orient=orient)
-        note = f"the rows of the table in {spec.name} count as its lines"
-        spec = spec.because("dialect", "content", note, is_note=True)
+        spec = spec.note(f"the rows of the table in {spec.name} count as its lines")
     elif lists := lists_of_pairs(spec, records):
         form, spec = form._replace(orient="list", lists=lists), inside_list(spec, lists)
     if form.orient and len(records) == 1 and form.container == "lines":
@@ -59,9 +62,8 @@ def outer_records(spec: InputSpec) -> tuple[Form, list[Record]]:
     parsed = _parsed_head(spec, JsonlLayout(form=form))
     records = _records_in(parsed)
     filled = [(first, found) for first, found in parsed if found != Finding("empty")]
-    is_line_by_line = 2 * sum(first == b"{" and isinstance(r, dict) for first, r in filled) >= len(
-        filled
-    )
+    objects = sum(first == b"{" and isinstance(found, dict) for first, found in filled)
+    is_line_by_line = 2 * objects >= len(filled)
     if not filled or (records and (is_line_by_line or isinstance(filled[0][1], dict))):
         return form, records
     if not records and any(found == Finding("invalid_utf8") for _, found in filled):
@@ -71,14 +73,11 @@ def outer_records(spec: InputSpec) -> tuple[Form, list[Record]]:
     elif records:
         return form, records
     # Its records span lines, or are too big for one.
-    with closing(InputFile(spec.files[0], spec.options.encodings[0], peeking=True)) as file:
-        found = form.records(spec.name, iter(lambda: file.read(SAMPLE_BYTES), b""))
+    with closing(InputFile(spec.files[0], spec.encodings[0], peeking=True)) as file:
+        found = form.records(spec.name, file.pieces(SAMPLE_BYTES))
+        most = SAMPLE_ROWS if form.container == "objects" else 3
         try:
-            whole = [
-                r
-                for r in islice(found, SAMPLE_ROWS if form.container == "objects" else 3)
-                if isinstance(r, dict)
-            ]
+            whole = [record for record in islice(found, most) if isinstance(record, dict)]
         except InputError:
             if not records:
                 raise
@@ -93,7 +92,8 @@ def outer_records(spec: InputSpec) -> tuple[Form, list[Record]]:
 
 def _parsed_head(spec: InputSpec, layout: JsonlLayout) -> list[tuple[bytes, Record | Finding]]:
     """Each line's first character, and what it holds."""
-    lines = split_lines(layout.lines(head(spec, layout.form.conversion(spec)))[0])
+    raw = head(spec.files[0], spec.encodings[0], layout.form.conversion(spec))
+    lines = split_lines(layout.lines(raw)[0])
     return [(line.lstrip()[:1], record_of(line)) for line in lines]
 
 
@@ -150,8 +150,9 @@ def _first_in_languages(spec: InputSpec, blank: JsonlLayout, first: list[Record]
         return []
     if not translations_in(first, (None, None)):
         return []
-    with closing(converted_lines(spec, blank.form.conversion(spec), peeking=False)) as lines:
-        while raw := lines.take(lines.available()):
+    convert = blank.form.conversion(spec)
+    with closing(LineReader(spec.files[0], spec.encodings[0], convert=convert)) as lines:
+        for raw in lines.blocks():
             keys = [key.decode() for key in set(_SHORT_KEY.findall(raw.data))]
             if all(best_matches(tag, keys) for tag in wanted):  # or the block need not be parsed
                 records = map(record_of, split_lines(blank.lines(raw)[0]))

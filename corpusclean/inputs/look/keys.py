@@ -6,28 +6,35 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
+from corpusclean.errors import InputError
 from corpusclean.formats.chunk import DRAFT, Key, Record, value_at
-from corpusclean.formats.spec import SAMPLE_ROWS, InputSpec, keys_for
+from corpusclean.formats.spec import SAMPLE_ROWS, InputSpec, Languages, keys_for
 from corpusclean.formats.tables.nested import NestedLayout
 from corpusclean.formats.tables.records import as_text, members
-from corpusclean.formats.tables.shapes import CHAT_EXTRAS, TRANSLATION, Chat, Shape, Translations
-from corpusclean.inputs.look.checks import checked
+from corpusclean.formats.tables.shapes import (
+    CHAT_EXTRAS,
+    MESSAGES,
+    TRANSLATION,
+    Chat,
+    Shape,
+    Translations,
+    languages_in,
+)
 from corpusclean.inputs.look.columns import (
     MAX_COLUMNS,
     Column,
     by_name,
     check_width,
-    choose_sides,
     find_column,
     find_roles,
     marks_drafts,
     with_sides,
 )
-from corpusclean.inputs.look.content import holds_data, is_spare
-from corpusclean.inputs.look.labels import label_columns
+from corpusclean.inputs.look.content import holds_data, is_spare, label_columns
+from corpusclean.inputs.look.headings import sides_by_name
 from corpusclean.inputs.look.lengths import may_translate
-from corpusclean.inputs.look.shapes import chat_in, shape_of
 from corpusclean.inputs.look.stops import AmbiguousColumns
+from corpusclean.language.tags import best_matches, language_of
 from corpusclean.text.turns import OTHER_TURNS
 
 _DEPTH_SEARCHED = 2
@@ -42,28 +49,29 @@ def with_records(
     declared: Mapping[Key, bool] | None = None,
 ) -> InputSpec:
     """With the layout of these first records. A schema may have `declared` which keys are text."""
-    records, options = _usual_first(records), spec.options
+    records = _usual_first(records)
     is_text = _text_keys(spec, records, declared)
     keys = list(is_text)
     check_width(spec, len({key[0] for key in keys}))
     roles = {role: keys[at] for role, at in find_roles(spec, keys).items()}
     for key in (key for key in keys if key[-1].lower() == "fuzzy"):
-        if marks_drafts(spec, Column(key, [as_text(value_at(record, key)) for record in records])):
+        if marks_drafts(spec, key[-1], [as_text(value_at(record, key)) for record in records]):
             roles[DRAFT] = key
     columns = _columns(records, [key for key in keys if is_text[key]][:MAX_COLUMNS])
     in_translation = [c for c in columns if c.key[0] == TRANSLATION and len(c.key) > 1]
-    shape, varies = shape_of(spec, records, [column.name for column in columns], roles)
+    shape, varies = _shape_of(spec, records, [column.name for column in columns], roles)
     blank = replace(blank, has_names=True, roles=roles)
     spec = replace(spec, has_language_keys=isinstance(shape, Translations))
     if shape and (varies or (declared and len(in_translation) > 2)):
         return _flattened(spec, blank, shape, records, keys)
-    if in_translation and options.src_col is None:
-        columns = in_translation
-    taken = [at for at, column in enumerate(columns) if column.key in roles.values()]
-    choice = choose_sides(spec, columns, taken)
-    src, tgt = columns[choice.src], columns[choice.tgt]
-    if isinstance(shape, Translations):  # a schema leaves no room for other languages further down
-        shape = None if declared else replace(shape, usual=(src.name, tgt.name))
+    if in_translation and spec.options.src_col is None:
+        columns = _columns(records, [column.key for column in in_translation])
+    if declared:  # a schema leaves no room for other languages further down
+        shape, spec = None, replace(spec, has_language_keys=False)
+    taken = [column.at for column in columns if column.key in roles.values()]
+    spec, src, tgt = with_sides(spec, columns, taken)
+    if isinstance(shape, Translations):
+        shape = replace(shape, usual=(src.name, tgt.name))
     layout = replace(
         blank,
         src=src.key,
@@ -73,10 +81,8 @@ def with_records(
         shape_fields=tuple(role for role in shape.roles if role not in roles) if shape else (),
         is_one_pair=bool(shape) and spec.checks_sides and not spec.has_language_columns,
     )
-    note = f"the source is {'.'.join(src.key)!r} and the target {'.'.join(tgt.key)!r}"
-    spec = replace(spec, layout=layout, has_language_keys=bool(shape))
-    spec = with_sides(spec, columns, choice, taken, note)
-    return checked(spec.with_checked_languages(), src.cells, tgt.cells)
+    note = f"the source is {src.called} and the target {tgt.called}"
+    return replace(spec, layout=layout).note(note)
 
 
 def _text_keys(
@@ -101,8 +107,13 @@ def _text_keys(
 
 def _columns(records: Sequence[Record], keys: Iterable[Key]) -> list[Column]:
     """Row by row, with an empty cell for what is no text."""
-    found = ((key, (value_at(record, key) for record in records)) for key in keys)
-    return [Column(key, [v if isinstance(v, str) else "" for v in values]) for key, values in found]
+    columns = []
+    for at, key in enumerate(keys):
+        values = (value_at(record, key) for record in records)
+        columns.append(
+            Column(at, key, [value if isinstance(value, str) else "" for value in values])
+        )
+    return columns
 
 
 def lists_of_pairs(spec: InputSpec, records: Sequence[Record], depth: int = 3) -> Key:
@@ -152,13 +163,13 @@ def inside_list(spec: InputSpec, lists: Key) -> InputSpec:
     )
     spec = replace(spec, options=replace(spec.options, src_col=src, tgt_col=tgt))
     note = f"each item under {'.'.join(lists)!r} is a pair, and counts as a line of {spec.name}"
-    return spec.because("dialect", "content", note, is_note=True)
+    return spec.note(note)
 
 
 def _names_sides(spec: InputSpec, records: Sequence[Record], under: str = "") -> bool:
     keys = [key for key, found in _values(records, _DEPTH_SEARCHED).items() if _is_text(found)]
     if spec.options.src_col is None:
-        return bool(by_name(keys, list(range(len(keys))), spec.languages))
+        return bool(by_name(keys, spec.languages))
     name = str(spec.options.src_col)
     if any(isinstance(value_at(record, tuple(name.split("."))), str) for record in records):
         return True
@@ -174,8 +185,65 @@ def _size(records: Sequence[Record]) -> int:
 def _text_columns(records: Sequence[Record]) -> list[Sequence[str]]:
     columns = _columns(records, list(_values(records, _DEPTH_SEARCHED))[:20])
     worded = [c.cells for c in columns if not (holds_data(c.cells) or is_spare(c.cells))]
-    labels = label_columns(dict(enumerate(worded)))
+    labels = label_columns(worded)
     return [cells for at, cells in enumerate(worded) if at not in labels]
+
+
+def _shape_of(
+    spec: InputSpec, records: Sequence[Record], names: Sequence[str], roles: dict[str, Key]
+) -> tuple[Shape | None, bool]:
+    """How to find the sides row by row, and whether these first rows already need that."""
+    if spec.options.src_col is not None:
+        return None, False
+    is_stated = spec.options.format == "chat"
+    if (chat := chat_in(records)) and (is_stated or not sides_by_name(names, spec.languages)):
+        return chat, True
+    if is_stated:
+        raise InputError(f"{spec.name} has rows with {Chat.lack} under 'messages'")
+    named_by = tuple(roles[role] for role in Translations.roles if role in roles)
+    if len(named_by) == 2:
+        shape = Translations(named_by=named_by)
+        found = [(record, shape.find(record)) for record in records]
+        if any(sides and value_at(record, sides.src) for record, sides in found):
+            return shape, True
+    if not all(spec.languages) and (seen := translations_in(records, spec.languages)):
+        return seen[0], len(seen[1]) > 2
+    return None, False
+
+
+def chat_in(records: Sequence[Record]) -> Chat | None:
+    """The form that most of these records have: OpenAI's, ShareGPT's or TRL's."""
+    for holders in (MESSAGES,), ("conversations",), ("conversation",), ("prompt", "completion"):
+        with_turns = [record for record in records if holders[0] in record]
+        for chat in (Chat(holders), Chat(holders, "from", "value")):
+            if 2 * sum(map(bool, map(chat.find, with_turns))) >= len(records) > 0:
+                return chat
+    return None
+
+
+def translations_in(
+    records: Sequence[Record], given: Languages
+) -> tuple[Translations, set[str]] | None:
+    """With all the languages seen, if most of these records have just two.
+
+    One language may be `given`, for the side that it is to have.
+    """
+    by_record = (languages_in(record.get(TRANSLATION)) for record in records)
+    pairs = [names for names in by_record if len(names) == 2]
+    counts = Counter(name for pair in pairs for name in pair)
+    in_languages = sum(count for name, count in counts.items() if language_of(name))
+    if in_languages <= len(records) or in_languages < 1.5 * len(pairs):
+        return None
+    if tag := given[0] or given[1]:
+        names = list(counts)
+        if len(found := best_matches(tag, names)) != 1:
+            return None
+        name = names[found[0]]
+        return Translations((name, None) if given[0] else (None, name), wanted=(name,)), set(counts)
+    common = {name for name, count in counts.items() if 2 * count > len(pairs)}
+    first = max(pairs, key=lambda pair: len(common.intersection(pair)))
+    src, tgt = (name if name in common else None for name in first)
+    return Translations((src, tgt)), set(counts)
 
 
 def has_languages_as_keys(spec: InputSpec) -> bool:
@@ -217,8 +285,8 @@ def _flattened(
         if isinstance(shape, Chat)
         else f"each row's sides are its two languages under {TRANSLATION!r}"
     )
-    spec = replace(spec, layout=replace(layout, has_other_turns=has_other_turns))
-    return spec.because("columns", "declaration", note, is_note=True)
+    layout = replace(layout, has_other_turns=has_other_turns)
+    return replace(spec, layout=layout, columns_basis="declaration").note(note)
 
 
 def _usual_first(records: Sequence[Record]) -> list[Record]:

@@ -1,41 +1,71 @@
 """The start of a file, and what its bytes say before its format is known."""
 
+import codecs
 import re
-from codecs import BOM_UTF8
 from contextlib import closing
 from dataclasses import replace
 
-from corpusclean.errors import InputError
-from corpusclean.files.line_reader import LineReader, RawLines
-from corpusclean.files.streams import first_bytes
+from corpusclean.errors import InputError, SettingsError
+from corpusclean.files.line_reader import LineReader, RawLines, refuse_other_data
+from corpusclean.files.pieces import Conversion
+from corpusclean.files.streams import first_bytes, shown
+from corpusclean.formats.input import Input
 from corpusclean.formats.spec import SAMPLE_BYTES, SAMPLE_ROWS, InputSpec
-from corpusclean.formats.tables.converted import Conversion, converted_lines
 
 _JSON_OPENING = re.compile(rb'\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.){0,200}"\s*:\s*["\[{\dtfn-]')
+# That of UTF-32 begins like that of UTF-16, so it comes first.
+_BYTE_ORDER_MARKS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
+# What can be read as ASCII is not in UTF-16, though .NET often declares that.
+_NAME = rb"(?!(?i:utf-?(?:16|32))|CHARSET)([\w.:-]+)"
+_XML_DECLARATION = re.compile(rb"""\A\s*<\?xml[^>]*\sencoding\s*=\s*["']""" + _NAME)
+_PO_DECLARATION = re.compile(rb"Content-Type: *text/plain; *charset=" + _NAME)
+_HEADER_BYTES = 1 << 16
 
 
-def head(spec: InputSpec, convert: Conversion | None = None) -> RawLines:
-    with closing(converted_lines(spec, convert, peeking=True)) as lines:
+def head(path: str, encoding: str, convert: Conversion | None = None) -> RawLines:
+    with closing(LineReader(path, encoding, peeking=True, convert=convert)) as lines:
         return lines.peek(SAMPLE_ROWS, SAMPLE_BYTES)
 
 
 def head_texts(path: str, encoding: str) -> list[str]:
-    with closing(LineReader(path, encoding, peeking=True)) as lines:
-        data = lines.peek(SAMPLE_ROWS, SAMPLE_BYTES).data
-    return [line.strip() for line in data.decode("utf-8-sig", "replace").split("\n")[:-1]]
+    text = head(path, encoding).data.decode("utf-8-sig", "replace")
+    return [line.strip() for line in text.split("\n")[:-1]]
 
 
 def opening(spec: InputSpec) -> bytes:
     """The first bytes, where it is not yet known what ends a row."""
-    return first_bytes(spec.files[0], SAMPLE_BYTES, spec.options.encodings[0]).removeprefix(
-        BOM_UTF8
-    )
+    return first_bytes(spec.files[0], SAMPLE_BYTES, spec.encodings[0]).removeprefix(codecs.BOM_UTF8)
 
 
 def holds_json(spec: InputSpec) -> bool:
     """As opposed to a table whose first column does."""
     start = opening(spec)
     return bool(_JSON_OPENING.match(start)) and not re.search(rb"[}\]]\t+\S", start)
+
+
+def with_declared_encodings(spec: InputSpec) -> InputSpec:
+    """For markup, where a byte order mark beats --encoding, and that beats a declaration."""
+    declaration = _PO_DECLARATION if spec.format == "po" else _XML_DECLARATION
+    files = zip(spec.files, spec.options.encodings, strict=False)
+    return replace(spec, declared_encodings=tuple(_encoding(*f, declaration) for f in files))
+
+
+def _encoding(path: str, given: str, declaration: re.Pattern[bytes]) -> str:
+    start = first_bytes(path, _HEADER_BYTES)
+    for encoding in _BYTE_ORDER_MARKS:
+        if start.startswith("\ufeff".encode(encoding)):
+            return encoding
+    if given != "utf-8":
+        return given
+    refuse_other_data(path, start)
+    declared = found[1].decode() if (found := declaration.search(start)) else given
+    try:
+        return Input(encoding=declared).encodings[0]
+    except SettingsError:
+        raise InputError(
+            f"{shown(path)} declares the unknown encoding {declared}: "
+            "name the right one with --encoding"
+        ) from None
 
 
 def with_encoding_checked(spec: InputSpec) -> InputSpec:

@@ -47,9 +47,6 @@ def with_languages_in_names(spec: InputSpec) -> InputSpec:
         first, second = spec.names
         note = f"{first} was taken for the source, but it is the reference; give {second} first"
         spec = spec.warning(note)
-    if any(tags):
-        basis = " and ".join(tag or "?" for tag in tags)
-        spec = spec.because("languages", "option" if any(given) else "name", basis)
     return replace(spec, languages=(tags[0], tags[-1]))
 
 

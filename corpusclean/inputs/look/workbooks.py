@@ -36,11 +36,11 @@ def resolve(spec: InputSpec) -> InputSpec:
     assert isinstance(first.layout, XlsxLayout)
     spec = replace(first, layout=replace(first.layout, sheets=starts))
     note = f"of the sheets of {spec.name}, {' and '.join(map(repr, names))} held the pairs"
-    return spec.because("dialect", "option" if asked else "content", note, len(sheets) > 1)
+    return spec.note(note) if len(sheets) > 1 else spec
 
 
 def _as_table(spec: InputSpec, head: Head) -> InputSpec:
-    return with_table(spec, head, XlsxLayout, separator=",")
+    return with_table(spec, head, XlsxLayout(separator=","))
 
 
 def _head(sheet: Any) -> list[list[str]]:

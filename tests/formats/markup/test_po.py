@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from corpusclean.files.line_reader import MAX_LINE_BYTES
-from corpusclean.formats.markup.po import every_segment
+from corpusclean.inputs.every_record import every_segment
 from tests.helpers import cli, lines, write
 from tests.inputs.sentences import sides
 
@@ -161,7 +161,7 @@ def drawn_catalog(rng):
 @pytest.mark.parametrize("seed", range(3))
 def test_any_spelling_is_read_as_msgfmt_reads_it(folder, seed):
     content, translations = drawn_catalog(random.Random(seed))
-    segments = [segment for _, segment in every_segment(write("a.po", content))]
+    segments = [segment for _, segment in every_segment(write("a.po", content), "po")]
     assert {s.src: s.tgt for s in segments if not s.finding} == translations
     if shutil.which("msgfmt"):
         subprocess.run(["msgfmt", "-o", "a.mo", "a.po"], check=True, capture_output=True)

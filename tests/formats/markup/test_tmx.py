@@ -9,9 +9,9 @@ from lxml import etree
 from corpusclean import Input, InputError, Output, Pipeline
 from corpusclean.formats.catalog import open_writer
 from corpusclean.formats.markup.inline import set_text
-from corpusclean.formats.markup.tmx import every_segment
 from corpusclean.formats.markup.xml_units import MAX_UNIT_BYTES, Units
 from corpusclean.inputs.corpus import Corpus
+from corpusclean.inputs.every_record import every_segment
 from tests.helpers import cli, lines, read_rejections, read_report, reasons, shell, write
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -33,6 +33,13 @@ def pairs(content, *options):
     result = cli(write("a.tmx", content), *TO_TEXT, *options)
     assert result.exit_code == 0, result.stderr
     return list(zip(lines("src"), lines("tgt"), strict=True))
+
+
+def test_utf16_is_read_by_its_mark_or_the_option_and_not_by_a_declaration():
+    content = tmx(GOOD, prolog='<?xml version="1.0" encoding="UTF-16"?>')
+    assert cli(write("a.tmx", content.encode())).exit_code == 0
+    assert "--encoding utf-16-be" in cli(write("b.tmx", content.encode("utf-16-be"))).stderr
+    assert cli("b.tmx", "--encoding", "utf-16-be").exit_code == 0
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "iso-8859-1"])
@@ -269,7 +276,9 @@ def test_a_draft_from_trados():
 
 def test_a_test_set_has_every_translation_of_a_unit():
     write("a.tmx", tmx({"en": "a", "de": "b", "DE": "c"}))
-    assert [segment.other_texts for _, segment in every_segment("a.tmx")] == [("a", "b", "c")]
+    assert [segment.other_texts for _, segment in every_segment("a.tmx", "tmx")] == [
+        ("a", "b", "c")
+    ]
 
 
 def test_an_unchanged_unit_is_copied():

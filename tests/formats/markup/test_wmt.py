@@ -3,8 +3,8 @@ import random
 import pytest
 
 from corpusclean import Input
-from corpusclean.formats.markup.wmt import every_segment
 from corpusclean.inputs.corpus import Corpus
+from corpusclean.inputs.every_record import every_segment
 from tests.helpers import cli, lines, write
 
 GERMAN, ENGLISH = ["Tom & Jerry", "1 < 2"], ["Tom and Jerry", "one < two"]
@@ -91,5 +91,5 @@ def test_any_spelling_of_sgml_gives_its_text(folder, seed):
         spelt = (rng.choice([" ", "\n", "\r\n"]) + rng.choice(spellings.get(w, [w])) for w in text)
         content += start.format(number) + "".join(spelt) + rng.choice(["</seg>", " </SEG >"])
         content += rng.choice(["", "\n", "\r\n\n", "</p>\n<p>", '</doc><doc docid="b">\n'])
-    segments = every_segment(write("a.sgm", content))
+    segments = every_segment(write("a.sgm", content), "wmt")
     assert [segment.src for _, segment in segments] == list(map(" ".join, texts))

@@ -11,8 +11,7 @@ import pytest
 
 from corpusclean import InputError
 from corpusclean.formats.chunk import join_lines
-from corpusclean.formats.tables.json_columns import pick_columns
-from corpusclean.formats.tables.json_text import MAX_DEPTH, record_of
+from corpusclean.formats.tables.json_text import MAX_DEPTH, pick_columns, record_of
 from corpusclean.text.lines import Block, Lines
 from tests.formats.tables.reading import field, findings, jsonl, opened, pairs, shouted, written
 from tests.helpers import cli, shell, write
