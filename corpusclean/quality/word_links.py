@@ -33,22 +33,15 @@ class _Candidates:
     A sample has millions, so they are held in parts, in 13 bytes each.
     """
 
-    left: Array  # a source word, counted in the order of their stems
+    left: Array
     right: Array
     opens_link: Mask
     claim: Array
 
-    def links(self) -> Ints:
-        """Each candidate's link."""
-        link = self.opens_link.astype(np.int64)
-        link[:1] = 0
-        return np.cumsum(link, out=link)
-
     def keep(self, kept: Mask) -> None:
         rows = np.flatnonzero(kept)
-        self.opens_link = opens_run(self.links().take(rows))
-        self.left, self.right = self.left.take(rows), self.right.take(rows)
-        self.claim = self.claim.take(rows)
+        self.opens_link = opens_run(np.cumsum(self.opens_link).take(rows))
+        self.left, self.right, self.claim = self.left[rows], self.right[rows], self.claim[rows]
 
 
 def align(
@@ -59,21 +52,19 @@ def align(
     `src_lines` and `tgt_lines` say for each word how many lines have its stem on its side.
     With `needs_two_pairs`, a link's level leaves out the one pair that claims it most.
     """
-    # A part has whole source stems. With the source's words in that order, its own lie together.
-    by_stem = hash_order(src.stem)
+    src_place, tgt_place = src.place, tgt.place
     src_keys, tgt_keys = half_keys(src, tgt)
-    src_keys, src_lines = src_keys[by_stem], src_lines[by_stem]
-    src_place, tgt_place = src.place[by_stem], tgt.place
 
     def affinity(part: _Candidates) -> tuple[Ints, Array, Array]:
         """Each candidate's link; and each link's summed claims, and its strength."""
-        link, example = part.links(), np.flatnonzero(part.opens_link)
+        link = np.cumsum(part.opens_link) - 1
         count = np.bincount(link, part.claim)
+        example = np.flatnonzero(part.opens_link)
         left, right = part.left.take(example), part.right.take(example)
         by_chance = np.sqrt((src_lines.take(left) + 1) * (tgt_lines.take(right) + 1))
         return link, count, count / by_chance
 
-    parts = list(_parts(src, tgt, by_stem))
+    parts = list(_parts(src, tgt))
     for power in 2, *[1] * (_ROUNDS - 1):
         rivals = [np.full(len(words.line), 1e-3) for words in (src, tgt)]
         for part in parts:
@@ -106,7 +97,6 @@ def align(
         level = _level(others[shared] / np.sqrt(src_lines[left] * tgt_lines[right]))
         np.maximum.at(held_out[0], left, level)
         np.maximum.at(held_out[1], right, level)
-    held_out[0][by_stem] = held_out[0].copy()
     return np.concatenate(keys), np.concatenate(levels), held_out
 
 
@@ -132,19 +122,19 @@ def half_keys(src: Words, tgt: Words) -> tuple[Array, Array]:
     return scramble(src.stem), scramble(~tgt.stem)
 
 
-def _parts(src: Words, tgt: Words, by_stem: Ints) -> Iterator[_Candidates]:
+def _parts(src: Words, tgt: Words) -> Iterator[_Candidates]:
     """All candidates, cut between source stems, so that each link lies in one part."""
     src_keys, tgt_keys = half_keys(src, tgt)
+    by_stem = hash_order(src.stem)
     firsts = np.flatnonzero(opens_run(src.stem[by_stem]))
-    widths = np.minimum(tgt.counts, WINDOW)[src.line[by_stem]]
-    edges = firsts[opens_run(np.cumsum(widths)[firsts] // _CANDIDATES_AT_ONCE)]
+    so_far = np.cumsum(np.minimum(tgt.counts, WINDOW)[src.line[by_stem]])
+    edges = firsts[opens_run(so_far[firsts] // _CANDIDATES_AT_ONCE)]
     for start, stop in pairwise([*edges.tolist(), len(by_stem)]):
         left, right = candidates(src, tgt, by_stem[start:stop])
         keys = src_keys.take(left) ^ tgt_keys.take(right)
         order = hash_order(keys)
-        left = np.repeat(np.arange(start, stop, dtype=np.int32), widths[start:stop]).take(order)
-        right = right.astype(np.int32).take(order)
-        yield _Candidates(left, right, opens_run(keys.take(order)), np.ones(len(keys), np.float32))
+        left, right = left[order].astype(np.int32), right[order].astype(np.int32)
+        yield _Candidates(left, right, opens_run(keys[order]), np.ones(len(keys), np.float32))
 
 
 def _level(affinity: Array) -> Array:

@@ -245,12 +245,12 @@ class Lines:
         return np.concatenate([scan(block) for block in self._blocks]).take(self.index, 0)
 
     def computed(self, compute: Callable[[list[str]], Iterable[T]]) -> list[T]:
-        """`compute(texts)`, run only on lines that an equal `compute` has not seen yet."""
+        """`compute` of the texts `with_line_breaks`, run only on those that it has not seen yet."""
         known: dict[int, T] = self._blocks[-1].memo.setdefault(compute, {})
         numbers = self.index.tolist()
         new = self.take(np.array([n not in known for n in numbers], np.bool_)) if known else self
         if len(new):
-            known.update(zip(new.index.tolist(), compute(new.texts), strict=True))
+            known.update(zip(new.index.tolist(), compute(with_line_breaks(new)), strict=True))
         return [known[number] for number in numbers]
 
     def take(self, rows: Mask | Ints) -> Lines:

@@ -12,9 +12,8 @@ from typing import Any, NoReturn
 
 from corpusclean.errors import InputError
 from corpusclean.text.turns import Turn
-from corpusclean.tokens.json_file import optional_json_object
 from corpusclean.tokens.model_config import TOKENIZER_SETTINGS, TOOL_TEMPLATE
-from corpusclean.tokens.vocab.vocabulary import ModelFile
+from corpusclean.tokens.model_file import ModelFile, optional_json_object
 
 # Some templates state today's date. A fixed one, with long names, keeps every run the same.
 _TODAY = datetime(2026, 9, 30, 12, 30, 30)

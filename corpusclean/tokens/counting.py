@@ -4,8 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from corpusclean.batch import Batch, scramble
 from corpusclean.text.lines import Ints, Lines
 from corpusclean.tokens.tokenizers.base import Tokenizer
+
+# Tokenising a pair costs more than ten times all else that befalls it.
+_THINNING = 8
 
 
 class Count:
@@ -24,3 +28,12 @@ class Count:
         counted = self.fewest.copy()
         counted[rows] = np.sum(lengths, axis=0) + self._added
         return counted
+
+
+def token_sample_weights(batch: Batch) -> Ints:
+    """As `batch.sample_weights()`, but fewer pairs are tokenised for statistics alone."""
+    weights = batch.sample_weights()
+    rows = np.flatnonzero(weights > 1)
+    # The high bits, as the low ones drew the larger sample.
+    weights[rows] *= _THINNING * (scramble(batch.positions[rows]) < 2**64 // _THINNING)
+    return weights

@@ -11,8 +11,8 @@ import numpy as np
 from corpusclean.text.lines import Ints, Lines
 from corpusclean.tokens.ids import Ids, counts
 from corpusclean.tokens.model_config import ModelConfig
+from corpusclean.tokens.model_file import IdMap
 from corpusclean.tokens.tokenizers.base import Subwords, Tokenizer, Words
-from corpusclean.tokens.vocab.vocabulary import IdMap
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusclean.text.characters import PYTHON_SPACES
-from corpusclean.text.lines import LF, Block, Ints, Lines, Mask
+from corpusclean.text.lines import LF, SPACE, Block, Ints, Lines, Mask
 from corpusclean.text.scans import mend_spaces, untidy_lines
 
 NOT_AN_ID = -1
 _MOST_DIGITS = 18
-_SPACE, _ZERO = ord(" "), ord("0")
+_ZERO = ord("0")
 
 
 def counts(rows: Sequence[Sized]) -> Ints:
@@ -44,7 +44,7 @@ class Ids(NamedTuple):
         if lines.measure(untidy_lines).any():  # a prompt's doing
             lines = Lines.of_block(Block(mend_spaces(lines.tobytes(), PYTHON_SPACES)))
         array = lines.toblock().bytes
-        is_break = (array == _SPACE) | (array == LF)
+        is_break = (array == SPACE) | (array == LF)
         is_other = ~is_break & (array - np.uint8(_ZERO) > 9)
         digits = array.copy()
         digits[is_other] = _ZERO
@@ -68,7 +68,7 @@ class Ids(NamedTuple):
         rest = self.values.astype(np.uint32)
         width = len(str(rest.max(initial=0)))
         # A row for each id: its digits, aligned to the right among zero bytes, then a separator.
-        cells = np.full((len(rest), width + 1), _SPACE, np.uint8)
+        cells = np.full((len(rest), width + 1), SPACE, np.uint8)
         for place in range(width):
             higher = rest // 10
             digits = (rest - higher * 10 + _ZERO).astype(np.uint8)

@@ -14,16 +14,25 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from corpusclean.errors import SettingsError
+from corpusclean.errors import SettingsError, unknown_name
+from corpusclean.language.identification import Language
 from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.model_config import ModelConfig, special_tokens_in
-from corpusclean.tokens.tokenizers.base import TOKENIZER_NAMES, Tokenizer, Words
-from corpusclean.tokens.tokenizers.choice import built_in_tokenizer, tokenizer_in_file
+from corpusclean.tokens.model_file import IdMap, ModelFile
+from corpusclean.tokens.tokenizers.base import (
+    TOKENIZER_NAMES,
+    Chars,
+    Moses,
+    Subwords,
+    Tokenizer,
+    Words,
+)
 from corpusclean.tokens.tokenizers.huggingface import model_folder, tokenizer_in
 from corpusclean.tokens.tokenizers.sentencepiece_model import SentencePiece, is_sentencepiece_model
+from corpusclean.tokens.tokenizers.tokenizer_json import TokenizerJson
+from corpusclean.tokens.tokenizers.wordpiece import WordPiece, is_uncased
 from corpusclean.tokens.trainers import Trainer
-from corpusclean.tokens.vocab.choice import read_vocabulary
-from corpusclean.tokens.vocab.vocabulary import IdMap, ModelFile
+from corpusclean.tokens.vocabularies import read_vocabulary
 
 _FORMATS_WITHOUT_CONFIG = ("fairseq", "marian", "opennmt", "sockeye")
 
@@ -90,7 +99,7 @@ class Loader:
         if name in TOKENIZER_NAMES:
             if self.text_is_ids and name != "whitespace":
                 raise SettingsError(f"with --ids the text is split at spaces, not by {name}")
-            tokenizer = built_in_tokenizer(name, wanted.language, vocabulary)
+            tokenizer = _built_in_tokenizer(name, wanted.language, vocabulary)
             return Encoder(tokenizer, vocabulary, special_tokens=tokenizer.special_tokens)
         tokenizer, stored_ids, folder = self._stored_tokenizer(name, wanted.side)
         by_kind = special_tokens_in(folder, wanted.side) if self._reads_config else None
@@ -101,7 +110,7 @@ class Loader:
     def _stored_tokenizer(self, name: str, side: int) -> tuple[Tokenizer, IdMap, Path]:
         """A tokenizer that is kept in files, its ids, and the folder that it is in."""
         if not name.startswith("hf:") and not os.path.isdir(name):
-            tokenizer = tokenizer_in_file(name)
+            tokenizer = _tokenizer_in_file(name)
             return tokenizer, tokenizer.vocabulary, Path(name).parent
         if name not in self._folders:
             self._folders[name] = model_folder(name.removeprefix("hf:"))
@@ -144,7 +153,7 @@ class Loader:
     def _split_by_trainer(self, file: ModelFile, named: Tokenizer, wanted: Wanted) -> Encoder:
         """Marian's case: a SentencePiece model as the vocabulary settles all four things."""
         model, trainer = SentencePiece.of(file), self.trainer.name
-        if not isinstance(named, Words) and named != model:
+        if not isinstance(named, Words) and named is not model:
             raise SettingsError(f"{trainer} splits text with {file.path}; leave out --tokenizer")
         if file.path.suffix != ".spm":
             self.note(f"{trainer} needs a copy of {file.path} whose name ends in .spm")
@@ -152,3 +161,35 @@ class Loader:
         if wanted.size not in (None, pieces):
             self.note(f"{trainer} uses all {pieces:,} pieces of {file.path}, whatever the size")
         return Encoder(model, model.vocabulary, pieces, is_split_by_trainer=True)
+
+
+def _built_in_tokenizer(name: str, language: str | None, vocabulary: IdMap | None) -> Tokenizer:
+    """The tokenizer for one of `TOKENIZER_NAMES`."""
+    known = vocabulary.ids if vocabulary else {}
+    if name == "moses":
+        if not language:
+            raise SettingsError(
+                "the moses tokenizer needs one language for each side, from --src-lang and "
+                "--tgt-lang; for many language pairs in one run, use another --tokenizer"
+            )
+        # A vocabulary that was built from Moses's escaped output knows no other spelling.
+        escapes = "&quot;" in known or "&apos;" in known
+        return Moses(Language.parse(language).code, escapes)
+    if name.startswith("wordpiece"):
+        if "[UNK]" not in known:
+            raise SettingsError("WordPiece needs BERT's or ERNIE's vocab.txt as --vocab")
+        return WordPiece(known, lowercases=name == "wordpiece" and is_uncased(known))
+    return Chars() if name == "chars" else Words()
+
+
+def _tokenizer_in_file(name: str) -> Subwords:
+    """A SentencePiece model or a tokenizer.json."""
+    if not os.path.exists(name) and not Path(name).suffix:
+        if "/" in name and not os.path.isabs(name):
+            raise SettingsError(f"no file {name}; for a Hugging Face model write hf:{name}")
+        raise unknown_name("tokenizer", name, TOKENIZER_NAMES)
+    file = ModelFile.read(name)
+    if file.path.suffix in (".txt", ".vocab", ".yml"):
+        raise SettingsError(f"{name} looks like a vocabulary, not a tokenizer: give it as --vocab")
+    is_json = file.path.suffix == ".json" or file.data.startswith(b"{")
+    return TokenizerJson.of(file) if is_json else SentencePiece.of(file)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpusclean.tokens.json_file import optional_json_object
+from corpusclean.tokens.model_file import optional_json_object
 
 CONFIG_NAMES = ("config.json", "ernie_config.json", "bert_config.json")
 TOKENIZER_SETTINGS = ("tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja")

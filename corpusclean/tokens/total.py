@@ -37,11 +37,17 @@ class TotalLimit:
         cls, max_total_len: int | None, limits: Limits, encoders: tuple[Encoder, Encoder]
     ) -> TotalLimit | None:
         """The limit that is given, or that the trainer has for a decoder-only model."""
-        trainer, config = limits.trainer, encoders[0].config
+        src, tgt = encoders
+        trainer, config = limits.trainer, src.config
         may_be_decoder = trainer.takes_decoder_only and config.is_decoder_only is not False
         if not (max_total_len or may_be_decoder):
             return None
-        template = _chat_template(encoders)
+        from corpusclean.tokens.chat_template import ChatTemplate
+        from corpusclean.tokens.tokenizers.tokenizer_json import TokenizerJson
+
+        # Only a tokenizer.json keeps a template's special tokens whole.
+        is_shared = isinstance(src.tokenizer, TokenizerJson) and src.tokenizer is tgt.tokenizer
+        template = ChatTemplate.in_folder(src.folder) if is_shared and src.folder else None
         most, is_max_len = max_total_len, False
         if may_be_decoder and (config.is_decoder_only or template):
             # Two different numbers can only be limits on the sides.
@@ -50,9 +56,8 @@ class TotalLimit:
             most = min(filter(None, (most, config.positions)), default=None)
         if not most:
             return None
-        src, tgt = encoders
         added = limits.added if trainer.name else (src.special_tokens or 0, tgt.special_tokens or 0)
-        if is_one_text := may_be_decoder and _share_tokenizer_json(encoders):
+        if is_one_text := may_be_decoder and is_shared:
             added = src.special_tokens or 0, 1  # the tokenizer's own once, and TRL's end token
         total = cls(most, is_max_len, (src.tokenizer, tgt.tokenizer), template, added, is_one_text)
         total._require_room()
@@ -106,17 +111,3 @@ def _rendered(
     for at, more in zip(places, row.get("sides", ()), strict=False):
         turns[at + bool(system)] |= more
     return template.render(with_text_alone(turns), row)
-
-
-def _share_tokenizer_json(encoders: tuple[Encoder, Encoder]) -> bool:
-    from corpusclean.tokens.tokenizers.tokenizer_json import TokenizerJson
-
-    src, tgt = encoders
-    return isinstance(src.tokenizer, TokenizerJson) and src.tokenizer == tgt.tokenizer
-
-
-def _chat_template(encoders: tuple[Encoder, Encoder]) -> ChatTemplate | None:
-    from corpusclean.tokens.chat_template import ChatTemplate
-
-    folder = encoders[0].folder  # only a tokenizer.json keeps a template's special tokens whole
-    return ChatTemplate.in_folder(folder) if folder and _share_tokenizer_json(encoders) else None

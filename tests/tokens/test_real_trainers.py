@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from corpusclean import Config, CorpusEntry, Length, Model, Output, Pipeline, Prompt
+from corpusclean.tokens.marian_yaml import entries
+from corpusclean.tokens.model_file import ModelFile
 from corpusclean.tokens.trainers import TRAINERS
 from corpusclean.tokens.training import Vocabulary, train, with_vocabulary
-from corpusclean.tokens.vocab.marian_yaml import entries
-from corpusclean.tokens.vocab.vocabulary import ModelFile
 from tests.tokens.support import saved, sentencepiece_proto, sentences, word_tokenizer, words
 
 pytestmark = pytest.mark.heavy

@@ -18,11 +18,10 @@ from corpusclean.report.tally import Tally
 from corpusclean.stage import Context, Filter, Limit, Phase, Remarks, Verdict
 from corpusclean.stages.statistics.lengths import length_statistics, record_lengths
 from corpusclean.text.lines import Ints, Mask
-from corpusclean.tokens.counting import Count
+from corpusclean.tokens.counting import Count, token_sample_weights
 from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.limits import Limits
 from corpusclean.tokens.model import encoders_of, trainer_of
-from corpusclean.tokens.sample import token_sample_weights
 from corpusclean.tokens.total import TotalLimit
 from corpusclean.tokens.trainers import NO_TRAINER, Trainer
 

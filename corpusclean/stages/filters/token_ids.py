@@ -20,10 +20,10 @@ from corpusclean.stages.statistics.coverage import (
     record_unspelled,
 )
 from corpusclean.text.lines import Ints, Lines
+from corpusclean.tokens.counting import token_sample_weights
 from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.ids import Ids, counts, written_id
 from corpusclean.tokens.model import encoders_of
-from corpusclean.tokens.sample import token_sample_weights
 
 
 @dataclass

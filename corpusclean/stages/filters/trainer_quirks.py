@@ -12,9 +12,9 @@ from corpusclean.stage import Context, Filter, Phase, Verdict
 from corpusclean.stages.filters.long_word import rows_with_long_run
 from corpusclean.text.lines import Ints, Lines
 from corpusclean.text.scans import AnyOf
+from corpusclean.tokens.marian_yaml import LONGEST_KEY, written_size
 from corpusclean.tokens.model import encoders_of, trainer_of
 from corpusclean.tokens.tokenizers.base import Tokenizer
-from corpusclean.tokens.vocab.marian_yaml import LONGEST_KEY, written_size
 
 
 @dataclass

@@ -10,7 +10,6 @@ from corpusclean.ledger import SIDES, Side
 from corpusclean.parameters import param
 from corpusclean.stage import Context, Fixer, Phase
 from corpusclean.text.lines import Lines
-from corpusclean.tokens.joining import Joiner
 from corpusclean.tokens.model import encoders_of
 from corpusclean.tokens.tokenizers.base import Words
 
@@ -27,7 +26,6 @@ class Write(Fixer):
 
     def prepare(self, context: Context) -> None:
         self._encoders = dict(zip(SIDES, encoders_of(context.model), strict=True))
-        self._joiners = {side: Joiner(self._encoders[side].tokenizer) for side in SIDES}
         for side, encoder in self._encoders.items():
             if self.form == "ids" and not encoder.size:
                 raise SettingsError(
@@ -49,7 +47,7 @@ class Write(Fixer):
             return lines.replace(np.arange(len(lines)), encoder.ids(lines).toblock())
         if isinstance(encoder.tokenizer, Words):
             return lines
-        joined = Lines.of_block(self._joiners[side].joined(lines))
+        joined = Lines.of_block(encoder.tokenizer.written(lines))
         changed = joined.sizes != lines.sizes
         same_size = ~changed
         texts = lines.take(same_size).texts, joined.take(same_size).texts

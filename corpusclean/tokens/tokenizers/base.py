@@ -1,38 +1,23 @@
 """What a tokenizer is, and the simple ones. Tokenizers are pickled, so none holds a library."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain, compress, pairwise
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from corpusclean.text.lines import Array, Ints, Lines
+from corpusclean.text.lines import LF, SPACE, Array, Block, Ints, Lines
 from corpusclean.text.scans import untidy_lines
 from corpusclean.tokens.ids import Ids, counts
-from corpusclean.tokens.vocab.vocabulary import IdMap
+from corpusclean.tokens.model_file import IdMap
 
 TOKENIZER_NAMES = ("whitespace", "chars", "moses", "wordpiece", "wordpiece-cased")
 SPACE_MARK = "▁"
 UNBOUNDED = 1 << 40
 
-T = TypeVar("T")
-
-
-def computed(lines: Lines, compute: Callable[[list[str]], Iterable[T]]) -> list[T]:
-    """`lines.computed`, on the text as the model reads it."""
-    return lines.computed(_WithLineBreaks(compute))
-
-
-@dataclass(frozen=True)
-class _WithLineBreaks(Generic[T]):
-    """A class and not a closure, as `Lines` remembers results by what computed them."""
-
-    compute: Callable[[list[str]], Iterable[T]]
-
-    def __call__(self, texts: list[str]) -> Iterable[T]:
-        return self.compute([text.replace("\r", "\n") for text in texts])
+IfUnknown = Literal["drops", "stops"] | None
+"""What becomes of text that a tokenizer cannot spell, if it has no unknown token for that."""
 
 
 class Tokenizer:
@@ -44,22 +29,19 @@ class Tokenizer:
 
     unit: ClassVar[str] = "tokens"
     bounds_are_exact: ClassVar[bool] = False
-
-    @property
-    def special_tokens(self) -> int | None:
-        """How many tokens transformers adds to each line, if the tokenizer says."""
-        return None
-
-    @property
-    def if_unknown(self) -> Literal["drops", "stops"] | None:
-        """What becomes of text that it cannot spell, if it has no unknown token for that."""
-        return None
+    special_tokens: int | None = None
+    """How many tokens transformers adds to each line, if the tokenizer says."""
+    if_unknown: IfUnknown = None
 
     def split(self, texts: list[str]) -> list[list[str]]:
         raise NotImplementedError
 
     def tokens(self, lines: Lines) -> list[list[str]]:
-        return computed(lines, self.split)
+        return lines.computed(self.split)
+
+    def written(self, lines: Lines) -> Block:
+        """The tokens, as lines that split at white space into as many tokens as were counted."""
+        return Block.of_texts(list(map(_joined, self.tokens(lines))))
 
     def spellings(self, lines: Lines) -> list[list[str]]:
         """The tokens, with each unknown one as the text that it stands for."""
@@ -81,19 +63,16 @@ class Subwords(Tokenizer):
     """A tokenizer with ids of its own. They cost less than strings, so tokens derive from them."""
 
     unit = "pieces"
-
-    @property
-    def vocabulary(self) -> IdMap:
-        raise NotImplementedError
+    vocabulary: IdMap
 
     def encode(self, texts: list[str]) -> list[list[int]]:
         raise NotImplementedError
 
     def ids(self, lines: Lines) -> Ids:
-        return Ids.of_rows(computed(lines, self.encode))
+        return Ids.of_rows(lines.computed(self.encode))
 
     def lengths(self, lines: Lines) -> Ints:
-        return counts(computed(lines, self.encode))
+        return counts(lines.computed(self.encode))
 
     def tokens(self, lines: Lines) -> list[list[str]]:
         ids = self.ids(lines)
@@ -103,11 +82,23 @@ class Subwords(Tokenizer):
         listed = pieces.tolist()
         return [listed[start:stop] for start, stop in pairwise(ids.starts.tolist())]
 
+    def written(self, lines: Lines) -> Block:
+        if not (ids := self.ids(lines)).lengths.all():
+            return super().written(lines)
+        # One join for all lines takes a third of the time of a list and a join for each.
+        words = self._words[ids.values]
+        positions, unknown_pieces = self.unknown_pieces(lines, ids)
+        words[positions] = list(map(_word, unknown_pieces))
+        array = np.frombuffer(bytearray("".join(words.tolist()), "latin-1"), np.uint8)
+        ends = np.flatnonzero(array == SPACE)[ids.starts[1:] - 1]
+        array[ends] = LF
+        return Block(array.tobytes(), ends)
+
     def unknown_pieces(self, lines: Lines, ids: Ids) -> tuple[Ints, list[str]]:
         """Where the unknown id occurs, and the pieces that it stands for there."""
         is_unknown = ids.values == self.vocabulary.unknown
         has_unknown = ids.per_line(is_unknown) > 0
-        pieces = chain.from_iterable(computed(lines.take(has_unknown), self.split))
+        pieces = chain.from_iterable(lines.take(has_unknown).computed(self.split))
         wanted = is_unknown[has_unknown.repeat(ids.lengths)].tolist()
         return np.flatnonzero(is_unknown), list(compress(pieces, wanted))
 
@@ -117,6 +108,26 @@ class Subwords(Tokenizer):
         pieces = np.full(self.vocabulary.size, "", object)
         pieces[list(self.vocabulary.ids.values())] = list(self.vocabulary.ids)
         return pieces
+
+    @cached_property
+    def _words(self) -> Array:
+        return np.array(list(map(_word, self.pieces)), object)
+
+
+def _unspaced(token: str) -> str:
+    return SPACE_MARK.join(token.replace("\ufeff", " ").split()) or SPACE_MARK
+
+
+def _word(token: str) -> str:
+    """A token and a space, with a character for each byte: such strings join by plain copying."""
+    return f"{_unspaced(token)} ".encode().decode("latin-1")
+
+
+def _joined(tokens: list[str]) -> str:
+    text = " ".join(tokens)
+    if text.split() == tokens and "\ufeff" not in text:
+        return text
+    return " ".join(map(_unspaced, tokens))
 
 
 def _word_counts(lines: Lines) -> Ints:

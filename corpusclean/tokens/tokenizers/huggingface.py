@@ -9,13 +9,12 @@ import numpy as np
 
 from corpusclean.errors import InputError, import_extra
 from corpusclean.text.lines import Block, Ints, Lines, Mask
-from corpusclean.tokens.json_file import optional_json_object
 from corpusclean.tokens.model_config import FOLDER_FILES
+from corpusclean.tokens.model_file import IdMap, ModelFile, optional_json_object
 from corpusclean.tokens.tokenizers.base import UNBOUNDED, Tokenizer
 from corpusclean.tokens.tokenizers.sentencepiece_model import SentencePiece
 from corpusclean.tokens.tokenizers.tokenizer_json import TokenizerJson
-from corpusclean.tokens.vocab.readers import read_json
-from corpusclean.tokens.vocab.vocabulary import IdMap, ModelFile
+from corpusclean.tokens.vocabularies import read_json
 
 
 def model_folder(name: str) -> Path:
@@ -104,14 +103,10 @@ class GuardedPieces(Tokenizer):
     def __init__(self, model: SentencePiece, whole: set[str], file_name: str) -> None:
         self._model, self._is_marian = model, file_name.endswith(".spm")
         # The models that came from fairseq take a language token as well as </s>.
-        self._special_tokens = 2 if file_name == "sentencepiece.bpe.model" else 1
+        self.special_tokens = 2 if file_name == "sentencepiece.bpe.model" else 1
         longest_first = sorted(whole, key=lambda token: (-len(token), token))
         self._whole = re.compile(f"({'|'.join(map(re.escape, longest_first))})")
         self._first_bytes = sorted({token.encode()[0] for token in whole} | {ord("<")})
-
-    @property
-    def special_tokens(self) -> int:
-        return self._special_tokens
 
     def split(self, texts: list[str]) -> list[list[str]]:
         pieces = self._model.split(texts)

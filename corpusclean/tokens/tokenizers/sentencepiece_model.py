@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from corpusclean.text.lines import Ints, Lines
+from corpusclean.tokens.model_file import IdMap, ModelFile
 from corpusclean.tokens.tokenizers.base import Subwords
 from corpusclean.tokens.tokenizers.piece_bounds import PieceBounds
-from corpusclean.tokens.vocab.vocabulary import IdMap, ModelFile
 
 
 def is_sentencepiece_model(file: ModelFile) -> bool:
@@ -18,15 +17,19 @@ def is_sentencepiece_model(file: ModelFile) -> bool:
     return opens_like_one or file.path.suffix in (".model", ".spm")
 
 
-@dataclass(frozen=True)
 class SentencePiece(Subwords):
-    proto: bytes
+    def __init__(self, proto: bytes) -> None:
+        self.proto, processor = proto, _processor(proto)
+        pieces = processor.id_to_piece(list(range(len(processor))))
+        ids = {piece: id_ for id_, piece in enumerate(pieces)}
+        self.vocabulary = IdMap(ids, processor.unk_id(), len(pieces), "sentencepiece")
+        self._bounds = PieceBounds(proto, ids)
 
     @staticmethod
     def of(file: ModelFile) -> SentencePiece:
         """The same object for the same model, so that both sides share what it computes."""
         try:
-            return _checked(file.data)
+            return _shared(file.data)
         except (RuntimeError, OSError, ValueError, IndexError) as error:
             file.text("replace")  # names the commonest causes
             raise file.error("this is not a SentencePiece model, or is damaged") from error
@@ -40,25 +43,10 @@ class SentencePiece(Subwords):
         return pieces
 
     def bounds(self, lines: Lines) -> tuple[Ints, Ints]:
-        return self.piece_bounds.of(lines)
-
-    @cached_property
-    def vocabulary(self) -> IdMap:
-        processor = _processor(self.proto)
-        pieces = processor.id_to_piece(list(range(len(processor))))
-        ids = {piece: id_ for id_, piece in enumerate(pieces)}
-        return IdMap(ids, processor.unk_id(), len(pieces), "sentencepiece")
-
-    @cached_property
-    def piece_bounds(self) -> PieceBounds:
-        return PieceBounds(self.proto, self.vocabulary.ids)
+        return self._bounds.of(lines)
 
 
-@lru_cache(maxsize=4)
-def _checked(proto: bytes) -> SentencePiece:
-    model = SentencePiece(proto)
-    _ = model.piece_bounds  # reads the whole model, and is then sent to workers ready-made
-    return model
+_shared = lru_cache(maxsize=4)(SentencePiece)
 
 
 @lru_cache(maxsize=4)

@@ -3,29 +3,36 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from corpusclean.errors import SettingsError, import_extra
 from corpusclean.text.lines import Ints, Lines
-from corpusclean.tokens.json_file import json_object, optional_json_object
-from corpusclean.tokens.tokenizers.base import Subwords, computed
-from corpusclean.tokens.vocab.vocabulary import IdMap, ModelFile
+from corpusclean.tokens.model_file import IdMap, ModelFile, json_object, optional_json_object
+from corpusclean.tokens.tokenizers.base import IfUnknown, Subwords
 
 _STAND_IN = "\0unknown\0"
 _ONLY_CUT = ("Digits", "Punctuation", "Split")  # pre-tokenizers that add nothing to the text
 
 
-@dataclass(frozen=True)
 class TokenizerJson(Subwords):
-    definition: bytes
+    def __init__(self, definition: bytes) -> None:
+        self.definition, tokenizer = definition, _loaded(definition)
+        settings = json.loads(definition)
+        model, steps = settings["model"], _pre_tokenizers(settings)
+        ids = tokenizer.get_vocab(with_added_tokens=True)
+        unknown = model.get("unk_id", ids.get(model.get("unk_token")))
+        self.vocabulary = IdMap(ids, unknown, max(ids.values()) + 1, "tokenizer.json")
+        self.special_tokens = tokenizer.num_special_tokens_to_add(False)
+        self.if_unknown = _if_unknown(model, steps)
+        # Whether each token is one or more of the text's own bytes, as in GPT-2 and Llama 3.
+        self._cuts_bytes = not settings.get("normalizer") and _only_cuts_bytes(steps)
 
     @staticmethod
     def of(file: ModelFile) -> TokenizerJson:
+        """The same object for the same definition, which tells that both sides have one."""
         version = import_extra("tokenizers", "hf").__version__
         if not version.startswith("0."):
             raise SettingsError(
@@ -35,22 +42,10 @@ class TokenizerJson(Subwords):
         settings = optional_json_object(file.path.with_name("tokenizer_config.json"))
         is_gpt2 = str(settings.get("tokenizer_class")).startswith("GPT2Tokenizer")
         try:
-            return _checked(_as_gpt2(file.data) if is_gpt2 else file.data)
+            return _shared(_as_gpt2(file.data) if is_gpt2 else file.data)
         except Exception as error:  # the library raises nothing narrower
             json_object(file)  # names the line, if the fault is in the JSON
             raise file.error(f"this is not a tokenizer.json: {error}") from error
-
-    @property
-    def vocabulary(self) -> IdMap:
-        return self._traits.vocabulary
-
-    @property
-    def special_tokens(self) -> int:
-        return int(_loaded(self.definition).num_special_tokens_to_add(False))
-
-    @property
-    def if_unknown(self) -> Literal["drops", "stops"] | None:
-        return self._traits.if_unknown
 
     def encode(self, texts: list[str]) -> list[list[int]]:
         return [self._encoded(text).ids for text in texts]
@@ -59,14 +54,14 @@ class TokenizerJson(Subwords):
         return [self._encoded(text).tokens for text in texts]
 
     def spellings(self, lines: Lines) -> list[list[str]]:
-        return computed(lines, self._spellings)
+        return lines.computed(self._spellings)
 
     def unspelled(self, lines: Lines) -> list[list[str]]:
-        return computed(lines, self._unspelled) if self.if_unknown else super().unspelled(lines)
+        return lines.computed(self._unspelled) if self.if_unknown else super().unspelled(lines)
 
     def bounds(self, lines: Lines) -> tuple[Ints, Ints]:
         # A normaliser may be any regular expression, so most of these tokenizers offer no bounds.
-        if not self._traits.cuts_bytes:
+        if not self._cuts_bytes:
             return super().bounds(lines)
         return np.minimum(lines.sizes, 0 if self.if_unknown else 1), lines.sizes
 
@@ -107,23 +102,8 @@ class TokenizerJson(Subwords):
         spans = zip(encoded.ids, encoded.offsets, strict=True)
         return [text[start:stop] for id_, (start, stop) in spans if id_ == unknown]
 
-    @cached_property
-    def _traits(self) -> _Traits:
-        ids = _loaded(self.definition).get_vocab(with_added_tokens=True)
-        settings = json_object(ModelFile(Path("tokenizer.json"), self.definition))
-        model = settings["model"]
-        unknown = model.get("unk_id", ids.get(model.get("unk_token")))
-        vocabulary = IdMap(ids, unknown, max(ids.values()) + 1, "tokenizer.json")
-        steps = _pre_tokenizers(settings)
-        cuts_bytes = not settings.get("normalizer") and _only_cuts_bytes(steps)
-        return _Traits(vocabulary, _if_unknown(model, steps), cuts_bytes)
 
-
-class _Traits(NamedTuple):
-    vocabulary: IdMap
-    if_unknown: Literal["drops", "stops"] | None
-    cuts_bytes: bool
-    """Whether each token is one or more of the text's own bytes, as in GPT-2 and Llama 3."""
+_shared = lru_cache(maxsize=4)(TokenizerJson)
 
 
 class _Partial(NamedTuple):
@@ -150,9 +130,7 @@ def _only_cuts_bytes(steps: list[dict[str, Any]]) -> bool:
     return [(s.get("type"), s.get("add_prefix_space")) for s in others] == [("ByteLevel", False)]
 
 
-def _if_unknown(
-    model: dict[str, Any], steps: list[dict[str, Any]]
-) -> Literal["drops", "stops"] | None:
+def _if_unknown(model: dict[str, Any], steps: list[dict[str, Any]]) -> IfUnknown:
     vocab = model["vocab"]
     if isinstance(vocab, list):  # Unigram
         return "stops" if model.get("unk_id") is None else None
@@ -170,13 +148,6 @@ def _if_unknown(
     if alphabet and all(token in vocab for token in alphabet):
         return None  # it can spell any text
     return "drops" if model.get("unk_token") is None else "stops"
-
-
-@lru_cache(maxsize=4)
-def _checked(definition: bytes) -> TokenizerJson:
-    tokenizer = TokenizerJson(definition)
-    _ = tokenizer.vocabulary
-    return tokenizer
 
 
 @lru_cache(maxsize=4)

@@ -10,7 +10,7 @@ import numpy as np
 
 from corpusclean.text.lines import Block, Ints, Lines, Mask
 from corpusclean.text.unicode_forms import normalized
-from corpusclean.tokens.tokenizers.base import Tokenizer, computed
+from corpusclean.tokens.tokenizers.base import Tokenizer
 
 _SPECIALS = frozenset(("[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]"))
 _LONGEST_WORD = 100
@@ -31,21 +31,18 @@ def is_uncased(pieces: Collection[str]) -> bool:
 
 class WordPiece(Tokenizer):
     unit = "pieces"
+    special_tokens = 2
 
     def __init__(self, pieces: Collection[str], lowercases: bool) -> None:
         self._pieces = frozenset(pieces)
         self._lowercases = lowercases
         self._remembered: dict[str, list[str]] = {}
 
-    @property
-    def special_tokens(self) -> int:
-        return 2
-
     def split(self, texts: list[str]) -> list[list[str]]:
         return [list(chain.from_iterable(map(self._of_word, text.split()))) for text in texts]
 
     def spellings(self, lines: Lines) -> list[list[str]]:
-        return computed(lines, self.split)
+        return lines.computed(self.split)
 
     def tokens(self, lines: Lines) -> list[list[str]]:
         known = self._pieces

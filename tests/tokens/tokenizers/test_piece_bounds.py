@@ -7,8 +7,8 @@ import pytest
 from sentencepiece import SentencePieceNormalizer
 
 from corpusclean.text.lines import Lines
+from corpusclean.tokens.model_file import ModelFile
 from corpusclean.tokens.tokenizers.sentencepiece_model import SentencePiece
-from corpusclean.tokens.vocab.vocabulary import ModelFile
 from tests.tokens.support import WORDS, sentencepiece_proto, sentences
 
 AWKWARD = [*"ﷺﷻ㌀㍿…½™¨´ß▁\u200b\u200d\ufffd\u0301\xad，。жѐ漢가😀xq<", "e\u0301", "\u1100\u1161"]

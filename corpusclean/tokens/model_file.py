@@ -1,9 +1,11 @@
-"""A map from tokens to ids, and the file that it is read from."""
+"""The files that come with a model, and the map from tokens to ids that is read from them."""
 
 import codecs
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from corpusclean.errors import InputError
 
@@ -78,3 +80,27 @@ class ModelFile:
 def shown(text: str) -> str:
     """Text from a file, fit for a one-line message."""
     return repr(text if len(text) <= 40 else text[:39] + "…")
+
+
+def json_object(file: ModelFile) -> dict[str, Any]:
+    try:
+        content = json.loads(file.unmarked_text())
+    except json.JSONDecodeError as error:
+        raise file.error(f"this is not JSON: {error.msg}", error.lineno) from error
+    except (ValueError, RecursionError) as error:
+        raise file.error("the JSON has too long a number, or is nested too deeply") from error
+    if not isinstance(content, dict):
+        raise file.error("expected a JSON object", 1)
+    return content
+
+
+def optional_json_object(path: Path) -> dict[str, Any]:
+    return json_object(ModelFile.read(path)) if path.is_file() else {}
+
+
+def line_of_key(file: ModelFile, key: str) -> int | None:
+    for escaped in (False, True):
+        written = json.dumps(key, ensure_ascii=escaped).encode(errors="surrogatepass")
+        if (position := file.data.find(written)) >= 0:
+            return file.data.count(b"\n", 0, position) + 1
+    return None

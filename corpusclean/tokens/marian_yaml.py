@@ -7,7 +7,7 @@ than tokens, and refuses the invalid UTF-8 that Marian writes.
 import re
 from collections.abc import Iterator
 
-from corpusclean.tokens.vocab.vocabulary import ID_PATTERN, ModelFile, shown
+from corpusclean.tokens.model_file import ID_PATTERN, ModelFile, shown
 
 LONGEST_KEY = 1024
 """In bytes as written, quotation marks and escapes included."""

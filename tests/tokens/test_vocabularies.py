@@ -5,10 +5,9 @@ from pathlib import Path
 import pytest
 
 from corpusclean import CorpusCleanError, InputError, SettingsError
+from corpusclean.tokens.model_file import ModelFile
 from corpusclean.tokens.trainers import NO_TRAINER, TRAINERS
-from corpusclean.tokens.vocab.choice import read_vocabulary
-from corpusclean.tokens.vocab.readers import READERS
-from corpusclean.tokens.vocab.vocabulary import ModelFile
+from corpusclean.tokens.vocabularies import READERS, read_vocabulary
 from tests.tokens.support import sentencepiece_proto
 
 BERT = "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n"

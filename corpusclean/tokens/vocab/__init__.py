@@ -1,1 +1,0 @@
-"""Vocabularies, as each trainer saves them."""
