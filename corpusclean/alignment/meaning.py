@@ -1,7 +1,5 @@
 """What the score's lexicon, and a sentence encoder if there is one, say of a link."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Finds the rough route through a window, by lengths and marks, and the band around it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 

@@ -1,7 +1,5 @@
 """From links to the rows of a batch. All but the target's text follows the source."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple

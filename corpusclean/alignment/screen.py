@@ -4,8 +4,6 @@ It compares how length changes from line to line on the two sides, which takes t
 ratio out. All of it is arithmetic on single bytes, which NumPy does many at a time.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

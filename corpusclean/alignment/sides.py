@@ -1,7 +1,5 @@
 """Reads each side of a corpus at its own pace."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import tee

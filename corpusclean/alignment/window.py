@@ -1,7 +1,5 @@
 """Some lines of each side, and what their lengths and marks say of any link among them."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -4,16 +4,17 @@ import re
 import sys
 import unicodedata
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
-from corpusclean.text import compiled
+from corpusclean.text import compiled, patterns
 from corpusclean.text.lines import Array, Block, Lines, sizes
 from corpusclean.text.unicode_forms import normalized
 
 # What the Moses tokenizer makes of punctuation.
 _ESCAPED_PUNCTUATION = re.compile(r"&(?:amp|apos|quot|lt|gt|#39|#91|#93|#124);")
+_MAY_COMPOSE = r"\p{NFC_Quick_Check=Maybe}|\p{Unassigned}"
 
 # What the compiled scan makes of a character, as `Fold` in comparing.h.
 _FOLD = np.dtype([("text", "S12"), ("size", "u1"), ("classes", "u1", 2), ("flags", "u1")])
@@ -94,13 +95,10 @@ class Folding:
 def _joins(text: str) -> bool:
     """Whether normalising may compose its first character with the one before."""
     first = unicodedata.normalize("NFD", text)[0]
-    if first < "\u0300":
-        return False
-    import regex
-
-    return bool(regex.match(r"\p{NFC_Quick_Check=Maybe}|\p{Unassigned}", first))
+    return first >= "\u0300" and bool(patterns.compiled(_MAY_COMPOSE).match(first))
 
 
+@cache
 def _joinable(char: str) -> bool:
     """Whether it may compose with the next. To know better pays only in the scripts of India."""
     if unicodedata.combining(char) or not "\u0900" <= char < "\u1100":

@@ -1,4 +1,4 @@
-"""The compiled scan against its NumPy reference. FUZZ_ROUNDS makes the search longer."""
+"""The compiled scan against its NumPy reference. scripts/test-sanitizers runs more rounds."""
 
 import os
 import random
@@ -14,7 +14,7 @@ from corpusclean.text.lines import Block, Lines, count_lines, join_columns, size
 
 pytestmark = pytest.mark.skipif(not compiled.scan, reason="the compiled scan is not in use")
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "50"))
 PLAIN = ["a", "Wort", "größer", "слово", "Über 12", " ", " ", " ", ".", "x" * 15, "a b " * 9]
 ODD = [*"\t\r\v\f\x1c\x1f\0\x1b\x7f\x85\xa0\u1680\u2003\u2028\u202f\u205f\u3000\ufeff", "  "]
 ODD += [*"\xad\u034f\u061c\u200b\u2060\U000e0041«“ไ፡ሀの长㐀𠀀ꀀ😀\u07ff\u0800\ud7ff\U0010ffff"]
@@ -135,7 +135,10 @@ def test_every_character(monkeypatch):
         0x32FFF,
         0x33000,
     ]
-    codes = [*range(11, 0xD800), *range(0xE000, 0x10000), *beyond]
+    # Of Han, Hangul and private use, which are alike throughout: the lowest and highest last byte.
+    alike = [*range(0x3400, 0xA000), *range(0xAC00, 0xD780), *range(0xE000, 0xF900)]
+    left_out = {code for code in alike if 0 < code % 64 < 63}
+    codes = sorted({*range(11, 0xD800), *range(0xE000, 0x10000), *beyond} - left_out)
     text = "".join(f"{chr(code)}\n" for code in codes)
     assert_same_on_both_paths(monkeypatch, of_utf8, text.encode())
 

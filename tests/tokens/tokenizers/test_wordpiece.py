@@ -1,6 +1,6 @@
 import gzip
-import sys
 import unicodedata
+from itertools import islice
 
 import pytest
 
@@ -50,7 +50,8 @@ def test_palm_takes_its_table_sizes_from_the_config(vocab, tmp_path):
 
 
 def test_the_upper_bound_holds_for_characters_that_decompose():
-    chars = (chr(code) for code in range(sys.maxunicode + 1) if not 0xD800 <= code <= 0xDFFF)
+    # The higher planes have nothing that decomposes or has a case.
+    chars = map(chr, [*range(0xD800), *range(0xE000, 0x30000)])
     forms = {char: unicodedata.normalize("NFD", char.lower()) for char in chars}
     growing = [char for char, form in forms.items() if len(form) > 1]
     parts = {part for char in growing for part in forms[char]}
@@ -66,6 +67,6 @@ def test_agrees_with_the_tokenizers_library_on_real_text(shared_data):
     path = shared_data / "vocabs/bert/vocab.txt"
     theirs = tokenizers.BertWordPieceTokenizer(str(path))
     with gzip.open(shared_data / "mix/mix.de.gz", "rt", encoding="utf-8", newline="\n") as file:
-        texts = [" ".join(line.split()) for line in file][::100]
+        texts = [" ".join(line.split()) for line in islice(file, 0, None, 100)]
     ours = WordPiece(theirs.get_vocab(), lowercases=True).tokens(Lines.of_texts(texts))
     assert ours == [theirs.encode(text, add_special_tokens=False).tokens for text in texts]
