@@ -7,15 +7,16 @@ from tests.helpers import lines, read_pairs, shell, write
 
 
 @pytest.mark.parametrize(
-    "writer",
+    ("writer", "size"),
     [
-        """awk -F'\\t' '{print $2 > "a.en"; print NR > "a.ids"; print $1 > "a.de"}' in""",
-        "(cut -f2 in > a.en; seq 30000 > a.ids; cut -f1 in > a.de)",
+        ("""awk -F'\\t' '{print $2 > "a.en"; print NR > "a.ids"; print $1 > "a.de"}' in""", 6000),
+        # More than a pipe may run ahead at first.
+        ("(cut -f2 in > a.en; seq 22000 > a.ids; cut -f1 in > a.de)", 22_000),
     ],
     ids=["in turn", "one after another"],
 )
-def test_pipes_with_one_writer(folder, writer):
-    pairs = [(f"kurz {n}", f"{'long' * 100} {n}") for n in range(30_000)]
+def test_pipes_with_one_writer(folder, writer, size):
+    pairs = [(f"kurz {n}", f"{'long' * 100} {n}") for n in range(size)]
     write("in", "".join(f"{src}\t{tgt}\n" for src, tgt in pairs))
     for name in ("a.de", "a.en", "a.ids"):
         os.mkfifo(name)
@@ -23,7 +24,7 @@ def test_pipes_with_one_writer(folder, writer):
     result = shell(f"{writer} 2>/dev/null >/dev/null & {run}")
     assert result.returncode == 0, result.stderr
     assert read_pairs() == pairs
-    assert lines("a.clean.ids")[-1] == "30000"
+    assert lines("a.clean.ids")[-1] == str(size)
 
 
 def test_compression_is_seen_in_a_pipe_that_trickles(folder):

@@ -19,12 +19,7 @@ from corpusclean.inputs.look.columns import (
     missing_columns,
     with_sides,
 )
-from corpusclean.inputs.look.content import (
-    holds_data,
-    holds_languages,
-    holds_single_words,
-    is_data,
-)
+from corpusclean.inputs.look.content import holds_data, holds_languages, holds_single_words, is_data
 from corpusclean.inputs.look.headings import language_named, plain
 from corpusclean.language.sides import Side, language_for
 from corpusclean.language.tags import is_well_known, same_language

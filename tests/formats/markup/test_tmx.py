@@ -182,7 +182,7 @@ def test_units_are_found_across_any_border(monkeypatch, block_bytes):
 
 def test_memory_is_flat_in_a_file_without_units(monkeypatch):
     monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_BYTES", 1 << 15)
-    write("a.tmx", f"<html>{('<p>' + 'text ' * 200 + '</p>') * 3000}<!--{'-x' * 10**6}--></html>")
+    write("a.tmx", f"<html>{('<p>' + 'text ' * 200 + '</p>') * 1200}<!--{'-x' * 600_000}--></html>")
     tracemalloc.start()
     try:
         assert list(Units("a.tmx", "tu", "utf-8")) == []

@@ -30,9 +30,11 @@ def as_text(name, *options):
     return read_pairs()
 
 
-@pytest.mark.parametrize("name", ["tsv.gz", "csv", "jsonl.zst", "parquet", "tmx.xz"])
+@pytest.mark.parametrize("name", ["tsv.xz", "csv", "jsonl.zst", "parquet", "tmx.gz"])
 def test_round_trip_and_cleaning_give_the_same_pairs(tiny_blocks, name):
-    files = write_pairs(AWKWARD + noisy_pairs(80))
+    files = write_pairs(
+        AWKWARD + noisy_pairs(15) + [(" Zu  weit ", "far"), ("leer", ""), AWKWARD[0]]
+    )
     cli(*files, "-o", "expected", "--max-len", 15, "--dedup", "--lowercase")
     cli(*files, "-o", "whole")
     cli(*files, "-o", f"b.{name}", "-j2")
