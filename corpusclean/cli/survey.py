@@ -18,6 +18,7 @@ _ARGUMENTS = {
     "files": "paths",
     "src_lang": "src_lang",
     "tgt_lang": "tgt_lang",
+    "input_encoding": "encoding",
     "exclude_test_sets": "exclude",
     "output_stem": "output",
     "output_html": "html",
@@ -32,8 +33,8 @@ def run_survey(context: click.Context) -> None:
         is_given = context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE
         if is_given and option.name not in (*_ARGUMENTS, "survey", "quiet"):
             raise SettingsError(f"{option.opts[-1]} is not for --survey; use it with the recipe")
-    arguments = {argument: values[name] for name, argument in _ARGUMENTS.items()}
-    arguments["output"] = arguments["output"] or "survey"
+    given = {key: values[name] for name, key in _ARGUMENTS.items() if values[name]}
+    arguments = {"paths": (), "output": "survey", **given, "jobs": values["jobs"]}
     with progress_bar(values["quiet"]) as progress:
         command = invocation_of(context).text()
         survey = survey_corpora(**arguments, progress=progress, command=command)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 
 from corpusclean.errors import InputError, SettingsError
@@ -18,14 +19,16 @@ from corpusclean.inputs.paths import (
     BESIDE_THE_TEXT,
     expanded,
     language_in_name,
+    listed,
     natural_order,
 )
 from corpusclean.language.tags import TWO_LETTERS, is_well_known, language_of, same_language
 from corpusclean.leaks.test_sets import texts_in
 from corpusclean.outputs.record import REPORT, located, read_record
-from corpusclean.survey.candidate import Candidate, reordered
+from corpusclean.survey.candidate import REFUSALS, Candidate, Directions, reordered
 
-OTHER_LANGUAGES, A_TEST_SET = "in other languages", "a test set"
+A_TEST_SET = "a test set"
+_OTHER_LANGUAGES = "in other languages"
 _TEST_SET = r"(?i)(news)?(dev|devtest|test|tst|val|valid|validation)\d*(-[a-z]{2}-?[a-z]{2})?"
 _NO_CORPUS = (
     r"(?i)readme\W.*|(dataset_(infos?|dict)|state|meta(data)?|config|manifest|stats)\.json"
@@ -40,10 +43,21 @@ _SHARD = r"-\d+-of-\d+"
 class Finder:
     def __init__(self, wanted: Languages, reason_to_omit: Callable[[str], str | None]) -> None:
         self.passed_over: dict[str, str] = {}
+        self.test_sets: list[str] = []
         self._wanted, self._reason_to_omit = wanted, reason_to_omit
         self._seen: set[str] = set()
 
-    def candidates(self, paths: Sequence[str]) -> list[Candidate]:
+    def corpora(self, paths: Sequence[str], encodings: tuple[str, str]) -> list[Candidate]:
+        """Those to judge. The other files end up in `passed_over`, and some in `test_sets`."""
+        found = [sheet for one in self._by_name(paths) for sheet in one.by_sheet(self._wanted)]
+        if encodings != ("utf-8", "utf-8"):
+            found = [candidate.in_encodings(encodings) for candidate in found]
+        if not (found := list(self._directed(found))):
+            which = " of these languages" if _OTHER_LANGUAGES in self.passed_over.values() else ""
+            raise InputError(f"there is no corpus{which} in {listed(paths)}")
+        return self._without_test_sets(self._without_cleaned_copies(found))
+
+    def _by_name(self, paths: Sequence[str]) -> list[Candidate]:
         named = [path for pattern in paths for path in expanded(pattern)]
         for path in named:
             if is_stream(path):
@@ -72,14 +86,34 @@ class Finder:
         # Those whose names say their languages come first, and so settle the direction.
         return sorted(found, key=lambda c: (not all(c.languages), natural_order(shown(c.files[0]))))
 
-    def without_test_sets(self, found: list[Candidate]) -> tuple[list[Candidate], list[str]]:
-        """Those not named like `dev` or `newstest2019`, and the files of those that are."""
-        corpora = [candidate for candidate in found if not _is_test_set(candidate)] or found
-        files = dict.fromkeys(file for c in found if c not in corpora for file in c.files)
-        self.passed_over |= dict.fromkeys(files, A_TEST_SET)
-        return corpora, list(files)
+    def _directed(self, found: list[Candidate]) -> Iterator[Candidate]:
+        directions = Directions(self._wanted)
+        for candidate in found:
+            if directed := directions.directed(candidate):
+                yield directed
+            else:
+                sheet = f"[{candidate.sheet}]" if candidate.sheet else ""
+                self.passed_over |= {file + sheet: _OTHER_LANGUAGES for file in candidate.files}
 
-    def without_cleaned_copies(self, found: list[Candidate]) -> list[Candidate]:
+    def _without_test_sets(self, found: list[Candidate]) -> list[Candidate]:
+        """A test set that cannot be excluded stays, for the survey to report and to skip."""
+        if all(_names_test_set(candidate.stem) for candidate in found):
+            return found  # they are what the survey is about
+        corpora = []
+        for candidate in found:
+            try:
+                is_test_set = _is_test_set(candidate)
+            except REFUSALS as error:
+                corpora.append(replace(candidate, refusal=f"named like a test set, but {error}"))
+                continue
+            if is_test_set:
+                self.test_sets += [file for file in candidate.files if file not in self.test_sets]
+            else:
+                corpora.append(candidate)
+        self.passed_over |= dict.fromkeys(self.test_sets, A_TEST_SET)
+        return corpora
+
+    def _without_cleaned_copies(self, found: list[Candidate]) -> list[Candidate]:
         """What a run made of other corpora here would be preferred to them, as the cleaner."""
         present = {located(file) for candidate in found for file in candidate.files}
         records = (read_record(path) for path in self.passed_over if path.endswith(REPORT))
@@ -137,7 +171,7 @@ class Finder:
             pairs = self._pairs_among(list(group), _pair_in_name(rest))
             yield from (Candidate(name, (group[s], group[t]), (s, t)) for s, t in pairs)
             for tag in (tag for tag in group if not any(tag in pair for pair in pairs)):
-                self.passed_over[group[tag]] = OTHER_LANGUAGES
+                self.passed_over[group[tag]] = _OTHER_LANGUAGES
 
     def _pairs_among(self, tags: list[str], in_name: Languages) -> list[tuple[str, str]]:
         """Of a text in many languages, each goes with the one asked for, or else with English."""
@@ -147,11 +181,17 @@ class Finder:
         return [pair for pair in pairs if reordered(pair, self._wanted)]
 
 
+def _names_test_set(path: str) -> bool:
+    """As `dev` and `newstest2019` do."""
+    return any(re.fullmatch(_TEST_SET, part) for part in os.path.basename(path).split("."))
+
+
 def _is_test_set(candidate: Candidate) -> bool:
-    """An empty or broken one is left for the survey to report."""
-    if any(re.fullmatch(_TEST_SET, part) for part in os.path.basename(candidate.stem).split(".")):
-        with suppress(InputError, SettingsError):
-            return all(any(len(lines) for lines, _ in texts_in(path)) for path in candidate.files)
+    """An empty one is not. Raises if it is one that `Exclude` cannot read."""
+    if _names_test_set(candidate.stem):
+        return all(any(len(lines) for lines, _ in texts_in(path)) for path in candidate.files)
+    if candidate.sheet and _names_test_set(candidate.sheet):
+        raise InputError("only a whole file can be excluded; save the sheet as one")
     return False
 
 

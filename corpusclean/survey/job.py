@@ -4,22 +4,24 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 
-from corpusclean.errors import InputError, SettingsError
+from corpusclean.errors import SettingsError
 from corpusclean.files.addresses import fetching_once, is_address, without_secrets
 from corpusclean.files.archives import split_member
 from corpusclean.files.streams import is_stream, shown
-from corpusclean.inputs.paths import Paths, StrPath, expanded, listed
+from corpusclean.formats.input import Input
+from corpusclean.inputs.paths import Paths, StrPath, expanded
 from corpusclean.outputs.commit import Commit, check_outputs
 from corpusclean.outputs.ownership import claim
 from corpusclean.outputs.record import REPORT, Record, located
+from corpusclean.parameters import PerSide, per_side
 from corpusclean.pipeline import Pipeline
 from corpusclean.run.driver import Progress
 from corpusclean.run.execution import Execution
 from corpusclean.run.writing.delivery import write_whole
 from corpusclean.stage import Stage
 from corpusclean.stages.filters.exclude import Exclude
-from corpusclean.survey.candidate import Candidate, Directions
-from corpusclean.survey.discovery import A_TEST_SET, OTHER_LANGUAGES, Finder
+from corpusclean.survey.candidate import Candidate
+from corpusclean.survey.discovery import A_TEST_SET, Finder
 from corpusclean.survey.judging import Judged, judged
 from corpusclean.survey.ranking import ranked
 from corpusclean.survey.recipe import recipe_of
@@ -32,6 +34,7 @@ def survey_corpora(
     *,
     src_lang: str | None = None,
     tgt_lang: str | None = None,
+    encoding: PerSide[str] = "utf-8",
     exclude: Paths = (),
     output: StrPath | None = None,
     html: StrPath | None = None,
@@ -42,6 +45,7 @@ def survey_corpora(
 ) -> Survey:
     """Judge every corpus in some folders, archives or files. `exclude` names the test sets.
 
+    `encoding` is that of the text files that are not UTF-8: one name, or one for each side.
     With the stem `output`, this writes `STEM.toml` and `STEM.report.json`. `html` is the file for a
     page, which shows `command`. `jobs` and `progress` are as for `Pipeline.run`.
     """
@@ -64,23 +68,9 @@ def survey_corpora(
         is_built = located(path).startswith(f"{located(built)}.")
         return "built by the recipe" if is_built else omitted.get(located(path))
 
-    finder, directions = (
-        Finder((src_lang, tgt_lang), reason_to_omit),
-        Directions((src_lang, tgt_lang)),
-    )
-    candidates = []
-    for found in finder.candidates(names):
-        if directed := directions.directed(found):
-            candidates.append(directed)
-        else:
-            finder.passed_over |= dict.fromkeys(found.files, OTHER_LANGUAGES)
-    if not candidates:
-        others = OTHER_LANGUAGES in finder.passed_over.values()
-        raise InputError(f"there is no corpus{' of these languages' * others} in {listed(names)}")
-
-    candidates = finder.without_cleaned_copies(candidates)
-    candidates, found_sets = finder.without_test_sets(candidates)
-    test_sets, held_out = [*test_sets, *found_sets], [*held_out, *found_sets]
+    finder = Finder((src_lang, tgt_lang), reason_to_omit)
+    candidates = finder.corpora(names, per_side(Input(encoding=encoding).encoding))
+    test_sets, held_out = [*test_sets, *finder.test_sets], [*held_out, *finder.test_sets]
     test_names = without_secrets(test_sets)
     exclusions = [Exclude(tuple(test_sets))] if test_sets else []
     Pipeline(exclusions).stream([])  # a test set that cannot be read is not a corpus's fault

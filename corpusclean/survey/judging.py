@@ -12,7 +12,7 @@ from corpusclean.inputs.look.checks import checked
 from corpusclean.inputs.look.stops import CopiedSide, MisplacedLanguage, NotParallel, SwappedSides
 from corpusclean.stage import Stage
 from corpusclean.stages.filters.score import NotParallelError
-from corpusclean.survey.candidate import REFUSALS, Candidate, check_names
+from corpusclean.survey.candidate import REFUSALS, Candidate, check_usable
 from corpusclean.survey.findings import FEWEST_PAIRS, RULES, Sample
 from corpusclean.survey.overlap import Sketch
 from corpusclean.survey.results import Evidence, Example, SurveyedCorpus
@@ -38,7 +38,7 @@ class Judged:
 def judged(candidate: Candidate, exclusions: Sequence[Stage]) -> Judged:
     judge = _Judge(candidate, exclusions)
     try:
-        check_names(candidate)
+        check_usable(candidate)
         judge.judge()
     except _SIDE_STOPS as stop:
         judge.note_stop(stop)

@@ -59,7 +59,8 @@ def _note_overlap(corpora: dict[str, Judged]) -> None:
 
 def _names(corpora: Sequence[Judged]) -> list[str]:
     """Each is its file's stem; and where that is not enough, has its languages or its folders."""
-    paths = [os.path.abspath(corpus.candidate.stem).split(os.sep) for corpus in corpora]
+    stems = (".".join(filter(None, (c.candidate.stem, c.candidate.sheet))) for c in corpora)
+    paths = [os.path.abspath(stem).split(os.sep) for stem in stems]
     languages = ["-".join(filter(None, corpus.result.languages)) for corpus in corpora]
     names = [_as_name(path[-1]) for path in paths]
     for depth in 2, 3:

@@ -136,6 +136,7 @@ def test_another_jobs_report_stays():
         (["raw", "--exclude", "nothing.en"], 3, "cannot read nothing.en"),
         (["raw", "--src-lang", "ja"], 3, "no corpus of these languages"),
         (["raw", "--max-len", "9"], 2, "--max-len is not for --survey"),
+        (["raw", "--encoding", "latin-99"], 2, "unknown encoding"),
         (["raw", "--html", "raw/a.en"], 2, "is the input"),
         (["raw", "-o", "-"], 2, "needs a stem"),
     ],
@@ -202,3 +203,74 @@ def test_a_cleaned_copy_does_not_displace_its_corpus():
     assert list(survey_corpora("raw").corpora) == ["a"]
     os.remove("raw/a.de"), os.remove("raw/a.en")
     assert list(survey_corpora("raw").corpora) == ["a.clean"]
+
+
+def numbered(template, count=5):
+    return [template.format(number) for number in range(count)]
+
+
+def write_lines(name, texts, encoding="utf-8"):
+    write(name, "".join(f"{text}\n" for text in texts).encode(encoding))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_an_encoding_applies_only_to_the_files_that_are_not_utf8(encoding, tiny_blocks):
+    texts = {
+        "old.de": (numbered("Größe {} für alt"), encoding),
+        "old.en": (numbered("Old café {}"), encoding),
+        "mixed.de": (numbered("Größe {} für beide", 18), encoding),
+        "mixed.en": ([*numbered("Size {} for both", 17), "A late café"], "utf-8"),
+        "new.de": (numbered("Größe {} für neu"), "utf-8"),
+        "new.en": (numbered("New size {}"), "utf-8"),
+    }
+    for name, (side, its_encoding) in texts.items():
+        write_lines(name, side, its_encoding)
+    write_lines("table.de-en.tsv", ["Tür zu\tShut the door"], encoding)
+    assert cli("--survey", ".", *LANGUAGES, "--encoding", encoding, "-o", "plan").exit_code == 0
+    corpora = tomllib.loads(Path("plan.toml").read_text("utf-8"))["corpus"]
+    assert {corpus["name"]: corpus.get("input") for corpus in corpora} == {
+        "old": {"encoding": encoding},
+        "mixed": {"encoding": [encoding, "utf-8"]},
+        "new": None,
+        "table.de-en": {"encoding": encoding},
+    }
+    assert cli("--config", "plan.toml").exit_code == 0
+    written = {text for side, _ in texts.values() for text in side} | {"Tür zu", "Shut the door"}
+    assert {*lines("plan.clean.de"), *lines("plan.clean.en")} == written
+
+
+def test_each_side_has_its_encoding_whichever_file_is_found_first():
+    write_lines("a.en", numbered("The café {}"), "cp1252")
+    write_lines("a.ru", numbered("Это кафе {}"), "cp1251")
+    survey_corpora(".", src_lang="ru", tgt_lang="en", encoding=("cp1251", "cp1252"), output="plan")
+    assert cli("--config", "plan.toml").exit_code == 0
+    assert (lines("plan.clean.ru")[0], lines("plan.clean.en")[0]) == ("Это кафе 0", "The café 0")
+
+
+def test_a_test_set_that_cannot_be_excluded_is_not_trained_on():
+    for stem in "train", "test":
+        write_lines(f"{stem}.de", numbered(f"Tür {{}} im {stem}"), "cp1252")
+        write_lines(f"{stem}.en", numbered(f"Door {{}} in {stem}"))
+    corpora = survey_corpora(".", encoding="cp1252").corpora
+    assert [corpora[name].verdict for name in ("train", "test")] == ["use", "skip"]
+    assert "not UTF-8" in corpora["test"].evidence["unreadable"].note
+
+
+@pytest.mark.parametrize("languages", [LANGUAGES, []])
+def test_each_sheet_of_pairs_is_a_corpus(languages):
+    book = pytest.importorskip("openpyxl").Workbook()
+    book.active.append(["Made for a test"])
+    for name, header in {"news": "de en", "law": "en de", "test": "de en"}.items():
+        sheet = book.create_sheet(name)
+        sheet.append(header.split())
+        for number in range(3):
+            texts = {"de": f"Satz {number} aus {name}", "en": f"Line {number} of {name}"}
+            sheet.append([texts[language] for language in header.split()])
+    book.save("book.xlsx")
+    assert cli("--survey", "book.xlsx", *languages, "-o", "plan").exit_code == 0
+    verdicts = {name: corpus["verdict"] for name, corpus in read_report("plan")["corpora"].items()}
+    assert verdicts == {"book.news": "use", "book.law": "use", "book.test": "skip"}
+    assert cli("--config", "plan.toml").exit_code == 0
+    assert lines("plan.clean.de") == numbered("Satz {} aus news", 3) + numbered(
+        "Satz {} aus law", 3
+    )

@@ -31,3 +31,11 @@ class AmbiguousColumns(InputError):
 
 class CopiedSide(WrongLanguages):
     """One side is a copy of the other."""
+
+
+class SeveralSheets(AmbiguousColumns):
+    """A workbook has pairs on more than one sheet."""
+
+    def __init__(self, message: str, sheets: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.sheets = sheets

@@ -10,7 +10,7 @@ from corpusclean.formats.spec import SAMPLE_ROWS, InputSpec
 from corpusclean.formats.tables.xlsx import XlsxLayout, opened, rows_of
 from corpusclean.inputs.look.header import Head, header_rank, with_table
 from corpusclean.inputs.look.lengths import may_translate
-from corpusclean.inputs.look.stops import AmbiguousColumns
+from corpusclean.inputs.look.stops import SeveralSheets
 
 _WIDEST, _WIDEST_GAP = 512, 50  # columns
 
@@ -67,9 +67,10 @@ def _sheet_of_pairs(spec: InputSpec, heads: dict[str, list[list[str]]]) -> list[
         found = [name for name in tables if _holds_pairs(spec, heads[name], ranks[name] > 0)]
         if len(found) > 1:
             # One may well be a test set, so they are not joined unasked.
-            raise AmbiguousColumns(
+            raise SeveralSheets(
                 f"{spec.name} has pairs on the sheets {', '.join(map(repr, found))}. Name each one "
-                f"to read, as with --sheet {found[0]!r}"
+                f"to read, as with --sheet {found[0]!r}",
+                tuple(found),
             )
         if found and ranks[found[0]] == best:
             return found
