@@ -19,34 +19,23 @@ from corpusclean.run.stream import Stream
 from corpusclean.settings.config import Config
 from corpusclean.settings.recipe import CorpusEntry
 from corpusclean.stage import Filter, Fixer, Stage, Verdict
-from corpusclean.stages.filters.corpus_ratio import CorpusRatio
 from corpusclean.stages.filters.exclude import Exclude
+from corpusclean.stages.filters.language import Untranslated, WrongLanguage, WrongScript
 from corpusclean.stages.filters.length import Length
-from corpusclean.stages.filters.letters import FewLetters, WrongScript
 from corpusclean.stages.filters.long_word import LongWord
-from corpusclean.stages.filters.markup import Markup
-from corpusclean.stages.filters.mismatch import Numbers, Urls
-from corpusclean.stages.filters.pattern import Pattern
-from corpusclean.stages.filters.placeholders import Placeholders
-from corpusclean.stages.filters.ratio import Ratio
-from corpusclean.stages.filters.repetition import Repetition
+from corpusclean.stages.filters.mismatch import Numbers, Placeholders, Urls
+from corpusclean.stages.filters.noise import FewLetters, Markup, Pattern, Repetition
+from corpusclean.stages.filters.ratio import CorpusRatio, Ratio
 from corpusclean.stages.filters.score import Score
 from corpusclean.stages.filters.token_ids import TokenIds
-from corpusclean.stages.filters.untranslated import Untranslated
-from corpusclean.stages.filters.wrong_language import WrongLanguage
-from corpusclean.stages.fixers.detokenize import Detokenize
-from corpusclean.stages.fixers.entities import Entities
-from corpusclean.stages.fixers.lowercase import Lowercase
-from corpusclean.stages.fixers.mojibake import Mojibake
-from corpusclean.stages.fixers.nfc import Nfc
-from corpusclean.stages.fixers.punctuation import Punctuation
-from corpusclean.stages.fixers.substitute import Substitute
-from corpusclean.stages.fixers.subword_marks import SubwordMarks
+from corpusclean.stages.fixers.decoding import Entities, Mojibake, Nfc
+from corpusclean.stages.fixers.moses import Detokenize, Punctuation
+from corpusclean.stages.fixers.simple import Lowercase, Substitute
+from corpusclean.stages.fixers.subwords import SubwordMarks, Write
 from corpusclean.stages.fixers.swap import Swap
-from corpusclean.stages.fixers.write import Write
 from corpusclean.stages.forms.newlines import KeepNewlines
 from corpusclean.stages.forms.prompt import Prompt
-from corpusclean.stages.presets import preset
+from corpusclean.stages.registry import preset
 from corpusclean.stages.selectors.dedup import Dedup
 from corpusclean.stages.selectors.documents import Documents
 from corpusclean.stages.selectors.keep_best import KeepBest

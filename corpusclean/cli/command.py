@@ -18,7 +18,7 @@ from corpusclean.report.report import Report
 from corpusclean.report.visible import visible
 from corpusclean.run.execution import Execution
 from corpusclean.settings.config import Config, job_of
-from corpusclean.stages.presets import PRESETS
+from corpusclean.stages.registry import PRESETS
 from corpusclean.text.scans import SCAN
 from corpusclean.version import __version__
 

@@ -13,7 +13,7 @@ from corpusclean.moses.arguments import Arguments
 from corpusclean.stage import Filter, Fixer, Stage, Verdict
 from corpusclean.stages.filters.long_word import rows_with_long_run
 from corpusclean.stages.filters.validity import InvalidUtf8
-from corpusclean.stages.fixers.whitespace import Whitespace
+from corpusclean.stages.fixers.simple import Whitespace
 from corpusclean.text.characters import Spaces
 from corpusclean.text.lines import Ints, Lines, Mask
 from corpusclean.text.scans import AnyOf
@@ -116,8 +116,8 @@ class FactorLength(Filter):
     def _too_long(self, lines: Lines) -> Mask:
         too_long = np.zeros(len(lines), np.bool_)
         rows = rows_with_long_run(lines, int(self.limit))
-        factors = (text.replace("|", " ").split(" ") for text in lines.take(rows).texts)
-        too_long[rows] = [max(map(len, own)) > self.limit for own in factors]
+        by_line = (text.replace("|", " ").split(" ") for text in lines.take(rows).texts)
+        too_long[rows] = [max(map(len, factors)) > self.limit for factors in by_line]
         return too_long
 
 

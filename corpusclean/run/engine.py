@@ -12,7 +12,7 @@ from corpusclean.errors import CorpusCleanError, InputError, StageError
 from corpusclean.ledger import SIDE_CODES, SIDES, Change, Findings, Side
 from corpusclean.stage import Filter, Fixer, Form, Locate, Phase, Selector, Stage, Verdict
 from corpusclean.stages.filters.validity import ControlChar, Empty, InvalidUtf8
-from corpusclean.stages.fixers.whitespace import Whitespace
+from corpusclean.stages.fixers.simple import Whitespace
 from corpusclean.text.lines import Array, Block, Ints, Lines
 from corpusclean.text.turns import OTHER_TURNS
 

@@ -18,8 +18,7 @@ from corpusclean.parameters import Parameters
 from corpusclean.settings.tables import SECTIONS, CorpusTable, Settings, StageTable, Table
 from corpusclean.stage import Selector, Stage
 from corpusclean.stages.filters.score import Score
-from corpusclean.stages.presets import preset
-from corpusclean.stages.registry import STAGES, insert_in_order, stage_named
+from corpusclean.stages.registry import STAGES, insert_in_order, preset, stage_named
 from corpusclean.stages.selectors.dedup import Dedup
 
 

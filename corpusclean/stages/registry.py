@@ -1,36 +1,25 @@
-"""Every built-in stage. Registering one gives it its options, configuration keys and reference."""
+"""The built-in stages and presets. Listing a stage gives it its options, keys and reference."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from corpusclean.errors import SettingsError, unknown_name
 from corpusclean.stage import Stage
-from corpusclean.stages.filters.corpus_ratio import CorpusRatio
 from corpusclean.stages.filters.exclude import Exclude
+from corpusclean.stages.filters.language import Untranslated, WrongLanguage, WrongScript
 from corpusclean.stages.filters.length import Length
-from corpusclean.stages.filters.letters import FewLetters, WrongScript
 from corpusclean.stages.filters.long_word import LongWord
-from corpusclean.stages.filters.markup import Markup
-from corpusclean.stages.filters.mismatch import Numbers, Urls
-from corpusclean.stages.filters.pattern import Pattern
-from corpusclean.stages.filters.placeholders import Placeholders
-from corpusclean.stages.filters.ratio import Ratio
-from corpusclean.stages.filters.repetition import Repetition
+from corpusclean.stages.filters.mismatch import Numbers, Placeholders, Urls
+from corpusclean.stages.filters.noise import FewLetters, Markup, Pattern, Repetition
+from corpusclean.stages.filters.ratio import CorpusRatio, Ratio
 from corpusclean.stages.filters.score import Score
 from corpusclean.stages.filters.token_ids import TokenIds
 from corpusclean.stages.filters.trainer_quirks import TrainerQuirks
-from corpusclean.stages.filters.untranslated import Untranslated
-from corpusclean.stages.filters.wrong_language import WrongLanguage
-from corpusclean.stages.fixers.detokenize import Detokenize
-from corpusclean.stages.fixers.entities import Entities
-from corpusclean.stages.fixers.lowercase import Lowercase
-from corpusclean.stages.fixers.mojibake import Mojibake
-from corpusclean.stages.fixers.nfc import Nfc
-from corpusclean.stages.fixers.punctuation import Punctuation
-from corpusclean.stages.fixers.substitute import Substitute
-from corpusclean.stages.fixers.subword_marks import SubwordMarks
+from corpusclean.stages.fixers.decoding import Entities, Mojibake, Nfc
+from corpusclean.stages.fixers.moses import Detokenize, Punctuation
+from corpusclean.stages.fixers.simple import Lowercase, Substitute
+from corpusclean.stages.fixers.subwords import SubwordMarks, Write
 from corpusclean.stages.fixers.swap import Swap
-from corpusclean.stages.fixers.write import Write
 from corpusclean.stages.forms.newlines import KeepNewlines
 from corpusclean.stages.forms.prompt import Prompt
 from corpusclean.stages.selectors.dedup import Dedup
@@ -79,11 +68,27 @@ STAGES: dict[type[Stage], str] = {
 
 DEFAULT_STAGES: tuple[type[Stage], ...] = (Length, Ratio, LongWord)
 
+PRESETS: dict[str, Callable[[], list[Stage]]] = {
+    "web": lambda: [
+        Mojibake(),
+        Entities(),
+        Nfc(),
+        Swap(),
+        Length(),
+        Ratio(),
+        LongWord(),
+        Untranslated(),
+        WrongLanguage(min_odds=0.01),  # the score judges the closer calls better
+        Score(),
+        Dedup(),
+    ],
+}
+
 
 def kind_of(stage: Stage | type[Stage]) -> type[Stage]:
     """The built-in class that a stage is or extends, or else its own."""
-    own = stage if isinstance(stage, type) else type(stage)
-    return next((kind for kind in own.__mro__ if kind in STAGES), own)
+    cls = stage if isinstance(stage, type) else type(stage)
+    return next((kind for kind in cls.__mro__ if kind in STAGES), cls)
 
 
 def insert_in_order(stages: list[T], new: T, kind: Callable[[Any], Any] = kind_of) -> None:
@@ -108,3 +113,14 @@ def stage_named(name: str) -> type[Stage]:
     if name in by_reason:
         raise SettingsError(f"{name!r} is a reason; its stage is {by_reason[name].name!r}")
     raise unknown_name("stage", name, by_name)
+
+
+def preset(name: str, *changes: Stage) -> list[Stage]:
+    """A preset's stages, in a new list. Each change replaces the stage of its kind, or is added."""
+    if name not in PRESETS:
+        raise unknown_name("preset", name, PRESETS)
+    changed = set(map(kind_of, changes))
+    stages = [stage for stage in implied(PRESETS[name]()) if kind_of(stage) not in changed]
+    for stage in changes:
+        insert_in_order(stages, stage)
+    return stages

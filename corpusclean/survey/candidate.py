@@ -19,7 +19,7 @@ from corpusclean.inputs.paths import expanded
 from corpusclean.language.sides import language_of_side
 from corpusclean.language.tags import best_matches
 from corpusclean.settings.recipe import sides_of
-from corpusclean.stages.fixers.subword_marks import joined
+from corpusclean.stages.fixers.subwords import joined
 
 REFUSALS = (InputError, SettingsError)
 """What opening or reading one corpus may raise, and the survey goes on."""

@@ -9,13 +9,11 @@ from corpusclean.batch import Batch
 from corpusclean.formats.spec import Languages
 from corpusclean.language.sides import language_for
 from corpusclean.pipeline import Pipeline
-from corpusclean.stages.filters.markup import Markup
-from corpusclean.stages.fixers.entities import Entities
-from corpusclean.stages.fixers.mojibake import Mojibake
-from corpusclean.stages.fixers.subword_marks import SubwordMarks
+from corpusclean.stages.filters.noise import Markup
+from corpusclean.stages.fixers.decoding import Entities, Mojibake
+from corpusclean.stages.fixers.subwords import SubwordMarks
 from corpusclean.stages.fixers.swap import Swap
-from corpusclean.stages.presets import preset
-from corpusclean.stages.registry import stage_named
+from corpusclean.stages.registry import preset, stage_named
 from corpusclean.survey import signs
 from corpusclean.survey.results import MOST_EXAMPLES, Evidence, Example
 from corpusclean.survey.scan import Scan

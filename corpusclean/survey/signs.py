@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from corpusclean.stages.fixers.detokenize import signs_of_tokens
+from corpusclean.stages.fixers.moses import signs_of_tokens
 from corpusclean.text.lines import Array, Mask
 from corpusclean.text.patterns import compiled
 

@@ -4,8 +4,10 @@ Tokenising is slow, so a tokenizer first gives bounds on each line's length. Onl
 those leave in doubt are tokenised, and a sample of the others for the report.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -14,10 +16,9 @@ from corpusclean.batch import Batch
 from corpusclean.errors import SettingsError
 from corpusclean.ledger import SIDES
 from corpusclean.parameters import PerSide, param, per_side
-from corpusclean.report.tally import Tally
+from corpusclean.report.tally import Histogram, Tally
 from corpusclean.stage import Context, Filter, Limit, Phase, Remarks, Verdict
-from corpusclean.stages.statistics.lengths import length_statistics, record_lengths
-from corpusclean.text.lines import Ints, Mask
+from corpusclean.text.lines import Array, Ints, Mask
 from corpusclean.tokens.counting import Count, token_sample_weights
 from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.limits import Limits
@@ -28,6 +29,13 @@ from corpusclean.tokens.trainers import NO_TRAINER, Trainer
 # The most that any trainer adds to a line.
 _MARGIN = 3
 _NO_LIMIT = 1 << 40
+
+# The statistics in the report help with choosing limits.
+_PERCENTILES = (50, 90, 95, 99, 99.9)
+_LOWER_LIMITS = (32, 50, 64, 80, 100, 128, 175, 250, 256, 512, 1024, 2048)
+
+# The shortest length in each bin of the histograms. The last bin has no end.
+_BIN_STARTS = [*range(8), *range(8, 16, 2), *(round(2 ** (step / 4)) for step in range(16, 49))]
 
 
 class _Lengths(NamedTuple):
@@ -170,7 +178,7 @@ class Length(Filter):
         needed = self._limits.needed(src, tgt)
         if self._total and self._total.is_max_len and total is not None:
             needed = total
-        record_lengths(batch, src, tgt, needed, weights)
+        _record_lengths(batch, src, tgt, needed, weights)
         if (near := self._limits.exceeded(src, tgt, _MARGIN)).any():
             batch.take(near).record("near_limit", np.zeros(np.count_nonzero(near), np.int64))
         return lengths
@@ -192,7 +200,69 @@ class Length(Filter):
                 "of --max-len, and a trainer's special tokens can take that much; "
                 "--trainer allows for them"
             )
-        statistics = length_statistics(tally, self._unit, per_side(self.min_len), self._limits)
+        statistics = _length_statistics(tally, self._unit, per_side(self.min_len), self._limits)
         if self._total:
             statistics["max_total_len"] = self._total.most
         return {"lengths": statistics | {"near_limit": near}}
+
+
+@cache
+def _bin_of_length() -> Array:
+    return np.searchsorted(_BIN_STARTS, np.arange(_BIN_STARTS[-1] + 1), "right") - 1
+
+
+def _record_lengths(
+    batch: Batch, src: Ints, tgt: Ints, needed: Ints, weights: Ints | None = None
+) -> None:
+    """`needed` is the lowest `max_len` that would keep each pair."""
+    batch.record("src_length", src, weights)
+    batch.record("tgt_length", tgt, weights)
+    batch.record("needed_limit", needed, weights)
+    src_bin, tgt_bin = (_bin_of_length().take(lengths, mode="clip") for lengths in (src, tgt))
+    batch.record("length_cell", src_bin * len(_BIN_STARTS) + tgt_bin, weights)
+
+
+def _length_statistics(
+    tally: Tally, unit: str, min_len: tuple[int, int], limits: Limits
+) -> dict[str, Any]:
+    needed = tally.histogram("needed_limit")
+    statistics: dict[str, Any] = {"unit": unit, "sampled": needed.sampled}
+    for side, low, high in zip(SIDES, min_len, limits.most, strict=True):
+        histogram = tally.histogram(f"{side}_length")
+        statistics[side] = {"min_len": low, "max_len": high} | _side_statistics(histogram)
+    if any(limits.added):  # which --max-len counts, and these lengths do not
+        statistics |= {"special_tokens": list(limits.added), "setting": list(limits.setting)}
+    statistics["cost_of_lower_limit"] = {
+        str(limit): int(needed.kept[limit + 1 :].sum())
+        for limit in _LOWER_LIMITS
+        if limit < max(limits.setting)
+    }
+    statistics["bin_starts"] = _BIN_STARTS
+    statistics["joint_histogram"] = [
+        [*(_BIN_STARTS[bin_] for bin_ in divmod(cell, len(_BIN_STARTS))), measured, kept]
+        for cell, measured, kept in tally.histogram("length_cell").bins()
+    ]
+    return statistics
+
+
+def _side_statistics(histogram: Histogram) -> dict[str, Any]:
+    """Figures for the kept pairs, and a histogram of `[bin start, measured, kept]`."""
+    measured: Counter[int] = Counter()
+    kept: Counter[int] = Counter()
+    for length, pairs, pairs_kept in histogram.bins():
+        start = _BIN_STARTS[_bin_of_length().take(length, mode="clip")]
+        measured[start] += pairs
+        kept[start] += pairs_kept
+    statistics: dict[str, Any] = {}
+    if total := int(histogram.kept.sum()):
+        tokens = int(histogram.kept @ np.arange(len(histogram.kept)))
+        up_to = np.cumsum(histogram.kept)
+        statistics = {
+            "tokens": tokens,
+            "mean": round(tokens / total, 2),
+            "longest": int(np.flatnonzero(histogram.kept)[-1]),
+            "percentiles": {
+                str(rank): int(np.searchsorted(up_to, total * rank / 100)) for rank in _PERCENTILES
+            },
+        }
+    return statistics | {"histogram": [[start, measured[start], kept[start]] for start in measured]}

@@ -1,7 +1,9 @@
-"""Checks on the ids that reach the embedding table."""
+"""Checks on the ids that reach the embedding table, and how well the vocabulary fits the corpus."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import compress, islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,18 +14,18 @@ from corpusclean.ledger import SIDES, Side
 from corpusclean.parameters import PerSide, param, per_side
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Context, Filter, Phase, Remarks, Verdict
-from corpusclean.stages.statistics.coverage import (
-    coverage_statistics,
-    record_ids,
-    record_sampling,
-    record_unknown,
-    record_unspelled,
-)
-from corpusclean.text.lines import Ints, Lines
+from corpusclean.text.lines import Array, Ints, Lines
 from corpusclean.tokens.counting import token_sample_weights
 from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.ids import Ids, counts, written_id
 from corpusclean.tokens.model import encoders_of
+
+_COVERAGES = (99, 99.9)
+_UNKNOWN_LISTED = 50
+# With the sample's size, these bound the memory that the counts take.
+_IDS_TOLD_APART = 1 << 21
+_UNKNOWN_PER_LINE = 64
+_UNKNOWN_CHARS = 48
 
 
 @dataclass
@@ -69,16 +71,13 @@ class TokenIds(Filter):
 
     def _verdicts(self, batch: Batch, sides: list["_SideCheck"]) -> Iterator[Verdict]:
         weights = token_sample_weights(batch)
-        record_sampling(batch, weights)
+        batch.count("token_sample", {"estimated": int(np.count_nonzero(weights != 1))})
         verdicts = [verdict for side in sides for verdict in side.check(batch, weights)]
         # Either side's id comes before either side's unknown tokens.
         yield from sorted(verdicts, key=lambda verdict: verdict.reason == "unknown_tokens")
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
-        figures = {
-            check.side: coverage_statistics(tally, check.side, check.encoder, check.needs_all_lines)
-            for check in self._sides
-        }
+        figures = {check.side: check.coverage(tally) for check in self._sides}
         for side, found in figures.items():
             if found["unknown"] > found["tokens"] / 20:
                 share = f"{found['unknown'] / found['tokens']:.1%} of {side} tokens are unknown"
@@ -105,9 +104,12 @@ class _SideCheck:
         if not self.needs_all_lines:
             lines, weights = lines.take(weights > 0), weights[weights > 0]
         ids, unspelled = encoder.ids(lines), encoder.tokenizer.unspelled(lines)
-        record_ids(batch, side, ids, None if self.needs_all_lines else weights, encoder.size)
-        record_unknown(batch, side, encoder, lines, ids, weights)
-        record_unspelled(batch, side, unspelled, weights, self.needs_all_lines)
+        self._record_ids(batch, ids, None if self.needs_all_lines else weights)
+        self._record_unknown(batch, lines, ids, weights)
+        if any(unspelled):  # text that has no id at all, as the tokenizer has no unknown token
+            found = counts(unspelled) * (1 if self.needs_all_lines else weights)
+            batch.count("unspelled", {side: int(found.sum())})
+            self._count_spellings(batch, unspelled, weights)
         if self.needs_all_lines:
             yield self._in_range(lines, ids)
             yield self._known_enough(ids, counts(unspelled))
@@ -135,3 +137,71 @@ class _SideCheck:
         return Verdict(
             "id_out_of_range", failed, self.side, values, encoder.size, culprits.__getitem__
         )
+
+    def _record_ids(self, batch: Batch, ids: Ids, weights: Ints | None) -> None:
+        """Count the ids of some lines of the batch. Each stands for its weight in lines."""
+        in_range = (ids.values >= 0) & (ids.values < self.encoder.size)
+        values = ids.values[in_range].clip(max=_IDS_TOLD_APART)
+        uses = np.bincount(
+            values, None if weights is None else weights.repeat(ids.lengths)[in_range]
+        )
+        used = np.flatnonzero(uses)
+        # A histogram merges much faster than a counter. Its entries belong to no one pair.
+        batch.take(np.zeros_like(used)).record(
+            f"{self.side}_ids", used, uses[used].astype(np.int64)
+        )
+
+    def _record_unknown(self, batch: Batch, lines: Lines, ids: Ids, weights: Ints) -> None:
+        """Count the unknown tokens of those lines that have a weight."""
+        is_unknown, starts = ids.values == self.encoder.unknown, ids.starts
+        rows = np.flatnonzero(ids.per_line(is_unknown) * weights)
+        spellings = self.encoder.tokenizer.spellings(lines.take(rows))
+        found = (
+            compress(tokens, is_unknown[starts[row] : starts[row + 1]].tolist())
+            for row, tokens in zip(rows, spellings, strict=True)
+        )
+        self._count_spellings(batch, found, weights[rows])
+
+    def _count_spellings(self, batch: Batch, lines: Iterable[Iterable[str]], weights: Ints) -> None:
+        unknown: Counter[str] = Counter()
+        for tokens, weight in zip(lines, weights.tolist(), strict=True):
+            for token in islice(tokens, _UNKNOWN_PER_LINE if weight else 0):
+                unknown[token[:_UNKNOWN_CHARS]] += weight
+        batch.count(f"{self.side}_unknown", unknown)
+
+    def coverage(self, tally: Tally) -> dict[str, Any]:
+        """For the report, to help with choosing the vocabulary's size."""
+        side, encoder = self.side, self.encoder
+        known = tally.histogram(f"{side}_ids").measured.copy()
+        tokens = int(known.sum()) + tally.counter("unspelled")[side]
+        if encoder.unknown is not None and encoder.unknown < len(known):
+            known[encoder.unknown] = 0
+        spelt = tally.counter(f"{side}_unknown")
+        by_rank = np.sort(np.concatenate((known, np.fromiter(spelt.values(), np.int64))))[::-1]
+        commonest = sorted(spelt.items(), key=lambda item: (-item[1], item[0]))[:_UNKNOWN_LISTED]
+        is_sample = bool(tally.counter("token_sample")["estimated"])
+        return {
+            "format": encoder.vocabulary.format if encoder.vocabulary else None,
+            "size": encoder.size,
+            "sampled": is_sample and not self.needs_all_lines,
+            "tokens": tokens,
+            "unknown": tokens - int(known.sum()),
+            "coverage": round(int(known.sum()) / tokens, 6) if tokens else None,
+            "ids_used": int(np.count_nonzero(known)),
+            "cut_for_coverage": _shortest_prefixes(known, tokens),
+            "unknown_sampled": is_sample,
+            "size_for_coverage": _shortest_prefixes(by_rank, tokens),
+            "commonest_unknown": [list(item) for item in commonest],
+        }
+
+
+def _shortest_prefixes(counts: Array, total: int) -> dict[str, int | None]:
+    """How many of the counts, from the first on, make up each share of the total."""
+    up_to = np.cumsum(counts)
+    # In whole numbers, so that exactly 99% counts as 99%.
+    wanted = {share: -(-total * round(share * 10) // 1000) for share in _COVERAGES}
+    lasts = {share: int(np.searchsorted(up_to, needed)) for share, needed in wanted.items()}
+    return {
+        str(share): last + 1 if total and last < len(counts) else None
+        for share, last in lasts.items()
+    }

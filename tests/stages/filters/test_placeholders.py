@@ -1,7 +1,7 @@
 import pytest
 
 import corpusclean as cc
-from corpusclean.stages.filters.placeholders import Placeholders
+from corpusclean.stages.filters.mismatch import Placeholders
 
 
 def is_kept(src, tgt):

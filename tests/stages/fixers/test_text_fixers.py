@@ -6,8 +6,8 @@ import pytest
 from sacremoses import MosesPunctNormalizer
 
 import corpusclean as cc
-from corpusclean.stages.fixers.detokenize import Detokenize
-from corpusclean.stages.fixers.subword_marks import SubwordMarks
+from corpusclean.stages.fixers.moses import Detokenize
+from corpusclean.stages.fixers.subwords import SubwordMarks
 
 
 def fixed(stage, text, language=None):

@@ -1,5 +1,6 @@
-"""Repairs UTF-8 that was once read in a one-byte encoding, such as "GrÃ¶ÃŸe" for "Größe"."""
+"""Gives back the characters that a wrong encoding, an escape or a decomposition has hidden."""
 
+import re
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -9,8 +10,11 @@ from corpusclean.ledger import Side
 from corpusclean.stage import Fixer, Phase
 from corpusclean.text.lines import LF, Array, Block, Lines, Mask
 from corpusclean.text.patterns import compiled
+from corpusclean.text.scans import AnyOf
+from corpusclean.text.unicode_forms import normalized
 
-# Those that ftfy undoes.
+# Mojibake is UTF-8 that was read in a one-byte encoding, such as "GrÃ¶ÃŸe" for "Größe".
+# These are the encodings that ftfy undoes.
 _ENCODINGS = "latin-1 cp1252 cp1251 cp1250 cp1253 cp1254 cp1257 iso8859-2 mac-roman cp437"
 _MOST_LAYERS = 5
 # A word's last letter and the marks after it may spell UTF-8 by chance, as in «IRMÃ». Mojibake
@@ -24,6 +28,15 @@ _SOUND = rf"""(?x)(
     | \bÅ[²³°] | (?<=\d) × (?:{_QUOTE}|[…—–\xa0])
 )"""
 
+# The semicolon is required, or "?a=1&copy=2" would gain a copyright sign. Text is often escaped
+# twice ("&amp;quot;"), or tokenised after it was escaped ("& quot ;").
+_ENTITY = (
+    r"&(?: ?amp ?;)*(?:(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});"
+    r"| (amp|quot|apos|lt|gt|nbsp|# ?[0-9]{2,5}) ;)"
+)
+_OLD_MOSES = {"bar": "|", "bra": "[", "ket": "]"}
+_may_have_entity = AnyOf("&\xad")
+
 
 @dataclass
 class Mojibake(Fixer):
@@ -33,7 +46,7 @@ class Mojibake(Fixer):
     phase = Phase.RAW  # mojibake holds U+0085 and U+00A0, which would be taken for spaces
 
     def fix(self, lines: Lines, side: Side) -> Lines:
-        return lines.rewrite(_repaired, where=lines.measure(_suspects))
+        return lines.rewrite(_repaired, where=lines.measure(_may_be_mojibake))
 
 
 def _repaired(text: str) -> str:
@@ -60,7 +73,7 @@ def _repaired(text: str) -> str:
     return text
 
 
-def _suspects(block: Block) -> Mask:
+def _may_be_mojibake(block: Block) -> Mask:
     """The lines in which, in some encoding, a UTF-8 lead byte has a continuation byte after it."""
     suspects = np.zeros(len(block), np.bool_)
     if not block.data.isascii():
@@ -85,3 +98,45 @@ def _roles() -> tuple[Array, Array]:
                 table[ord(bytes([value]).decode(encoding, "ignore") or chr(value))] |= 1 << bit
     continuations[0xFFFD] = 0xFFFF  # a byte that the encoding lacked
     return leads, continuations
+
+
+@dataclass
+class Entities(Fixer):
+    """Replaces HTML entities and Moses escapes with the characters that they stand for.
+
+    Soft hyphens, which only tell a browser where it may break a word, are removed.
+    """
+
+    switch = "--fix-entities"
+
+    def fix(self, lines: Lines, side: Side) -> Lines:
+        return lines.rewrite(_unescaped, where=lines.measure(_may_have_entity))
+
+
+def _unescaped(text: str) -> str:
+    # After "Ã" it is half of the mojibake for "í", which can still be repaired.
+    return re.sub("(?<!Ã)\xad", "", re.sub(_ENTITY, _character, text))
+
+
+def _character(match: re.Match[str]) -> str:
+    import html.entities
+
+    name = match[1] or match[2].replace(" ", "")
+    if name.startswith("#"):
+        return html.unescape(f"&{name};")
+    return html.entities.html5.get(f"{name};") or _OLD_MOSES.get(name) or f"&{name};"
+
+
+@dataclass
+class Nfc(Fixer):
+    """Composes letters and their accents (Unicode NFC), so that a word has one spelling."""
+
+    switch = "--nfc"
+
+    def fix(self, lines: Lines, side: Side) -> Lines:
+        return lines.rewrite(partial(normalized, "NFC"), where=lines.measure(_may_compose))
+
+
+def _may_compose(block: Block) -> Mask:
+    """NFC changes nothing below U+0300, whose first byte is 0xCC."""
+    return block.count(block.bytes >= 0xCC) > 0

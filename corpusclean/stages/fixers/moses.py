@@ -1,13 +1,15 @@
-"""The detokeniser of Moses, by way of sacremoses, for the lines that were tokenised."""
+"""The detokeniser and the punctuation normaliser of Moses, by way of sacremoses."""
 
 import re
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
 from corpusclean.ledger import SIDES, Side
 from corpusclean.stage import Context, Fixer
-from corpusclean.text.lines import Lines
+from corpusclean.text.lines import Block, Lines, Mask
 
 # What a tokenizer leaves and people seldom type, and then the reverse.
 _TOKENIZED = r" [,.!?)。，、！？،।](?= |$)|(?<!\S)[(¿¡](?= \w)| @-@| (?:&apos;|'|’ |n')[st]\b"
@@ -33,11 +35,9 @@ class Detokenize(Fixer):
         return 2000
 
     def prepare(self, context: Context) -> None:
-        from corpusclean.language.identification import Language
-
         self._fixes = {}
         for side, tag, lines in zip(SIDES, context.languages, context.sample.sides, strict=True):
-            language = Language.parse(tag).code if tag else ""
+            language = _code(tag)
             tokenized = sum(signs_of_tokens(text, language) > 0 for text in lines.texts)
             fewest_signs = 0 if tokenized > _TOKENIZED_SHARE * len(lines) else 2
             self._fixes[side] = partial(_detokenized, language, fewest_signs)
@@ -68,3 +68,52 @@ def _detokenizer(language: str) -> Any:
     from sacremoses import MosesDetokenizer
 
     return MosesDetokenizer("" if language == "cs" else language)  # its rules for Czech can crash
+
+
+@dataclass
+class Punctuation(Fixer):
+    """Makes quotes, dashes and the spaces around punctuation plain, as Moses does."""
+
+    switch = "--normalize-punctuation"
+    by_language = True
+
+    def prepare(self, context: Context) -> None:
+        self._languages = dict(zip(SIDES, map(_code, context.languages), strict=True))
+
+    def fix(self, lines: Lines, side: Side) -> Lines:
+        normalize = partial(_with_plain_marks, self._languages[side])
+        return lines.rewrite(normalize, where=lines.measure(_may_have_odd_marks))
+
+
+def _may_have_odd_marks(block: Block) -> Mask:
+    marked = block.bytes > 127
+    for byte in b'()%:;`"':
+        marked |= block.bytes == byte
+    apostrophes = block.bytes == ord("'")
+    marked[1:] |= apostrophes[1:] & apostrophes[:-1]
+    return block.holding(np.flatnonzero(marked))
+
+
+def _with_plain_marks(language: str, text: str) -> str:
+    if language == "fr":  # Moses looks for no-break spaces here, which are plain ones by now
+        text = text.replace("« ", "«").replace(" »", "»")
+    return str(_normalizer(language).normalize(text))
+
+
+@cache
+def _normalizer(language: str) -> Any:
+    from sacremoses import MosesPunctNormalizer
+
+    normalizer = MosesPunctNormalizer(language)
+    # One pattern would start again at each dot of a long run, and take quadratic time.
+    normalizer.substitutions = [
+        (r"(?<!\.)" + pattern if pattern.startswith(r"(\.+)") else pattern, replacement)
+        for pattern, replacement in normalizer.substitutions
+    ]
+    return normalizer
+
+
+def _code(tag: str | None) -> str:
+    from corpusclean.language.identification import Language
+
+    return Language.parse(tag).code if tag else ""

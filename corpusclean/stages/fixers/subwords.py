@@ -1,5 +1,6 @@
-"""Writing tokens or ids in place of the text."""
+"""Joins the pieces of text that was cut up for another model, or cuts it up for this one."""
 
+import re
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -10,8 +11,40 @@ from corpusclean.ledger import SIDES, Side
 from corpusclean.parameters import param
 from corpusclean.stage import Context, Fixer, Phase
 from corpusclean.text.lines import Lines
+from corpusclean.text.scans import AnyOf
 from corpusclean.tokens.model import encoders_of
 from corpusclean.tokens.tokenizers.base import Words
+
+# Neither a diff's "@@", a template's "@@NAME@@" nor Markdown's "## " is a mark.
+_BPE = r"(?<!\S)(@|(?!@@)\S+?)@@(?: |$)"
+_JOINERS = r"(?<=[^\s#:]) ##(?=[^\s#])| ?￭ ?"
+_TAG = r"(?:>>\S+<<|<2\S+>|__\S+__) "  # names the language, and was added after the cutting
+_may_have_mark = AnyOf("@#▁￭")
+
+
+@dataclass
+class SubwordMarks(Fixer):
+    """Joins words that were cut by BPE (@@), WordPiece (##), SentencePiece (▁) or OpenNMT (￭)."""
+
+    switch = "--join-subwords"
+
+    def fix(self, lines: Lines, side: Side) -> Lines:
+        return lines.rewrite(joined, where=lines.measure(_may_have_mark))
+
+
+def joined(text: str) -> str:
+    tag = found[0] if (found := re.match(_TAG, text)) else ""
+    pieces = text.removeprefix(tag)
+    # U+2581 is also a bar of a chart, a blank to fill in, and a thing to write about.
+    is_cut = pieces.startswith("▁") or 3 * len(re.findall(r" ▁\w", pieces)) > pieces.count(" ") > 0
+    if not is_cut or re.search("▁[▁-█]", pieces):
+        return re.sub(_JOINERS, "", re.sub(_BPE, r"\1", text))
+    text = pieces.replace(" ", "").replace("▁", " ").lstrip()
+    return tag + re.sub("(?:<0x[0-9A-F]{2}>)+", _spelt_in_bytes, text)
+
+
+def _spelt_in_bytes(found: re.Match[str]) -> str:
+    return bytes.fromhex(re.sub("<0x|>", "", found[0])).decode(errors="replace")
 
 
 @dataclass
@@ -47,9 +80,9 @@ class Write(Fixer):
             return lines.replace(np.arange(len(lines)), encoder.ids(lines).toblock())
         if isinstance(encoder.tokenizer, Words):
             return lines
-        joined = Lines.of_block(encoder.tokenizer.written(lines))
-        changed = joined.sizes != lines.sizes
+        tokens = Lines.of_block(encoder.tokenizer.written(lines))
+        changed = tokens.sizes != lines.sizes
         same_size = ~changed
-        texts = lines.take(same_size).texts, joined.take(same_size).texts
+        texts = lines.take(same_size).texts, tokens.take(same_size).texts
         changed[same_size] = list(map(str.__ne__, *texts))
-        return lines.replace(changed, joined.take(changed).toblock())
+        return lines.replace(changed, tokens.take(changed).toblock())

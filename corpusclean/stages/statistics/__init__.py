@@ -1,1 +1,0 @@
-"""What the stages on tokens add to the report."""
