@@ -30,6 +30,10 @@ class Parameter(NamedTuple):
     high: float | None = None
     is_file: bool = False
 
+    @property
+    def is_repeatable(self) -> bool:
+        return typing.get_args(self.type)[-1:] == (Ellipsis,)
+
 
 def param(
     default: T,

@@ -158,7 +158,7 @@ class Pipeline:
 
     def explain(self, src: str, tgt: str) -> Explanation:
         """What each stage makes of one pair, taken as a corpus of its own."""
-        from corpusclean.run.explaining import explain_pair
+        from corpusclean.explaining import explain_pair
 
         return explain_pair(self.stages, self.model, PairsReader([(src, tgt)], self._languages))
 

@@ -1,16 +1,14 @@
 """The `corpusclean` command."""
 
 import sys
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, get_args
 
 import click
 
 from corpusclean.cli.exits import Status, errors_as_exits, fail
-from corpusclean.cli.help import EXIT_STATUSES, INTRODUCTION, Command, show_all_options
-from corpusclean.cli.invocation import invocation_of
-from corpusclean.cli.options import Option, build_config, declared_options
+from corpusclean.cli.help import EXIT_STATUSES, INTRODUCTION, Command
+from corpusclean.cli.options import all_options, build_config, invocation_of
 from corpusclean.cli.summary import next_step, offenders, progress_bar, summary
 from corpusclean.files.addresses import fetching_once, shows_progress
 from corpusclean.formats.input import Check
@@ -18,55 +16,15 @@ from corpusclean.report.report import Report
 from corpusclean.report.visible import visible
 from corpusclean.run.execution import Execution
 from corpusclean.settings.config import Config, job_of
-from corpusclean.stages.registry import PRESETS
 from corpusclean.text.scans import SCAN
 from corpusclean.version import __version__
 
 _PROGRAM = "corpusclean"
 
 
-def _own_options() -> Iterator[Option]:
-    def option(heading: str, names: str, help: str, **settings: Any) -> Option:
-        return Option(heading, *names.split(), help=help, **settings)
-
-    presets, jobs = click.Choice(list(PRESETS)), click.INT
-    stages: dict[str, Any] = {"metavar": "STAGES", "multiple": True}
-    web = ", ".join(stage.name for stage in PRESETS["web"]())
-    yield option("Noise", "--preset", f"Add a list of stages. For crawls: {web}.", type=presets)
-    yield option(
-        "Noise", "--without", "Leave out stages or checks, as in nfc,out_of_step.", **stages
-    )
-    yield option("Input", "--src-lang", "The source's language, if no name says.", metavar="CODE")
-    yield option("Input", "--tgt-lang", "The target's language, likewise.", metavar="CODE")
-    yield option("Run", "-j --jobs", "Workers. By default, one a core.", type=jobs, metavar="N")
-    yield option(
-        "Run",
-        "--cluster",
-        "Run on Dask: a scheduler's address, its .json file, or 'local'.",
-        metavar="ADDRESS",
-    )
-    yield option(
-        "Run", "--config", "A TOML pipeline or recipe, which options override.", metavar="FILE"
-    )
-    yield option(
-        "Run", "--survey", "Judge the corpora in some folders, and write STEM.toml.", is_flag=True
-    )
-    yield option("Run", "--print-config", "Print the pipeline as TOML, and stop.", is_flag=True)
-    yield option(
-        "Run",
-        "--explain",
-        "Show what each stage makes of one pair, and write nothing.",
-        metavar="[CORPUS:]LINE",
-    )
-    yield option("Run", "--allow-empty", "Keeping no pair is a success.", is_flag=True)
-    yield option("Run", "-q --quiet", "Print only warnings and errors.", is_flag=True)
-    eager: dict[str, Any] = {"is_flag": True, "is_eager": True, "expose_value": False}
-    yield option("Run", "--help-all", "Show every option.", callback=show_all_options, **eager)
-
-
 @click.command(
     cls=Command,
-    params=[*_own_options(), *declared_options(), click.Argument(["files"], nargs=-1)],
+    params=[*all_options(), click.Argument(["files"], nargs=-1)],
     help=INTRODUCTION,
     epilog=EXIT_STATUSES,
     no_args_is_help=True,

@@ -54,9 +54,8 @@ def errors_as_exits(program: str) -> Iterator[None]:
         if isinstance(error.__cause__ or error, BrokenPipeError):  # as after `| head`
             _exit(Status.PIPE_CLOSED)
         if isinstance(error, OSError):  # the library turns all others into its own errors
-            fail(
-                program, f"error: cannot write its output: {error.strerror or error}", Status.FAILED
-            )
+            cause = error.strerror or error
+            fail(program, f"error: cannot write its output: {cause}", Status.FAILED)
         fail(program, f"error: {error}", Status.FAILED)
     except MemoryError:
         fail(program, "error: out of memory", Status.FAILED)

@@ -30,16 +30,14 @@ Exit status:
 """
 
 _SHOWS_ALL = "corpusclean.shows_all"
-_USUAL = "The usual options"
-_MOVED = {
-    _USUAL: "--output --src-lang --tgt-lang --max-len --trainer --vocab --preset --without --dedup "
-    "--exclude --split --shuffle --realign --html --check --explain --survey --config --overwrite "
-    "--jobs --help --help-all",
-    "Selection": "--score-col --seed --broken-documents",
-    "Run": "--cache --no-cache --sync",
+_USUAL = {
+    "Files": "--output --src-lang --tgt-lang --encoding --overwrite",
+    "Cleaning": "--max-len --preset --without --dedup --exclude --realign",
+    "For the trainer": "--trainer --vocab --split --shuffle",
+    "Seeing what is dropped": "--check --html --explain",
+    "Many or large corpora": "--survey --config --jobs",
 }
 _TITLES = {
-    _USUAL: _USUAL,
     "Length": "Lengths",
     "Model": "What the model reads",
     "Text": "Fixing the text",
@@ -49,6 +47,19 @@ _TITLES = {
     "Output": "Writing",
     "Run": "Running",
 }
+# These are looked for under another heading than that of their class.
+_MOVED = {
+    **dict.fromkeys(["--score-col", "--seed"], "Selection"),
+    **dict.fromkeys(["--cache", "--no-cache", "--sync"], "Run"),
+}
+
+
+class Option(click.Option):
+    def __init__(
+        self, heading: str, names: str, help: str, metavar: str | None = None, **settings: Any
+    ) -> None:
+        super().__init__(names.split(), help=help, metavar=metavar, **settings)
+        self.heading = heading
 
 
 class Command(click.Command):
@@ -60,23 +71,30 @@ class Command(click.Command):
             return super().make_context(*arguments, **settings)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        groups: dict[str, list[tuple[int, tuple[str, str]]]] = {heading: [] for heading in _TITLES}
-        moved = {
-            flag: (heading, at)
-            for heading, flags in _MOVED.items()
-            for at, flag in enumerate(flags.split(), 1)
+        options = {
+            max(option.opts, key=len): option
+            for option in self.get_params(ctx)
+            if isinstance(option, click.Option)
         }
-        for option in self.get_params(ctx):
-            if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
-                own = getattr(option, "heading", "Run"), 0
-                heading, at = moved.get(max(option.opts, key=len), own)
-                groups[heading].append((at, record))
-        if not ctx.meta.get(_SHOWS_ALL):
-            groups = {_USUAL: groups[_USUAL]}
-        for heading, records in groups.items():
-            with formatter.section(_TITLES[heading]):
-                records.sort(key=lambda record: record[0])
-                formatter.write_dl([record for _, record in records], col_max=26)
+        shows_all = ctx.meta.get(_SHOWS_ALL)
+        groups = _by_title(options) if shows_all else {t: f.split() for t, f in _USUAL.items()}
+        for title, flags in groups.items():
+            records = (options[flag].get_help_record(ctx) for flag in flags)
+            with formatter.section(title):
+                formatter.write_dl(list(filter(None, records)), col_max=26)
+        if not shows_all:
+            formatter.write_paragraph()
+            formatter.write_text(
+                f"These are the usual options. --help-all shows all {len(options)}."
+            )
+
+
+def _by_title(options: dict[str, click.Option]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {title: [] for title in _TITLES.values()}
+    for flag, option in options.items():
+        heading = _MOVED.get(flag) or getattr(option, "heading", "Run")  # click's own have none
+        groups[_TITLES[heading]].append(flag)
+    return groups
 
 
 def show_all_options(ctx: click.Context, _: click.Parameter, is_asked: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from corpusclean.ledger import Finding
 from corpusclean.report.explanation import facts_of
-from corpusclean.report.rejections import Rejection
+from corpusclean.report.rejections import Place, Rejection
 from corpusclean.report.report import Report, duplicates_in
 from corpusclean.report.visible import visible
 from corpusclean.run.driver import Progress
@@ -17,6 +17,7 @@ _SHOWN_CHARS = 100
 _SHOWN_PATHS = 20
 _SHOWN_ROWS = 30
 _SHOWN_SHARING = 8  # corpora in the table of duplicates
+_NO_FAULTS = ("duplicate", "not_best", "not_sampled")
 
 
 @contextmanager
@@ -67,56 +68,55 @@ def _counts(report: Report, unit: str) -> Iterator[str]:
         yield f"{'written':{label_width}}  {report.written:{count_width},} rows"
 
 
-def _outcomes(heading: str, by_name: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-    rows = [[heading, "read", "kept", "", "most lost to"]]
-    for name, own in list(by_name.items())[:_SHOWN_ROWS]:
-        commonest = "".join(f"{r} ({count:,})" for r, count in list(own["rejected"].items())[:1])
-        share = own["kept"] / (own["read"] or 1)
-        rows.append([name, f"{own['read']:,}", f"{own['kept']:,}", f"{share:.1%}", commonest])
-    if by_name:
-        yield from aligned(rows, numbers=range(1, 4))
-        if len(by_name) > _SHOWN_ROWS:
-            yield f"and {len(by_name) - _SHOWN_ROWS:,} more"
-        yield ""
+def _outcomes(heading: str, by_name: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    rows = []
+    for name, counts in by_name.items():
+        read, kept = counts["read"], counts["kept"]
+        commonest = next((f"{reason} ({n:,})" for reason, n in counts["rejected"].items()), "")
+        rows.append([name, f"{read:,}", f"{kept:,}", f"{kept / (read or 1):.1%}", commonest])
+    return _table([heading, "read", "kept", "", "most lost to"], rows, numbers=3)
 
 
-def _score_limits(report: Report) -> Iterator[str]:
+def _score_limits(report: Report) -> list[str]:
     """What the score has found out for itself."""
-    rows = [["score", "limit", "noise"]]
+    rows = []
     for name, entries in (report.corpora or {"": {"statistics": report.statistics}}).items():
         score = entries["statistics"].get("score", {})
         for pair, found in (score.get("language_pairs") or {"": score}).items():
             if found.get("noise_share") is not None:
                 label = f"{name} {pair}".strip() or "the corpus"
                 rows.append([label, f"{found['limit']:.3g}", f"{found['noise_share']:.0%}"])
-    if len(rows) > 1:
-        yield from aligned(rows[: _SHOWN_ROWS + 1], numbers=range(1, 3))
-        yield ""
+    return _table(["score", "limit", "noise"], rows, numbers=2)
 
 
-def _mix(groups: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-    rows = [["training mix", "pairs", "share", "repeats", "share after"]]
-    for name, mix in list(groups.items())[:_SHOWN_ROWS]:
+def _mix(groups: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    rows = []
+    for name, mix in groups.items():
         shares = f"{mix['share_before']:.1%}", f"{mix['repeats']:.2f}", f"{mix['share_after']:.1%}"
         rows.append([name, f"{mix['pairs']:,}", *shares])
-    if len(groups) > 1:
-        yield from aligned(rows, numbers=range(1, 5))
-        yield ""
+    headings = ["training mix", "pairs", "share", "repeats", "share after"]
+    return _table(headings, rows, numbers=4) if len(rows) > 1 else []
 
 
-def _shared_duplicates(corpora: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-    shared = {name: duplicates_in(own["statistics"]) for name, own in corpora.items()}
-    totals = {name: sum(own.get(name, 0) for own in shared.values()) for name in corpora}
+def _shared_duplicates(corpora: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    lost = {name: duplicates_in(corpus["statistics"]) for name, corpus in corpora.items()}
+    totals = {name: sum(counts[name] for counts in lost.values()) for name in corpora}
     commonest = sorted(filter(totals.get, totals), key=lambda name: -totals[name])[:_SHOWN_SHARING]
     columns = [name for name in corpora if name in commonest]
     rows = [
-        [name, *(f"{own[other]:,}" if other in own else "-" for other in columns)]
-        for name, own in shared.items()
-        if own
+        [name, *(f"{counts[other]:,}" if other in counts else "-" for other in columns)]
+        for name, counts in lost.items()
+        if counts
     ]
-    if rows:
-        yield from aligned([["duplicates of", *columns], *rows], range(1, len(columns) + 1))
-        yield ""
+    return _table(["duplicates of", *columns], rows, numbers=len(columns))
+
+
+def _table(headings: list[str], rows: list[list[str]], numbers: int) -> list[str]:
+    """After the first column come so many of numbers. Without rows, there is no table."""
+    lines = list(aligned([headings, *rows[:_SHOWN_ROWS]], range(1, numbers + 1)))
+    if len(rows) > _SHOWN_ROWS:
+        lines.append(f"and {len(rows) - _SHOWN_ROWS:,} more")
+    return [*lines, ""] if rows else []
 
 
 def aligned(rows: Sequence[Sequence[str]], numbers: range) -> Iterator[str]:
@@ -128,17 +128,13 @@ def aligned(rows: Sequence[Sequence[str]], numbers: range) -> Iterator[str]:
 
 def next_step(report: Report, has_page: bool) -> str | None:
     """The one thing to do now that helps most, if there is one."""
-    lost = {
-        reason: n
-        for reason, n in report.rejected.items()
-        if reason not in ("duplicate", "not_best", "not_sampled")
-    }
+    lost = sum(n for reason, n in report.rejected.items() if reason not in _NO_FAULTS)
     if slips := report.statistics["out_of_step"]:
         cure = "add --realign"
         if corpus := slips[0].get("corpus"):
             cure += f", or give the corpus {corpus} input = {{ realign = true }}"
         return f"{cure}, to pair up the lines that are out of step"
-    if not has_page and sum(lost.values()) >= LARGE_SHARE / 2 * report.read > 0:
+    if not has_page and lost >= LARGE_SHARE / 2 * report.read > 0:
         place = "CORPUS:LINE" if report.corpora else "LINE"
         return f"add --html report.html to see what was dropped, or --explain {place} for one pair"
     return None
@@ -149,7 +145,7 @@ def offenders(report: Report, is_one_sided: bool) -> str:
 
 
 def _offender(pair: Rejection, is_one_sided: bool) -> str:
-    place = ", ".join(filter(None, (pair.corpus, pair.file, f"line {pair.line}")))
+    place = Place(pair.line, pair.file, pair.corpus)
     facts = facts_of(Finding(pair.reason, pair.side, pair.value, pair.limit, pair.detail))
     lines = [f"{place}: {pair.reason}" + (f" ({facts})" if facts else "")]
     for side, text in (("src", pair.src), ("tgt", pair.tgt))[: 2 - is_one_sided]:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import click
 from click.core import ParameterSource
 
-from corpusclean.cli.invocation import invocation_of
+from corpusclean.cli.options import invocation_of
 from corpusclean.cli.summary import aligned, progress_bar
 from corpusclean.errors import SettingsError
+from corpusclean.report.invocation import Invocation
 from corpusclean.report.visible import visible
-from corpusclean.run.invocation import Invocation
 from corpusclean.survey.job import survey_corpora
 from corpusclean.survey.results import Survey
 

@@ -8,8 +8,7 @@ from corpusclean.batch import Batch
 from corpusclean.formats.base import Writer
 from corpusclean.formats.chunk import Key, Layout, Record, set_value, value_at
 from corpusclean.ledger import RANGE_MARKS
-from corpusclean.report.changes import change_lines
-from corpusclean.report.rejections import rejection_lines, score_lines
+from corpusclean.report.rejections import change_lines, rejection_lines, score_lines
 from corpusclean.text.lines import Lines, decimals, join_columns
 
 _ESCAPES = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r"})

@@ -74,12 +74,10 @@ def _changes(kept: Batch) -> list[tuple[int, Rejection]]:
         changed |= fixed
     rows = kept.rows[changed[kept.rows]][:FIRST_OFFENDERS]
     texts = ledger.src.take(rows).texts, ledger.tgt.take(rows).texts
+    lines, origin = ledger.line_numbers(rows).tolist(), (ledger.file, ledger.corpus)
     changes = []
-    lines = ledger.line_numbers(rows).tolist()
     for row, line, src, tgt in zip(rows.tolist(), lines, *texts, strict=True):
         fixers = ", ".join(name for name, fixed in sorted(ledger.fixed.items()) if fixed[row])
-        change = Rejection(line, f"fixed: {fixers}", "both", None, None, src, tgt)
-        changes.append(
-            (ledger.start + row, change._replace(file=ledger.file, corpus=ledger.corpus))
-        )
+        change = Rejection(line, f"fixed: {fixers}", "both", None, None, src, tgt, None, *origin)
+        changes.append((ledger.start + row, change))
     return changes

@@ -51,7 +51,8 @@ def facts_of(finding: Finding) -> str:
     if finding.value is not None:
         limit = "" if finding.limit is None else f", limit {finding.limit:.7g}"
         facts.append(f"{finding.value:.7g}{limit}")
-    facts += [f"{name} {own}" for name, own in (finding.detail or {}).items() if own is not None]
+    detail = finding.detail or {}
+    facts += [f"{name} {value}" for name, value in detail.items() if value is not None]
     return "; ".join(facts)
 
 

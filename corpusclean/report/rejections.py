@@ -1,4 +1,4 @@
-"""Rejected pairs: as objects and as JSON Lines."""
+"""Rejected pairs as objects, and the files of JSON Lines: rejections, scores and changes."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from corpusclean.batch import Batch
 from corpusclean.ledger import RANGE_MARKS, SIDE_CODES, Finding, Findings, Ledger, Side
 from corpusclean.text.json_lines import json_escaped, json_lines, json_values
 from corpusclean.text.lines import (
@@ -22,6 +23,15 @@ from corpusclean.text.lines import (
 )
 
 _FEW = 100  # so few rejections cost less one by one than in columns
+
+
+class Place(NamedTuple):
+    line: int
+    file: str | None = None  # named only in a corpus of many files
+    corpus: str | None = None  # named only in a recipe
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, (self.corpus, self.file, f"line {self.line}")))
 
 
 class Rejection(NamedTuple):
@@ -144,9 +154,12 @@ def _details(findings: Findings) -> Lines:
         if names and not absent[names[0]].any():
             members: list[Lines | bytes] = []
             for name in names:
-                own = (b", " if members else b"") + _json(name) + b": ", json_values(details[name])
+                member = (
+                    (b", " if members else b"") + _json(name) + b": ",
+                    json_values(details[name]),
+                )
                 lacking = absent[name]
-                members += [_with(join_columns(*own), lacking, b"")] if lacking.any() else own
+                members += [_with(join_columns(*member), lacking, b"")] if lacking.any() else member
             return join_columns(b'", "detail": {', *members, b"}")
     each = [finding.detail for _, finding in _each(findings)]
     rendered = join_columns(b'", "detail": ', Lines.of_block(Block(json_lines(each))))
@@ -188,7 +201,22 @@ def score_lines(ledger: Ledger) -> bytes:
     scored = np.flatnonzero(is_scored)
     members = []
     for name, (rows, values) in ledger.published.items():
-        own = join_columns(b", " + _json(name) + b": ", _numbers(values.astype(np.float64)))
-        members.append(repeated(b"", len(ledger)).replace(rows, own.toblock()).take(scored))
+        member = join_columns(b", " + _json(name) + b": ", _numbers(values.astype(np.float64)))
+        members.append(repeated(b"", len(ledger)).replace(rows, member.toblock()).take(scored))
     lines = decimals(ledger.line_numbers(scored))
     return join_columns(b'{"line": ', lines, *members, _members(_origin(ledger)) + b"}").tobytes()
+
+
+def change_lines(kept: Batch) -> bytes:
+    """A line for each change that a fixer made to a kept pair."""
+    ledger, found = kept.ledger, []
+    is_kept, origin = ledger.kept(), _origin(ledger)
+    for fixer, side, rows, before, after in ledger.changes:
+        at = is_kept[rows]
+        columns = rows[at].tolist(), ledger.line_numbers(rows[at]).tolist()
+        for row, line, old, new in zip(
+            *columns, before.take(at).texts, after.take(at).texts, strict=True
+        ):
+            entry = {"line": line, "side": side, "fixer": fixer, "before": old, "after": new}
+            found.append((row, entry | origin))
+    return json_lines([entry for _, entry in sorted(found, key=itemgetter(0))])

@@ -73,5 +73,5 @@ def _plain(value: Any) -> Any:
 
 def duplicates_in(statistics: Mapping[str, Any]) -> Counter[str]:
     """By the corpus whose pair was kept. A corpus may go through several dedup stages."""
-    counts = (Counter(own) for key, own in statistics.items() if "duplicates_of" in key)
+    counts = (Counter(entry) for key, entry in statistics.items() if "duplicates_of" in key)
     return sum(counts, Counter())

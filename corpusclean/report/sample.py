@@ -17,6 +17,7 @@ import numpy as np
 
 from corpusclean.batch import scramble
 from corpusclean.ledger import Finding, Ledger, Side
+from corpusclean.report.rejections import Place
 from corpusclean.text.lines import Array, Ints, Lines
 
 _PAIRS, _BYTES = 3000, 8 << 20
@@ -32,12 +33,6 @@ class Origin(NamedTuple):
     corpus: str | None
     language_pair: str | None  # only if the run has several
     languages: tuple[str, ...]  # likewise
-
-
-class Place(NamedTuple):
-    line: int
-    file: str | None
-    corpus: str | None
 
 
 class Drawn(NamedTuple):

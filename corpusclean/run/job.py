@@ -18,12 +18,12 @@ from corpusclean.outputs.ownership import Claim, claim
 from corpusclean.outputs.record import REPORT, Record, located
 from corpusclean.outputs.targets import Targets, plan_targets
 from corpusclean.report.explanation import Explanation
+from corpusclean.report.invocation import Invocation
 from corpusclean.report.report import Report
 from corpusclean.run import output_checks, resuming
 from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.driver import Driver
 from corpusclean.run.execution import Execution, refuse_pipes
-from corpusclean.run.invocation import Invocation
 from corpusclean.run.key import public_settings, signed
 from corpusclean.run.plan import Plan, about, compile_plan
 from corpusclean.run.reporting import report_of
@@ -76,9 +76,9 @@ class Job:
 
     def explain(self, place: str, execution: Execution) -> Explanation:
         """What becomes of one pair. Nothing is written, but a recipe's cache and lock are read."""
-        from corpusclean.run.explaining import Place, explain
+        from corpusclean.explaining import explain, place_named
 
-        found, targets = Place.parse(place, self.corpora), self._targets()
+        found, targets = place_named(place, self.corpora), self._targets()
         plan = self._plan(targets)
         with execution.driver(plan, None, self._cache(targets), may_write=False) as driver:
             locking = self._locking(driver, targets)
@@ -199,7 +199,7 @@ class Job:
 
     def _artifacts(self, driver: Driver, totals: Totals, report: Report) -> Artifacts:
         def page() -> bytes:
-            from corpusclean.run.page import page_of
+            from corpusclean.page.render import page_of
 
             return page_of(driver, totals, report, self.settings, self.invocation)
 

@@ -47,10 +47,10 @@ def _reworded(text: str, arguments: Mapping[str, str]) -> str:
         if option in arguments:
             name = arguments[option] + (f"={value}" if value else "")
         elif option in _parameters():
-            owner, (own, *_) = _parameters()[option]
-            name = f"{owner}({own}={value})" if value else f"{owner}.{own}"
+            owner, (key, *_) = _parameters()[option]
+            name = f"{owner}({key}={value})" if value else f"{owner}.{key}"
         else:
-            name = next((f"{own.__name__}()" for own in STAGES if own.switch == option), option)
+            name = next((f"{kind.__name__}()" for kind in STAGES if kind.switch == option), option)
             rest = found["rest"] or ""
         if found["beside"] and not name.endswith(f".{found['parameter']}"):
             return f"{found['parameter']} ({name})"

@@ -14,7 +14,8 @@ from corpusclean.report.report import Report
 from corpusclean.run.driver import Progress
 from corpusclean.run.execution import Execution
 from corpusclean.run.job import Job
-from corpusclean.settings import printing, reading
+from corpusclean.run.key import describe, public_settings, stage_settings
+from corpusclean.settings import reading
 from corpusclean.settings.merging import Options, merged
 from corpusclean.settings.recipe import CorpusEntry, recipe_job, sides_of
 from corpusclean.settings.tables import Settings
@@ -60,7 +61,30 @@ class Config:
         return job_of(self, list(map(str, files))).run(execution)
 
     def _settings(self) -> dict[str, Any]:
-        return printing.settings_of(self.pipeline, self.input, self.output, self.corpora)
+        pipeline = self.pipeline
+        described = describe(
+            pipeline.stages, pipeline.model, (pipeline.src_lang, pipeline.tgt_lang)
+        )
+        languages = {key: described.pop(key) for key in ("src_lang", "tgt_lang")}
+        # To overwrite is asked for each time, or every rebuild would draw the held-out sets anew.
+        output = replace(self.output, overwrite=False)
+        optional = {
+            "corpus": list(map(self._table_of, self.corpora)),
+            "vocabulary": pipeline.vocabulary and pipeline.vocabulary.settings(),
+            "output": (self.corpora or output != Output()) and output.settings(),
+        }
+        settings = {"format": 2, **languages, "input": public_settings(self.input), **described}
+        return settings | {key: value for key, value in optional.items() if value}
+
+    def _table_of(self, entry: CorpusEntry) -> dict[str, Any]:
+        plain = "src_lang", "tgt_lang", "without", "weight", "train_only", "both_directions"
+        return {
+            "name": entry.name,
+            "files": without_secrets(entry.files),
+            **{key: getattr(entry, key) for key in plain},
+            "input": public_settings(entry.input or self.input),
+            "stage": list(map(stage_settings, entry.stages)),
+        }
 
 
 def config_of(path: str | None, options: Options) -> Config:

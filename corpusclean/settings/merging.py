@@ -39,7 +39,7 @@ class Options(NamedTuple):
         if kind is Input:
             changes["without"] = tuple(n for n in self.without if n in typing.get_args(Check))
         for name, value in changes.items():
-            if typing.get_args(kind.parameter(name).type)[-1:] == (Ellipsis,):
+            if kind.parameter(name).is_repeatable:
                 listed = table.get(name, ())
                 listed = listed if isinstance(listed, list | tuple) else [listed]
                 changes[name] = [*listed, *(item for item in value if item not in listed)]
@@ -76,7 +76,7 @@ def merged(base: Settings, options: Options) -> Settings:
     )
     for table in list(_added(settings, options)):
         insert_in_order(stages, table, lambda table: table.kind)
-    return replace(settings, corpora=[_own(corpus, stages, options) for corpus in corpora])
+    return replace(settings, corpora=[_less_common(corpus, stages, options) for corpus in corpora])
 
 
 def with_preset(stages: Sequence[StageTable], name: str | None) -> list[StageTable]:
@@ -95,7 +95,11 @@ def _added(settings: Settings, options: Options) -> Iterator[StageTable]:
             yield StageTable(kind, arguments)
 
 
-def _own(corpus: CorpusTable, common: Sequence[StageTable], options: Options) -> CorpusTable:
+def _less_common(
+    corpus: CorpusTable, common: Sequence[StageTable], options: Options
+) -> CorpusTable:
+    """The corpus without the stages that the options have made equal to the recipe's."""
+
     def is_the_recipes(table: StageTable) -> bool:
         if table.kind not in options.values or table.kind.name in corpus.keys.get("without", ()):
             return False

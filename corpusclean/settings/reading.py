@@ -37,6 +37,15 @@ _CORPUS_KEYS: dict[str, Any] = {
     "train_only": bool,
     "both_directions": bool,
 }
+_SHAPES: dict[Any, str] = {
+    dict: "a table, [{}]",
+    list: "a list of tables, [[{}]]",
+    list | str: "a list",
+    str: "text",
+    int: "a whole number",
+    int | float: "a number",
+    bool: "true or false",
+}
 
 
 def read(path: str | None) -> Settings:
@@ -89,17 +98,7 @@ def _check_keys(settings: dict[str, Any], kinds: dict[str, Any]) -> None:
         if key not in kinds:
             raise _misplaced(key) or unknown_name("key", key, kinds)
         if not isinstance(value, kinds[key]):
-            shapes: dict[Any, str] = {
-                dict: f"a table, [{key}]",
-                list: f"a list of tables, [[{key}]]",
-            }
-            shapes |= {
-                str: "text",
-                int: "a whole number",
-                int | float: "a number",
-                bool: "true or false",
-            }
-            raise SettingsError(f"{key} must be {shapes.get(kinds[key], 'a list')}")
+            raise SettingsError(f"{key} must be {_SHAPES[kinds[key]].format(key)}")
 
 
 def _misplaced(key: str) -> SettingsError | None:

@@ -65,31 +65,31 @@ class CorpusEntry:
         self.without = [self.without] if isinstance(self.without, str) else list(self.without)
 
 
-def stages_of(entry: CorpusEntry, common: Sequence[Stage]) -> list[Stage]:
+def _stages_of(entry: CorpusEntry, common: Sequence[Stage]) -> list[Stage]:
     """The recipe's stages as one corpus has them. Its selectors stay, to keep all in step."""
     for name in set(entry.without) - {*(stage.name for stage in common), *get_args(Check)}:
         stage_named(name)  # to refuse a misspelt one
     stages = [s for s in common if isinstance(s, Selector) or s.name not in entry.without]
     cut = next((at for at, stage in enumerate(stages) if isinstance(stage, Selector)), len(stages))
-    own, shared = stages[:cut], stages[cut:]
+    separate, shared = stages[:cut], stages[cut:]
     replaced: set[int] = set()
     for change in entry.stages:
         places = (
             (part, at)
-            for part in (own, shared)
+            for part in (separate, shared)
             for at, stage in enumerate(part)
-            if is_same_kind(stage, change) and id(stage) not in replaced
+            if _is_same_kind(stage, change) and id(stage) not in replaced
         )
         # A corpus's own test sets come on top of the recipe's.
         if not isinstance(change, Selector | Exclude) and (place := next(places, None)):
             place[0][place[1]] = change
         else:
-            insert_in_order(own, change)
+            insert_in_order(separate, change)
         replaced.add(id(change))
-    return own + shared
+    return separate + shared
 
 
-def is_same_kind(stage: Stage, other: Stage) -> bool:
+def _is_same_kind(stage: Stage, other: Stage) -> bool:
     return (
         kind_of(stage) is kind_of(other) if kind_of(stage) in STAGES else stage.name == other.name
     )
@@ -112,7 +112,7 @@ def recipe_job(
             corpora[entry.name] = NamedCorpus(
                 entry.name,
                 corpus.readers,
-                stages_of(entry, pipeline.stages),
+                _stages_of(entry, pipeline.stages),
                 entry.without,
                 corpus,
                 float(entry.weight),

@@ -32,6 +32,7 @@ class Rule(NamedTuple):
 
 
 _ENTITIES = {"name": "entities"}
+_NEAR_DEDUP = {"name": "dedup", "near": True}
 _WITHOUT_TAGS: StageTables = [
     {"name": "substitute", "pattern": r"(?i)<br ?/?>|</(p|div|li|td)>", "replacement": " "},
     {"name": "substitute", "pattern": r"</?[A-Za-z][\w:-]*( [^<>]*=[^<>]*| ?/)?>"},
@@ -47,7 +48,7 @@ RULES = {
     "lowercased": Rule("a side has lost its capitals", 0.5),
     "lost_letters": Rule("letters have become ?", 0.02, [_WITH_LETTERS], fatal_share=0.5),
     "truncated": Rule("a side stops short", 0.1, needs_preset=True, fatal_share=0.5),
-    "templated": Rule("made from a template", 0.3, [{"name": "dedup", "near": True}], False, 0.8),
+    "templated": Rule("made from a template", 0.3, [_NEAR_DEDUP], fatal_share=0.8),
     "out_of_step": Rule("each line's translation is on another line"),
     "swapped": Rule("the sides are the other way round", 0.02),
     "copied": Rule("the target is a copy of the source", 0.05, needs_preset=True),

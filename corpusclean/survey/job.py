@@ -24,8 +24,7 @@ from corpusclean.survey.candidate import Candidate
 from corpusclean.survey.discovery import A_TEST_SET, Finder
 from corpusclean.survey.judging import Judged, judged
 from corpusclean.survey.ranking import ranked
-from corpusclean.survey.recipe import recipe_of
-from corpusclean.survey.results import Survey
+from corpusclean.survey.results import Survey, recipe_of
 
 
 @fetching_once()
@@ -97,7 +96,7 @@ def survey_corpora(
         for path, text in zip(outputs, texts, strict=False):
             write_whole(commit.place(path), path, text.encode(errors="backslashreplace"))
         for path in pages:
-            from corpusclean.report.page.survey import render_survey
+            from corpusclean.page.render import render_survey
 
             page = render_survey(survey.to_dict() | {"also_read": test_names}, command)
             write_whole(commit.place(path), path, page.encode(errors="backslashreplace"))

@@ -14,9 +14,8 @@ from corpusclean.stage import Stage
 from corpusclean.stages.filters.score import NotParallelError
 from corpusclean.survey.candidate import REFUSALS, Candidate, check_usable
 from corpusclean.survey.findings import FEWEST_PAIRS, RULES, Sample
-from corpusclean.survey.overlap import Sketch
 from corpusclean.survey.results import Evidence, Example, SurveyedCorpus
-from corpusclean.survey.scan import Scan, scanned
+from corpusclean.survey.scan import Scan, Sketch, scanned
 
 _SIDE_STOPS = (MisplacedLanguage, NotParallel, NotParallelError)
 _WORTH_REALIGNING = 0.01  # of the pairs. A run just drops a smaller stretch

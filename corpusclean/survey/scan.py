@@ -17,15 +17,60 @@ from corpusclean.run.execution import Execution
 from corpusclean.run.plan import compile_plan
 from corpusclean.run.stream import Batches
 from corpusclean.stage import Stage
-from corpusclean.survey.overlap import Sketch
 from corpusclean.survey.results import MOST_EXAMPLES, Evidence, Example
 from corpusclean.text.fingerprints import exact_fingerprints
-from corpusclean.text.lines import Ints
+from corpusclean.text.lines import Array, Ints, Mask
 from corpusclean.tokens.model import Model
+
+_SKETCH_SIZE = 1 << 16
+_FEWEST_HITS = 3
 
 SAMPLE_SIZE = 2000
 _MOST_BYTES_IN_PAIR = 8192  # bounds the sample's memory
 _SENTENCE_BYTES = 24  # any corpus may share a shorter line with a test set
+
+
+class Sketch:
+    """The lowest hashes of a corpus's pairs: all that it has up to `limit`, in order.
+
+    They tell how many pairs it repeats, of its own or of another corpus.
+    """
+
+    def __init__(self) -> None:
+        self.hashes, self.limit = np.zeros(0, np.uint64), 2**64 - 1
+        self._new: list[Array] = []
+        self._waiting = 0
+
+    def add(self, hashes: Array) -> None:
+        self._new.append(hashes[hashes <= self.limit])
+        self._waiting += len(self._new[-1])
+        if self._waiting > _SKETCH_SIZE:
+            self.settle()
+
+    def settle(self) -> None:
+        hashes = np.sort(np.concatenate([self.hashes, *self._new]))
+        is_new = np.ones(len(hashes), np.bool_)
+        is_new[1:] = hashes[1:] != hashes[:-1]
+        self.hashes, self._new, self._waiting = hashes[is_new][:_SKETCH_SIZE].copy(), [], 0
+        if len(self.hashes) == _SKETCH_SIZE:
+            self.limit = int(self.hashes[-1])
+
+    @property
+    def distinct(self) -> float:
+        return len(self.hashes) * 2**64 / (self.limit + 1)
+
+    def has(self, hashes: Array) -> Mask:
+        found: Mask = self.hashes.take(self.hashes.searchsorted(hashes), mode="clip") == hashes
+        return found
+
+    def shares_in(self, others: list["Sketch"]) -> tuple[list[float], float]:
+        """The share of the distinct pairs that each of the others has, and that any of them has."""
+        shares, in_any = [], np.zeros(len(self.hashes), np.bool_)
+        for other in others:
+            hits = other.has(self.hashes[self.hashes <= other.limit])
+            shares.append(float(hits.mean()) if hits.sum() >= _FEWEST_HITS else 0.0)
+            in_any[: len(hits)] |= hits
+        return shares, max([float(in_any.mean()), *shares])
 
 
 class Drawn(NamedTuple):
@@ -46,8 +91,8 @@ class Scan:
     sample: list[Drawn] = field(default_factory=list)
     sketch: Sketch = field(default_factory=Sketch)
 
-    def share(self, *reasons: str) -> float:
-        return sum(self.rejected[reason] for reason in reasons) / (self.read or 1)
+    def share(self, reason: str) -> float:
+        return self.rejected[reason] / (self.read or 1)
 
     def evidence(self, reason: str, note: str) -> Evidence:
         return Evidence(note, self.share(reason), self.examples[reason])

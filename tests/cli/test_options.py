@@ -70,4 +70,5 @@ def test_a_cap_on_translations_leaves_the_presets_dedup_in_place():
 def test_help_shows_the_usual_options_and_how_to_see_the_rest():
     usual, everything = (re.findall(r"(?m)^  -", cli(flag).stdout) for flag in ("-h", "--help-all"))
     assert len(usual) < 25 < 100 < len(everything)
-    assert "--help-all" in cli("--help").stdout
+    assert f"--help-all shows all {len(everything)}." in cli("--help").stdout
+    assert re.search(r"Lengths:\n  --min-len .*\n  --max-len", cli("--help-all").stdout)

@@ -15,7 +15,7 @@ from corpusclean import Input, survey_corpora
 from corpusclean.batch import scramble
 from corpusclean.inputs.corpus import Corpus
 from corpusclean.survey import scan
-from corpusclean.survey.overlap import Sketch
+from corpusclean.survey.scan import Sketch
 from tests.helpers import cli, lines, numbered_pairs, read_report, write, write_pairs
 
 pytestmark = pytest.mark.usefixtures("folder")

@@ -9,7 +9,7 @@ from lxml import html
 from corpusclean import Filter, Output, Pipeline, Verdict
 from corpusclean.stages.filters.length import Length
 from tests.helpers import cli, noisy_pairs, read_rejections, write, write_pairs
-from tests.report.pages import data_of, page_of
+from tests.page.pages import data_of, page_of
 from tests.tokens.support import word_tokenizer
 
 pytestmark = pytest.mark.usefixtures("folder")

@@ -9,9 +9,9 @@ import pytest
 from lxml import html
 
 from corpusclean import Filter, Output, Pipeline, Verdict
-from corpusclean.report.page.survey import render_survey
+from corpusclean.page.render import render_survey
 from tests.helpers import SAMPLE, noisy_pairs, numbered_pairs, read_report, write, write_pairs
-from tests.report.pages import RECIPE, data_of, page_of, survey_report, texts
+from tests.page.pages import RECIPE, data_of, page_of, survey_report, texts
 
 pytestmark = pytest.mark.usefixtures("folder")
 

@@ -9,8 +9,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from corpusclean.page import glossary
 from corpusclean.report.examples import EXAMPLES_PER_REASON
-from corpusclean.report.page import glossary
 from corpusclean.report.visible import is_invisible
 
 # These shape their neighbours in Persian and the Indic scripts, so they stay beside their marks.

@@ -1,6 +1,7 @@
 """The page as people use it."""
 
 import os
+import shlex
 import shutil
 from itertools import product
 from pathlib import Path
@@ -8,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from corpusclean import Output, Pipeline
-from corpusclean.report.page.survey import render_survey
+from corpusclean.page.render import render_survey
 from corpusclean.version import __version__
-from tests.helpers import SAMPLE, noisy_pairs, read_report, shell, write, write_pairs
-from tests.report.browser import Browser
-from tests.report.pages import RECIPE, page_of, survey_report
+from tests.helpers import SAMPLE, cli, noisy_pairs, read_report, shell, write, write_pairs
+from tests.page.browser import Browser
+from tests.page.pages import RECIPE, page_of, survey_report
 
 pytestmark = [pytest.mark.heavy, pytest.mark.usefixtures("folder")]
 
@@ -23,7 +24,7 @@ MARKUP = "</script><img src=x onerror=\"document.title='run'\"> <!-- &amp;"
 def browser(tmp_path_factory):
     profile = tmp_path_factory.mktemp("profile")
     if firefox := os.environ.get("TEST_FIREFOX"):
-        from tests.report.firefox import Firefox
+        from tests.page.firefox import Firefox
 
         browser = Firefox(firefox, profile)
     else:
@@ -38,14 +39,14 @@ def estimate(browser):
     return pytest.approx(kept, abs=margin + 1e-6)
 
 
-def pasted(browser, with_toml=False):
-    """The report of the command that the page gives."""
+def pasted(browser, with_toml=False, in_shell=False):
+    """The report of the command that the page gives. Only its quoting needs a real shell."""
     write("tuned.toml", browser.text("#toml"))
     before = os.stat("out.report.json").st_mtime_ns
     command = browser.text("#command")
     assert ("tuned.toml" in command) == with_toml
-    result = shell(command)
-    assert result.returncode == 0, result.stderr
+    result = shell(command) if in_shell else cli(*shlex.split(command)[1:])
+    assert (result.returncode if in_shell else result.exit_code) == 0, result.stderr
     assert os.stat("out.report.json").st_mtime_ns != before
     return read_report("out")
 
@@ -165,7 +166,7 @@ def test_the_command_runs_as_it_is_pasted(browser, stem):
     page_of("--reject-pattern", "-q", "--max-len=30:40", "-qj1", "--", *files)
     browser.open("page.html").set_limit("--max-len (target)", 9)
     assert "--max-len 30:9" in browser.text("#command")
-    assert pasted(browser)["kept"] == estimate(browser)
+    assert pasted(browser, in_shell=True)["kept"] == estimate(browser)
     assert not Path("x").exists()
 
 
@@ -177,7 +178,7 @@ def test_the_toml_gives_the_same_run_as_the_command(browser):
     browser.open("page.html").set_limit("--max-unk-rate", 0.4)
     browser.set_limit("--max-len", 18)
     by_command = pasted(browser)
-    assert shell("corpusclean --config tuned.toml a.de a.en").returncode == 0
+    assert cli("--config", "tuned.toml", *files).exit_code == 0
     assert read_report("out") | {"also_read": ["dict.txt"]} == by_command
     assert by_command["rejected"]["unknown_tokens"]
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from corpusclean.page.pairs import Shown
+from corpusclean.page.tuning import Limit, Tuning
 from corpusclean.parameters import alternatives
-from corpusclean.report.page.pairs import Shown
-from corpusclean.report.page.tuning import Limit, Rerun, Tuning
 from corpusclean.report.report import Report
 from corpusclean.text.lines import Array
 
@@ -20,15 +20,18 @@ _MOST_BYTES_OF_RERUN = 300_000
 
 
 def script_data(
-    report: Report, tuning: Tuning, rerun: Rerun, sample: Sequence[Shown], room: int
+    report: Report, tuning: Tuning, sample: Sequence[Shown], rerun: object, fewest: int, room: int
 ) -> str:
-    """At most `room` bytes. Text is cut shorter first, and then pairs are left out."""
+    """At most `room` bytes. Text is cut shorter first, and then pairs are left out.
+
+    `fewest` is the number of kept pairs that the held-out sets and the shards need.
+    """
+    rerun = rerun if _bytes(rerun) < _MOST_BYTES_OF_RERUN else None
     attempts = [(len(sample), size) for size in _SHORT_SIZES]
     attempts += [(len(sample) >> halvings, _SHORT_SIZES[-1]) for halvings in range(1, 14)]
     for count, size in attempts:
         data = _data(report, tuning, sample[:count], size)
-        data["fewest"] = rerun.fewest
-        data["rerun"] = _rerun(rerun) if _bytes(_rerun(rerun)) < _MOST_BYTES_OF_RERUN else None
+        data.update(fewest=fewest, rerun=rerun)
         if (left := room - _bytes(data)) >= 0:
             break
     for pair, (_, sides, _) in zip(data["pairs"], sample, strict=False):
@@ -47,11 +50,6 @@ def _json(value: Any) -> str:
 
 def _bytes(value: Any) -> int:
     return len(_json(value).encode(errors="backslashreplace"))
-
-
-def _rerun(rerun: Rerun) -> dict[str, Any]:
-    typed, with_toml = (form and form._asdict() for form in (rerun.typed, rerun.with_toml))
-    return {"typed": typed, "withToml": with_toml, "toml": rerun.toml}
 
 
 def _data(report: Report, tuning: Tuning, sample: Sequence[Shown], size: int) -> dict[str, Any]:
@@ -81,7 +79,7 @@ def _data(report: Report, tuning: Tuning, sample: Sequence[Shown], size: int) ->
             | {"entries": [(row, cost) for _, row, cost in sorted(entries) if row < len(pairs)]}
             for size, is_share, reasons, entries in tuning.rankings
         ],
-        "lateReasons": tuning.late_reasons,
+        "lateReasons": sorted(tuning.late_reasons),
         "limits": [_limit(limit, len(pairs), len(report.corpora) or 1) for limit in tuning.limits],
         "pairs": pairs,
     }

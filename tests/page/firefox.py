@@ -7,7 +7,7 @@ from pathlib import Path
 from websockets.sync.client import connect
 
 from tests.helpers import wait_until
-from tests.report.browser import Browser
+from tests.page.browser import Browser
 
 _KEYS = {"ArrowLeft": "\ue012", "ArrowRight": "\ue014"}
 _LOG_VIOLATIONS = """() => addEventListener("securitypolicyviolation",

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from corpusclean.batch import Batch
 from corpusclean.errors import StageError
 from corpusclean.ledger import SIDES
 from corpusclean.parameters import Parameter, per_side
-from corpusclean.report.page.tuning import Limit, Ranking, Tuning
 from corpusclean.report.sample import Drawn
 from corpusclean.run.driver import Driver
 from corpusclean.run.engine import Engine, Traced
@@ -18,56 +18,81 @@ from corpusclean.run.key import reference
 from corpusclean.run.prepared import Prepared
 from corpusclean.stage import Filter, Quota, Selector, Stage, Verdict
 from corpusclean.stages.registry import STAGES, kind_of
-from corpusclean.text.lines import Block, Ints, Lines
+from corpusclean.text.lines import Array, Block, Ints, Lines, Mask
 
 _MOST_PAIRS = 5000
 
 
-def tuning_of(driver: Driver, pairs: Sequence[Drawn]) -> Tuning:
-    pairs = _thinned(pairs)
-    replay = _Replay(driver, pairs)
-    for prepared in driver.prepared:
-        replay.measure(prepared)
-    limits, barred = list(replay.limits.values()), replay.barred
-    for row, pair in enumerate(pairs):
-        # Such as a selector's reason, or a reader's.
-        if not any(limit.failed[row] and pair.reason in limit.reasons for limit in limits):
-            barred[row] = pair.reason
-    selectors = [stage for stage in driver.plan.stages if isinstance(stage, Selector)]
-    reasons = {reason for stage in selectors if not stage.quota for reason in stage.advice}
-    rankings = list(replay.rankings.values())
-    return Tuning(pairs, limits, barred, sorted(reasons), rankings, sorted(replay.late_reasons))
+@dataclass
+class Limit:
+    """A parameter that pairs are held to. The columns have an item for each pair of the sample."""
+
+    stage: str  # as a configuration names it
+    parameter: Parameter
+    flag: str | None  # a user's own stage has no option
+    side: str | None  # only if the run gave each side its own
+    is_maximum: bool
+    values: Array
+    """In the parameter's own unit, for the worse side. NaN if the pair was not measured."""
+    failed: Mask
+    """At the run's own setting."""
+    reasons: list[str] = field(default_factory=list)
+    settings: dict[str | None, float] = field(default_factory=dict)
+    """For each corpus that has the stage."""
+    found: set[float] = field(default_factory=set)
+    """The settings that were "auto", as the stage found them."""
+    added: dict[tuple[str, str], float] = field(default_factory=dict)
+    """By reason and side: what the parameter counts and a finding does not, as special tokens."""
+    teaches: bool = False
+    """Whether a later stage learns from the pairs that pass it."""
+
+    @property
+    def name(self) -> str:
+        return self.flag or f"{self.stage}.{self.parameter.name}"
 
 
-def _thinned(pairs: Sequence[Drawn]) -> list[Drawn]:
-    """A recipe of very many corpora has too many strata. The largest give way first."""
-    seen: dict[object, int] = {}
-    places = []
-    for pair in pairs:
-        seen[pair.stratum] = place = seen.get(pair.stratum, 0) + 1
-        places.append(place)
-    return [pairs[at] for at in np.sort(np.argsort(places, stable=True)[:_MOST_PAIRS])]
+class Ranking(NamedTuple):
+    """The pairs of the sample that compete for one quota."""
+
+    size: float
+    is_share: bool
+    reasons: list[str]
+    entries: list[tuple[int, int, int]]  # each pair's rank, row and cost
 
 
-class _Replay:
+class Tuning:
     """Takes the sample through the run's stages again, with no pair dropped on the way."""
 
-    def __init__(self, driver: Driver, pairs: Sequence[Drawn]) -> None:
-        self.limits: dict[tuple[str, str, str | None], Limit] = {}
-        self.barred: list[str | None] = [None] * len(pairs)
-        self.rankings: dict[tuple[int, int], Ranking] = {}
+    def __init__(self, driver: Driver, sample: Sequence[Drawn]) -> None:
+        self.pairs = _thinned(sample)
+        self.barred: list[str | None] = [None] * len(self.pairs)
+        """For each pair, a reason that rejects it whatever the limits are."""
+        selectors = [stage for stage in driver.plan.stages if isinstance(stage, Selector)]
+        self.selector_reasons = sorted({r for s in selectors if not s.quota for r in s.advice})
+        """Those that depend on the other pairs, and so cannot be tried on a sample."""
         self.late_reasons: set[str] = set()
-        self._driver, self._pairs = driver, pairs
-        self._was_kept = np.array([pair.reason is None for pair in pairs], np.bool_)
-        self._has_failed = np.zeros(len(pairs), np.bool_)
+        """Those that are given after a quota is filled."""
+        self._limits: dict[tuple[str, str, str | None], Limit] = {}
+        self._rankings: dict[tuple[int, int], Ranking] = {}
+        self._plan = driver.plan
+        self._was_kept = np.array([pair.reason is None for pair in self.pairs], np.bool_)
+        self._has_failed = np.zeros(len(self.pairs), np.bool_)
 
-    def measure(self, prepared: Prepared) -> None:
+        for prepared in driver.prepared:
+            self._measure(prepared)
+        self.limits, self.rankings = list(self._limits.values()), list(self._rankings.values())
+        for row, pair in enumerate(self.pairs):
+            # Such as a selector's reason, or a reader's.
+            if not any(limit.failed[row] and pair.reason in limit.reasons for limit in self.limits):
+                self.barred[row] = pair.reason
+
+    def _measure(self, prepared: Prepared) -> None:
         """One corpus's pairs."""
-        rows = np.flatnonzero([_belongs(pair, prepared) for pair in self._pairs])
+        rows = np.flatnonzero([_belongs(pair, prepared) for pair in self.pairs])
         if not len(rows):
             return
-        batch = _batch([self._pairs[row] for row in rows.tolist()], prepared.corpus.options.mono)
-        listed = {scope: stage for stage, scope, _ in self._driver.plan.steps_of(prepared.corpus)}
+        batch = _batch([self.pairs[row] for row in rows.tolist()], prepared.corpus.options.mono)
+        listed = {scope: stage for stage, scope, _ in self._plan.steps_of(prepared.corpus)}
         for leg in prepared.route():
             if isinstance(leg, Engine):
                 for step in leg.steps:
@@ -84,8 +109,8 @@ class _Replay:
         for row, (group, rank, cost) in zip(rows[batch.rows].tolist(), table, strict=True):
             # A selector that corpora share moves to the end, as it comes after their own.
             key, new = (id(selector), group), Ranking(*quota, list(selector.advice), [])
-            self.rankings[key] = self.rankings.pop(key, new)
-            self.rankings[key].entries.append((rank, row, cost))
+            self._rankings[key] = self._rankings.pop(key, new)
+            self._rankings[key].entries.append((rank, row, cost))
 
     def _judge(self, prepared: Prepared, engine: Engine, batch: Batch, rows: Ints) -> Batch:
         # A user's stage may rely on the earlier ones to keep some pairs from it.
@@ -96,7 +121,7 @@ class _Replay:
                 batch = engine.trace(tried, traced)
                 break
         for stage, scope, before, _, verdicts in traced:
-            for limit in self.limits.values() if stage.sample_size else ():
+            for limit in self._limits.values() if stage.sample_size else ():
                 limit.teaches |= limit.stage != reference(stage)
             if scope and isinstance(stage, Filter) and not stage.is_shortcut:
                 for verdict in verdicts:
@@ -126,15 +151,25 @@ class _Replay:
         limit.settings[corpus] = stricter(setting, limit.settings.get(corpus, setting))
 
     def _limit_for(self, stage: Stage, parameter: Parameter, is_maximum: bool, side: str) -> Limit:
-        kind, name, size = kind_of(stage), reference(stage), len(self._pairs)
+        kind, name, size = kind_of(stage), reference(stage), len(self.pairs)
         flag = parameter.flag if kind in STAGES and parameter in kind.parameters() else None
         # In any corpus, as one limit on the page stands for them all.
-        alike = (other for other in self._driver.plan.stages if reference(other) == name)
+        alike = (other for other in self._plan.stages if reference(other) == name)
         differs = any(len(set(per_side(getattr(other, parameter.name)))) > 1 for other in alike)
-        own_side = side if differs and side in SIDES else None
+        only_side = side if differs and side in SIDES else None
         columns = np.full(size, np.nan), np.zeros(size, np.bool_)
-        new = Limit(name, parameter, flag, own_side, is_maximum, *columns)
-        return self.limits.setdefault((name, parameter.name, own_side), new)
+        new = Limit(name, parameter, flag, only_side, is_maximum, *columns)
+        return self._limits.setdefault((name, parameter.name, only_side), new)
+
+
+def _thinned(pairs: Sequence[Drawn]) -> list[Drawn]:
+    """A recipe of very many corpora has too many strata. The largest give way first."""
+    seen: dict[object, int] = {}
+    places = []
+    for pair in pairs:
+        seen[pair.stratum] = place = seen.get(pair.stratum, 0) + 1
+        places.append(place)
+    return [pairs[at] for at in np.sort(np.argsort(places, stable=True)[:_MOST_PAIRS])]
 
 
 def _belongs(pair: Drawn, prepared: Prepared) -> bool:

@@ -16,6 +16,7 @@ from corpusclean.outputs.naming import as_written
 from corpusclean.outputs.output import Output
 from corpusclean.outputs.splits import TRAIN
 from corpusclean.report.explanation import Check, Explanation, Rewrite
+from corpusclean.report.rejections import Place
 from corpusclean.run import sampling
 from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.driver import Driver, Learner
@@ -33,45 +34,36 @@ from corpusclean.tokens.model import Model
 _NOT_A_PAIR_AS_READ = ("line_too_big", "unknown_language", "unpaired")
 
 
-class Place(NamedTuple):
-    corpus: str | None
-    file: str | None
-    line: int
-
-    @classmethod
-    def parse(cls, text: str, corpora: Sequence[NamedCorpus]) -> "Place":
-        """From `LINE`, `CORPUS:LINE`, `FILE:LINE` or `CORPUS:FILE:LINE`."""
-        name, _, line = text.rpartition(":")
-        if not re.fullmatch("[1-9][0-9]{0,17}", line):
-            raise SettingsError(f"--explain takes a line's number, counted from 1; not {text!r}")
-        choices: dict[str, Place] = {}
-        for corpus in corpora:
-            for reader in corpus.readers:
-                file = as_written(reader.files[0]) if corpus.has_parts else None
-                names = list(map(as_written, reader.files))
-                if corpus.name:
-                    names = [f"{corpus.name}:{own}" for own in names] + names
-                if not file:
-                    names += [corpus.name or "", ""] if len(corpora) == 1 else [corpus.name or ""]
-                choices |= dict.fromkeys(names, cls(corpus.name, file, int(line)))
-        if name not in choices:
-            example = next(iter(choices.values()))
-            raise SettingsError(
-                f"--explain {text}: name the corpus or its file, as in "
-                f"--explain {example.file or example.corpus or ''}:{line}"
-            )
-        return choices[name]
-
-    def __str__(self) -> str:
-        return ", ".join(filter(None, (self.corpus, self.file, f"line {self.line}")))
-
-
 class _Found(NamedTuple):
     as_read: Batch
     finding: Finding | None
     rejected_by: str | None
     marks: dict[str, Array]
     is_pair: bool
+
+
+def place_named(text: str, corpora: Sequence[NamedCorpus]) -> Place:
+    """From `LINE`, `CORPUS:LINE`, `FILE:LINE` or `CORPUS:FILE:LINE`."""
+    name, _, line = text.rpartition(":")
+    if not re.fullmatch("[1-9][0-9]{0,17}", line):
+        raise SettingsError(f"--explain takes a line's number, counted from 1; not {text!r}")
+    choices: dict[str, Place] = {}
+    for corpus in corpora:
+        for reader in corpus.readers:
+            file = as_written(reader.files[0]) if corpus.has_parts else None
+            names = list(map(as_written, reader.files))
+            if corpus.name:
+                names = [f"{corpus.name}:{path}" for path in names] + names
+            if not file:
+                names += [corpus.name or "", ""] if len(corpora) == 1 else [corpus.name or ""]
+            choices |= dict.fromkeys(names, Place(int(line), file, corpus.name))
+    if name not in choices:
+        example = next(iter(choices.values()))
+        raise SettingsError(
+            f"--explain {text}: name the corpus or its file, as in "
+            f"--explain {example.file or example.corpus or ''}:{line}"
+        )
+    return choices[name]
 
 
 def explain(driver: Driver, place: Place, learners: Mapping[str, Learner]) -> Explanation:
@@ -94,25 +86,20 @@ def explain(driver: Driver, place: Place, learners: Mapping[str, Learner]) -> Ex
     if found is None:
         raise InputError(f"--explain: there is no pair at {place}")
     (src,), (tgt,) = (lines.texts for lines in found.as_read.sides)
-    explanation = Explanation(str(place), src, tgt, reason=found.finding and found.finding.reason)
+    reason = found.finding and found.finding.reason
     if not found.is_pair:
-        return replace(explanation, outcome="not a pair: it separates two documents")
-    if not (found.finding and found.finding.reason in _NOT_A_PAIR_AS_READ):
-        explanation.steps = list(_steps(prepared, found))
-    failures = (step for step in explanation.steps if isinstance(step, Check) and step.failed)
-    if (
-        found.finding
-        and next((own.finding.reason for own in failures), None) != found.finding.reason
-    ):
-        explanation.steps = [Check("reading", found.finding, True)]
-    explanation.outcome = _outcome(driver.plan.output, found)
-    return explanation
+        return Explanation(str(place), src, tgt, outcome="not a pair: it separates two documents")
+    steps = [] if reason in _NOT_A_PAIR_AS_READ else list(_steps(prepared, found))
+    failed = (step.finding.reason for step in steps if isinstance(step, Check) and step.failed)
+    if found.finding and next(failed, None) != reason:
+        steps = [Check("reading", found.finding, True)]
+    return Explanation(str(place), src, tgt, steps, reason, _outcome(driver.plan.output, found))
 
 
 def explain_pair(stages: Sequence[Stage], model: Model, reader: Reader) -> Explanation:
     plan = compile_plan([NamedCorpus(None, [reader], stages)], model, Output())
     with Execution().driver(plan) as driver:
-        explanation = explain(driver, Place(None, None, 1), {})
+        explanation = explain(driver, Place(1), {})
     return replace(explanation, place="the pair")
 
 
@@ -123,13 +110,13 @@ def _find(part: Part, place: Place, may_hold_it: bool) -> _Found | None:
     for batch in part.batches():
         ledger = batch.ledger
         rows = np.flatnonzero(ledger.line_numbers(np.arange(len(ledger))) == place.line)[:1]
-        if len(rows) and (ledger.corpus, ledger.file) == place[:2]:
+        if len(rows) and (ledger.corpus, ledger.file) == (place.corpus, place.file):
             row = int(rows[0])
             as_read = sampling.gathered(
                 [Batch(ledger.src.take(rows), ledger.tgt.take(rows), rows, ledger)]
             )
             finding = ledger.findings_by_row().get(row)
-            marks = {name: own[row] for name, own in ledger.marks.items()}
+            marks = {name: column[row] for name, column in ledger.marks.items()}
             is_pair = not ledger.passed_over()[row]
             return _Found(as_read, finding, ledger.rejected_by(row), marks, is_pair)
     return None
@@ -182,9 +169,8 @@ def _check(stage: Filter, batch: Batch, verdict: Verdict) -> Check:
     if math.isinf(needed := limit.needed.item(0)):
         return Check(stage.name, finding, True, f"no {setting} would let it through", setting)
     needed = (math.ceil if limit.is_maximum else math.floor)(round(needed * 1000, 4)) / 1000
-    return Check(
-        stage.name, finding, True, f"{setting} {needed:.12g} would let it through", setting
-    )
+    cure = f"{setting} {needed:.12g} would let it through"
+    return Check(stage.name, finding, True, cure, setting)
 
 
 def _without(stage: Stage) -> str | None:

@@ -1,0 +1,1 @@
+"""A run or a survey as one HTML page, which fetches nothing."""
