@@ -4,6 +4,7 @@ keys, the command's options and the reference page all derive from that declarat
 import dataclasses
 import functools
 import os
+import re
 import types
 import typing
 from collections.abc import Mapping
@@ -97,7 +98,8 @@ class Parameters:
         try:
             return cls(**settings)
         except TypeError as error:
-            raise SettingsError(str(error).replace(".__init__()", "")) from error
+            problem = re.sub(r".* missing \d+ required .*?: ", "it needs the key ", str(error))
+            raise SettingsError(problem.replace(".__init__()", "")) from error
 
     def settings(self) -> dict[str, Any]:
         return {parameter.name: getattr(self, parameter.name) for parameter in self.parameters()}

@@ -28,7 +28,7 @@ from corpusclean.run.job import Job
 from corpusclean.run.key import public_settings
 from corpusclean.run.plan import compile_plan
 from corpusclean.run.stream import Batches, Stream, texts_of
-from corpusclean.run.wording import errors_for_tables
+from corpusclean.run.wording import errors_for_library
 from corpusclean.stage import FunctionFilter, PairFunction, Stage
 from corpusclean.stages.registry import DEFAULT_STAGES, implied
 from corpusclean.text.lines import Array
@@ -85,16 +85,19 @@ class Pipeline:
         self,
         pairs: Iterable[tuple[str, str]],
         *,
+        input: Input | None = None,
         on_reject: Callable[[Rejection], object] | None = None,
         jobs: int | None = 1,
     ) -> Stream:
         """Lazily clean any iterable of `(src, tgt)`.
 
         If a stage learns from the corpus or looks ahead, the pairs first go to a temporary file.
+        `input` switches checks off, as in `Input(without=["side_check"])`.
         """
         _refuse_table(pairs, "stream takes pairs")
-        reader = PairsReader(pairs, self._languages)
-        return Stream(self._batches(reader, jobs, texts_of), on_reject)
+        reader = PairsReader(pairs, self._languages, input or Input())
+        with errors_for_library():
+            return Stream(self._batches(reader, jobs, texts_of), on_reject)
 
     def clean(
         self,
@@ -123,7 +126,7 @@ class Pipeline:
             raise SettingsError(
                 'a table gets no turn for Prompt.system; call run with Output(format="chat")'
             )
-        with errors_for_tables():
+        with errors_for_library(is_table=True):
             reader = FrameReader(frame_of(table), (src, tgt), input or Input(), self._languages)
             batches = self._batches(reader, jobs, outcome_of)
             outcomes = list(batches)
@@ -160,7 +163,8 @@ class Pipeline:
         """What each stage makes of one pair, taken as a corpus of its own."""
         from corpusclean.explaining import explain_pair
 
-        return explain_pair(self.stages, self.model, PairsReader([(src, tgt)], self._languages))
+        reader = PairsReader([(src, tgt)], self._languages, Input(without=("side_check",)))
+        return explain_pair(self.stages, self.model, reader)
 
     @property
     def _languages(self) -> Languages:

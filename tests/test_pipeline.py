@@ -8,6 +8,7 @@ import pytest
 import corpusclean
 from corpusclean import Filter, Fixer, Length, Output, Pipeline, Rejection, Verdict
 from tests.helpers import SAMPLE, numbered_pairs, read_pairs, read_rejections, shell, write_pairs
+from tests.inputs.sentences import sides
 
 
 def no_digits(src, tgt):
@@ -185,3 +186,13 @@ def test_a_subclass_replaces_the_presets_stage_at_its_place():
 
     names = [stage.name for stage in corpusclean.preset("web", Longer(max_len=5000))]
     assert names == [stage.name.replace("length", "longer") for stage in corpusclean.preset("web")]
+
+
+def test_a_stream_is_held_to_its_languages_like_a_file():
+    pipeline, swapped = Pipeline([], src_lang="de", tgt_lang="en"), sides("en", "de", 100)
+    with pytest.raises(corpusclean.InputError, match=r"sides are swapped.*Input\(without="):
+        list(pipeline.stream(swapped))
+    unchecked = corpusclean.Input(without=["side_check"])
+    assert list(pipeline.stream(swapped, input=unchecked)) == swapped
+    with pytest.raises(corpusclean.InputError, match="around line"):
+        list(pipeline.stream(sides("de", "en", 1200) + sides("fr", "en", 1500)))

@@ -51,3 +51,9 @@ def address_of(path: str) -> str | None:
         with suppress(OSError):
             return Path(found[1], ADDRESS_FILE).read_text("utf-8") + path[found.end() :]
     return None
+
+
+def as_recorded(path: str) -> str | None:
+    """Like `address_of`, with a mark that tells apart addresses that differ only in their query."""
+    found, address = _DOWNLOAD.match(path), address_of(path)
+    return f"{address}#{found[1][-8:]}" if found and address else None

@@ -81,7 +81,7 @@ class Reader:
             self._check_ends([(0, True), *(file.count_rest() for file in side_files)], row)
 
     def first_chunk(self) -> Chunk | None:
-        """Without the side files, which stay unread."""
+        """To look at. A pipe is left unread only if the reader is `peeking`."""
         with closing(self._chunks()) as chunks:
             return next(chunks, None)
 
@@ -101,15 +101,19 @@ class LinesReader(Reader):
     diagnose: ClassVar[bool] = True
 
     def lines(self, number: int = 0, start: Start | None = None) -> LineReader:
-        if number >= len(self.files):
-            return LineReader(self.paths[number], start=start, diagnose=self.diagnose)
-        encoding, convert = self.spec.encodings[number], self._conversion()
-        return LineReader(self.files[number], encoding, start, self.diagnose, convert=convert)
+        encoding, convert = "utf-8", None
+        if number < len(self.files):  # and not a side file
+            encoding, convert = self.spec.encodings[number], self._conversion()
+        return LineReader(self.paths[number], encoding, start, self.diagnose, self.peeking, convert)
 
     def _conversion(self) -> Conversion | None:
         return None
 
-    def chunks(self, span: Span | None = None) -> Iterator[Chunk]:
+    def first_chunk(self) -> Chunk | None:
+        with closing(self.chunks()) as chunks:
+            return next(chunks, None)
+
+    def chunks(self, span: Span | None = None) -> Generator[Chunk]:
         whole = (Start(0, self.header_lines), *(Start() for _ in self.paths[1:]))
         starts, row, size = span or Span(whole, 0, None)
         stop = float("inf") if size is None else row + size
@@ -172,6 +176,10 @@ class Writer:
 
     def sink(self, stream: IO[bytes]) -> AbstractContextManager[Sink]:
         raise NotImplementedError
+
+    def side_columns(self) -> list[str]:
+        """The names or the numbers under which a trainer finds the sides, where those may vary."""
+        return []
 
     def header(self) -> bytes:
         return b""

@@ -76,6 +76,10 @@ class Layout:
                 set_value(record, renamed[0], name)
         return records
 
+    @property
+    def side_names(self) -> list[str]:
+        return [".".join(self.src), ".".join(self.tgt)]
+
     def renamed_documents(self, kept: Batch) -> tuple[Key, Lines] | None:
         """The column that names the documents and its new text, where one was split at a hole."""
         is_renamed, names = kept.mark("is_renamed"), kept.field("document")

@@ -51,10 +51,6 @@ class MonoLayout(Layout):
         return batch.with_text(batch.src, batch.src)
 
 
-class TextReader(LinesReader):
-    pass
-
-
 @dataclass(frozen=True)
 class TextWriter(Writer):
     side: int
@@ -72,4 +68,4 @@ class SideFileWriter(Writer):
         return kept.ledger.side_files[self.number].take(kept.rows).tobytes()
 
 
-open_reader = TextReader
+open_reader = LinesReader

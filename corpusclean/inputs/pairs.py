@@ -1,17 +1,18 @@
 """Pairs that come from Python, as chunks."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from corpusclean.batch import Batch
-from corpusclean.errors import InputError
+from corpusclean.errors import InputError, SettingsError
 from corpusclean.files import line_reader
 from corpusclean.formats.base import Reader, Span
 from corpusclean.formats.chunk import Chunk, Layout, batch_of, in_groups
-from corpusclean.formats.spec import InputSpec, Languages
+from corpusclean.formats.input import Input
+from corpusclean.formats.spec import SAMPLE_ROWS, InputSpec, Languages
+from corpusclean.inputs.look.checks import checked
 from corpusclean.text.lines import Lines
-
-_PAIRS_READ_AHEAD = 1000
 
 
 class PairsLayout(Layout):
@@ -24,14 +25,19 @@ class PairsLayout(Layout):
 class PairsReader(Reader):
     """Reads any iterable of `(src, tgt)`, once."""
 
-    def __init__(self, pairs: Iterable[Any], languages: Languages) -> None:
-        super().__init__(InputSpec("text", languages=languages, layout=PairsLayout()))
+    def __init__(self, pairs: Iterable[Any], languages: Languages, options: Input) -> None:
+        if options != Input(without=options.without):
+            raise SettingsError("of an Input, a stream of pairs takes only `without`")
+        spec = InputSpec("text", (), options, languages, any(languages), layout=PairsLayout())
+        super().__init__(replace(spec, files=("the stream",)).with_checked_languages())
         self._pairs = pairs
 
     def chunks(self, span: Span | None = None) -> Iterator[Chunk]:
-        start, most = 0, min(_PAIRS_READ_AHEAD, line_reader.BLOCK_LINES)
+        start, most = 0, min(SAMPLE_ROWS, line_reader.BLOCK_LINES)
         for group in in_groups(_sized(self._pairs), most, line_reader.BLOCK_BYTES):
             sides = [src for src, _ in group], [tgt for _, tgt in group]
+            if not start:
+                checked(self.spec, *sides)
             yield Chunk(self.layout, sides, len(group), first_line=start + 1, start=start)
             start += len(group)
 

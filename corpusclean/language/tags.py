@@ -25,6 +25,9 @@ res row seg seq set sgm sim smt spm src srt std sub sum sys tab tag tar tgt the 
 trn tst tsv two txt uid und uri url utf val ver wav xml yes zip zxx
 """
 TWO_LETTERS, _NOT_CODES = frozenset(_ISO_639_1.split()), frozenset(_ORDINARY_WORDS.split())
+MODEL_TAG = r"(?:>>[\w-]+<<|<2[\w-]+>|<BT>|__[\w-]+__|[a-z]{3}_[A-Z][a-z]{3})(?= )"
+"""What may open a source line, to tell a model the language or that it is a back-translation."""
+
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]{2,8}){0,4}")
 _WITH_SCRIPT = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}")  # as in FLORES
 _VARIETY = re.compile(r"ze_([a-z]{2})|([a-z]{2,3}(?:_[a-z]{2})?)@([a-z]+)")  # OPUS's and gettext's

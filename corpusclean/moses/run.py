@@ -13,10 +13,10 @@ from corpusclean.files.compression import split_compression
 from corpusclean.files.line_reader import MAX_LINE_BYTES
 from corpusclean.files.pipes import open_pipe
 from corpusclean.files.streams import first_bytes, is_stream
-from corpusclean.formats.base import Sink, Writer
+from corpusclean.formats.base import LinesReader, Sink, Writer
 from corpusclean.formats.input import Input
 from corpusclean.formats.spec import InputSpec
-from corpusclean.formats.text import TextLayout, TextReader, TextWriter
+from corpusclean.formats.text import TextLayout, TextWriter
 from corpusclean.moses.arguments import Arguments
 from corpusclean.moses.stages import script_steps
 from corpusclean.outputs.commit import Commit, check_outputs
@@ -34,7 +34,7 @@ from corpusclean.text.lines import decimals
 _PERL_ESCAPES = "corpusclean.perl"
 
 
-class _ScriptReader(TextReader):
+class _ScriptReader(LinesReader):
     diagnose = False  # to the script, a file with only CRs is one good line
 
     def _check_ends(self, rests: list[tuple[int, bool]], rows: int) -> None:

@@ -16,6 +16,7 @@ from xxhash import xxh3_128
 
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.files.streams import InputFile, reading
+from corpusclean.outputs.naming import LOCK
 from corpusclean.text.json_lines import json_lines
 
 FORMAT = 1
@@ -38,7 +39,14 @@ class Lock(NamedTuple):
     split: Mapping[str, Any] | None = None
     """The settings that drew the held-out sets."""
     files: Mapping[str, str] = {}
-    """The checksum of each held-out file, by its path from the lock."""
+    """The checksum of each held-out file, by its path from the lock. These files stay.
+
+    Without any, the same pairs are to be written anew.
+    """
+    language_pairs: Sequence[str] = ()
+    """Those of the build that drew the sets, if it knew them."""
+    columns: Sequence[str] = ()
+    """The files' format, and the keys or the columns of their sides."""
     groups: Sequence[str] = ()
     """The corpora or language pairs that there were, if each got its own held-out pairs."""
     forms: Sequence[str] = ()
@@ -102,4 +110,12 @@ def changed(problem: str) -> SettingsError:
     return SettingsError(
         f"{problem}, so what the earlier build held out or learned cannot be kept; put it back, "
         "choose another stem with -o, or draw everything anew with --overwrite"
+    )
+
+
+def outdated(problem: str) -> SettingsError:
+    """For files that no longer fit the training set, though their pairs still would."""
+    return SettingsError(
+        f"{problem}, so the earlier build's files no longer fit. To hold out the same pairs, copy "
+        f"its {LOCK} file to a new stem and build that with -o; or draw anew with --overwrite"
     )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from corpusclean.errors import SettingsError
 from corpusclean.files.streams import is_stream
+from corpusclean.inputs.paths import listed
 from corpusclean.outputs.naming import LOCK, ORIGIN, Name
 from corpusclean.outputs.record import REPORT, Record, located, read_record
 
@@ -19,6 +20,10 @@ class Claim(NamedTuple):
     """The run's own, with the earlier outputs that it leaves alone and that stay its own."""
     obsolete: list[str]
     """Earlier outputs that would look current beside the new ones."""
+
+    @property
+    def obsolete_names(self) -> str:
+        return listed(list(map(_shown, self.obsolete)))
 
 
 def claim(
@@ -67,6 +72,20 @@ def claim(
         )
     inherited = sorted(set(inherited) - {*new.outputs, *obsolete})
     return Claim(new._replace(outputs=(*new.outputs, *inherited)), obsolete)
+
+
+def check_parts(paths: Collection[str]) -> None:
+    """Refuse a corpus whose pattern has taken in what an earlier run wrote beside it."""
+    read = set(map(located, paths))
+    for earlier in filter(None, map(read_record, dict.fromkeys(_reports_beside(read)))):
+        problem = None
+        if (taken := read.intersection(earlier.held_out)) and read - taken:
+            problem = f"{_shown(min(taken))} is a held-out set, and would be read with the rest"
+        elif (taken := read.intersection(earlier.kept_files)) and read.intersection(earlier.inputs):
+            original = _shown(min(read.intersection(earlier.inputs)))
+            problem = f"{_shown(min(taken))} was made from {original}, and both would be read"
+        if problem:
+            raise SettingsError(f"{problem}; narrow the pattern, or pass --without side_check")
 
 
 def _superseded(

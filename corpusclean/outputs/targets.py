@@ -44,6 +44,8 @@ class Target(NamedTuple):
 class Targets:
     stem: str = STANDARD_STREAM
     format: OutputFormat | None = None
+    columns: list[str] = field(default_factory=list)
+    """The format, and where a trainer finds the sides in it."""
     splits: list[list[Target]] = field(default_factory=list)
     """For each split, training first: the files that have a row for each kept pair."""
     records: list[Target] = field(default_factory=list)
@@ -173,7 +175,7 @@ def _kept_files(inputs: Inputs, output: Output, targets: Targets, trainer: Train
                 f"{trainer.name} cannot read {path}; the compression that it reads is "
                 + " or ".join(trainer.compressions)
             )
-    targets.stem = stem
+    targets.stem, targets.columns = stem, [kind, *files[0].writer.side_columns()]
     as_read = kind == "jsonl" or kind == inputs.format == "parquet"
     targets.keeps_turns = kind == "chat" or (as_read and inputs.have_same_columns)
     side_files = _side_files(inputs, targets, [name.paths()[0] for name, _ in files])

@@ -157,9 +157,8 @@ class Cache:
 
     def size(self) -> int:
         folders = (os.path.join(self.root, name) for name in self._folders())
-        files = (
-            os.path.join(at, n) for folder in folders for at, _, ns in os.walk(folder) for n in ns
-        )
+        walked = (entry for folder in folders for entry in os.walk(folder))
+        files = (os.path.join(place, name) for place, _, names in walked for name in names)
         size = 0
         for path in files:
             with suppress(OSError):  # a task that outlives its run may be renaming it

@@ -71,9 +71,8 @@ class Driver:
             parts = self._first_pass(self._by_name[corpus.name], first.steps[corpus.name])
             flows.append(self._through(later, parts, {}))
         parts = self._through(self.plan.shared, self._joined(flows), learners or {})
-        return self.then(
-            parts, {name: ready.last_engine() for name, ready in self._by_name.items()}
-        )
+        engines = {name: prepared.last_engine() for name, prepared in self._by_name.items()}
+        return self.then(parts, engines)
 
     def then(self, parts: Iterable[Part], engines: Mapping[str | None, Engine]) -> Iterable[Part]:
         """The parts, each to go through its corpus's engine."""
@@ -220,9 +219,8 @@ class Driver:
         name, (step,) = next(iter(steps.items()))
         selector = self._by_name[name].ready(step).stage
         assert isinstance(selector, Selector)
-        chosen = selection.Selection(
-            selector, {name: first.scope for name, (first,) in steps.items()}
-        )
+        scopes = {name: only.scope for name, (only,) in steps.items()}
+        chosen = selection.Selection(selector, scopes)
         map_ = self.with_progress(self.executor.map)
         if selector.looks_ahead or self.executor.is_remote or isinstance(parts, list):
             return selection.through_disk(chosen, parts, map_, self.executor, self.scratch)

@@ -17,6 +17,7 @@ from corpusclean.outputs.lock import (
     changed,
     check_unchanged,
     checksum_of,
+    outdated,
 )
 from corpusclean.outputs.naming import LOCK, ORIGIN
 from corpusclean.outputs.output import Output
@@ -36,6 +37,8 @@ def earlier_lock(
     record = read_record(report)
     if os.path.isfile(path):
         lock = Lock.read(path)
+        if not (record or any(map(os.path.exists, targets.held_out_files))):
+            lock = _without_files(lock, targets, output)
     elif record and located(path) in record.outputs:
         raise changed(f"{path} is missing")
     elif record and _is_of(record, targets) and "record" not in (entries := read_report(report)):
@@ -43,7 +46,9 @@ def earlier_lock(
     else:
         return Lock()
     if lock.split:
-        _check_split(lock, targets, output)
+        _check_split(lock, output)
+    if lock.files:
+        _check_files(lock, targets)
         # Origins may have been asked for since, or no longer, but the sets stay as they were.
         kept = [path for path in _held_out_paths(lock, targets) if path.endswith(ORIGIN)]
         for number, split in enumerate(targets.splits[1:]):
@@ -53,9 +58,19 @@ def earlier_lock(
     if vocabulary and lock.vocabulary:
         for name, value in vocabulary_settings(vocabulary).items():
             if (earlier := lock.vocabulary.get(name, value)) != value:
-                raise changed(f"the vocabulary's {name} was {earlier} and is now {value}")
+                raise outdated(f"the vocabulary's {name} was {earlier} and is now {value}")
         check_unchanged(targets.artifacts["vocabulary"], lock.vocabulary["checksum"])
     return lock
+
+
+def _without_files(lock: Lock, targets: Targets, output: Output) -> Lock:
+    """A lock that was copied to a new stem, perhaps along with its vocabulary."""
+    has_vocabulary = os.path.isfile(targets.artifacts.get("vocabulary", ""))
+    return lock._replace(
+        split=lock.split and {**lock.split, "both_directions": output.both_directions},
+        files={},
+        vocabulary=lock.vocabulary if has_vocabulary else None,
+    )
 
 
 def _is_of(record: Record, targets: Targets) -> bool:
@@ -82,19 +97,25 @@ def checksums(targets: Targets, places: Mapping[str, str]) -> dict[str, str]:
     return {os.path.relpath(path, folder): checksum_of(place) for path, place in places.items()}
 
 
-def _check_split(lock: Lock, targets: Targets, output: Output) -> None:
+def _check_split(lock: Lock, output: Output) -> None:
     assert lock.split
     for name, value in split_settings(output).items():
         if (earlier := lock.split.get(name)) != value and (earlier or value):
             option = "--" + name.replace("_", "-")
             raise changed(f"{option} was {_spelt(earlier)} and is now {_spelt(value)}")
+
+
+def _check_files(lock: Lock, targets: Targets) -> None:
     kept = _held_out_paths(lock, targets)
     was, now = (
         sorted(os.path.relpath(path) for path in paths if not path.endswith(ORIGIN))
         for paths in (kept, targets.held_out_files)
     )
     if was != now:
-        raise changed(f"the held-out files were {', '.join(was)} and would be {', '.join(now)}")
+        raise outdated(f"the held-out files were {', '.join(was)} and would be {', '.join(now)}")
+    if lock.columns and list(lock.columns) != targets.columns:
+        earlier, new = (" ".join(columns) for columns in (lock.columns, targets.columns))
+        raise outdated(f"the format and the sides' columns were `{earlier}` and would be `{new}`")
     for path, checksum in zip(kept, lock.files.values(), strict=True):
         check_unchanged(path, checksum)
 
@@ -135,7 +156,8 @@ def _adopted(
     lock = lock._replace(
         split=split, files=checksums(targets, dict(zip(files, files, strict=True)))
     )
-    _check_split(lock, targets, output)
+    _check_split(lock, output)
+    _check_files(lock, targets)
     pairs: list[HeldOutPair] = []
     for held_out, (src, tgt) in zip(output.held_out, targets.held_out_sides, strict=True):
         found = list(_read_back(held_out.name, src, tgt, targets, corpus))

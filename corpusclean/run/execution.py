@@ -56,7 +56,7 @@ class Execution:
                 return cache.folder("a stage's own work", key) if cache else None
 
             try:
-                codes = dict(plan.lock.codes if plan.lock else {})
+                codes = dict(plan.lock.codes)
                 shared: dict[object, dict[object, Any]] = {}
                 prepared = [
                     Prepared(plan, corpus, folder, codes, shared) for corpus in plan.corpora

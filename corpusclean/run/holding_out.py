@@ -39,7 +39,7 @@ class HeldOutGatherer:
 
     def __call__(self, parts: Iterable[Part]) -> Iterable[Part]:
         plan = self.driver.plan
-        if plan.lock and plan.lock.split:
+        if plan.lock.files:
             self.pairs = plan.lock.pairs
             for prepared in self.driver.prepared:
                 _check_safe(self.pairs, prepared, self.driver.prepared)
@@ -55,7 +55,7 @@ class HeldOutGatherer:
 
     def _gathered(self, parts: Sequence[Part]) -> list[HeldOutPair]:
         driver = self.driver
-        split = next(stage for stage in driver.plan.stages if type(stage) is Split)
+        split = next(s for s in driver.plan.stages if isinstance(s, Split) and not s.is_shortcut)
         forms = {prepared.corpus.name: prepared.forms() for prepared in driver.prepared}
         driver.executor.share(wanted := (split, forms, self.routing))
         pairs, keys, drawn = list[HeldOutPair](), list[Array](), Counter[tuple[str, int]]()
@@ -63,7 +63,10 @@ class HeldOutGatherer:
             pairs += found.pairs
             keys += found.keys
             drawn.update(found.drawn)
-        _check_sizes(split, drawn)
+        if driver.plan.lock.split:
+            _check_all_found(driver.plan.lock.pairs, pairs)
+        else:
+            _check_sizes(split, drawn)
         if not pairs:
             return []
         names, all_keys = np.array([pair.split for pair in pairs]), np.concatenate(keys, axis=1)
@@ -128,6 +131,16 @@ def _check_sizes(split: Split, drawn: Counter[tuple[str, int]]) -> None:
                     + "; hold out fewer, or give its corpora train_only = true"
                     * bool(group)
                 )
+
+
+def _check_all_found(wanted: Sequence[HeldOutPair], found: Sequence[HeldOutPair]) -> None:
+    if len(found) < len(wanted):
+        known = {key for pair in found for key in (pair.identity, pair.tgt)}
+        first = next((p for p in wanted if known.isdisjoint((p.identity, p.tgt))), wanted[0])
+        raise changed(
+            f"{len(wanted) - len(found):,} of the lock's pairs are rejected or in no corpus, such "
+            f"as line {first.line} of the set {first.split}"
+        )
 
 
 def _check_safe(

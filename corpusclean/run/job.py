@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from corpusclean.errors import InputError, SettingsError
-from corpusclean.files.addresses import is_address, without_secrets
+from corpusclean.files.addresses import as_recorded, is_address, without_secrets
 from corpusclean.files.streams import STANDARD_STREAM, is_stream, writing
 from corpusclean.formats.base import UnequalLines
 from corpusclean.outputs.commit import Commit, check_outputs
 from corpusclean.outputs.inputs import Inputs
+from corpusclean.outputs.lock import Lock
 from corpusclean.outputs.naming import as_written
 from corpusclean.outputs.output import Output
-from corpusclean.outputs.ownership import Claim, claim
+from corpusclean.outputs.ownership import Claim, check_parts, claim
 from corpusclean.outputs.record import REPORT, Record, located
 from corpusclean.outputs.targets import Targets, plan_targets
 from corpusclean.report.explanation import Explanation
@@ -70,6 +71,7 @@ class Job:
                 report, notes = self._written(driver, targets, commit, owned.record)
                 notes[:0] = resuming.close_cache(driver, targets, resumes)
             commit.finish(owned.obsolete, owned.record)
+            notes += [f"removed {owned.obsolete_names}, from an earlier run"] * bool(owned.obsolete)
             resuming.remove_abandoned(targets)
         # The files are those of a fresh build, so only the caller is told what was reused.
         return replace(report, notes=[*notes, *report.notes])
@@ -85,7 +87,7 @@ class Job:
             return explain(driver, found, locking.learners if locking else {})
 
     def _plan(self, targets: Targets) -> Plan:
-        lock = None
+        lock = Lock()
         if "lock" in targets.artifacts and not self.output.overwrite:
             from corpusclean.run.earlier_build import earlier_lock
 
@@ -160,13 +162,17 @@ class Job:
         return Commit(stem, targets.paths, self.output.sync)
 
     def _claim(self, plan: Plan, targets: Targets, commit: Commit) -> Claim:
+        for corpus in self.corpora:
+            if corpus.has_parts and not self.output.check and corpus.readers[0].spec.checks_sides:
+                with about(corpus.name):
+                    check_parts(corpus.paths)
         lists = targets.paths, targets.kept_files, targets.held_out_files
         record = Record.of(
-            map(as_written, self._paths),
+            (as_recorded(path) or path for path in self._paths),
             *([p for p in paths if not is_stream(p)] for paths in lists),
         )
         records = [commit.journal, targets.stem + REPORT]
-        staying = targets.held_out_files if plan.lock and plan.lock.split else ()
+        staying = targets.held_out_files if plan.lock.files else ()
         report = targets.artifacts.get("report")
         owned = claim(record, records, targets.named, staying, self.output.overwrite, report)
         # An earlier output that is read now is an input, and those are never touched.

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from xxhash import xxh3_128_hexdigest
 
 from corpusclean.errors import InputError
+from corpusclean.formats.spec import Languages
 from corpusclean.outputs.commit import Commit
-from corpusclean.outputs.lock import HeldOutPair, Lock, changed
+from corpusclean.outputs.lock import HeldOutPair, changed, outdated
 from corpusclean.outputs.naming import LOCK
 from corpusclean.outputs.splits import TRAIN
 from corpusclean.outputs.targets import Targets
@@ -28,8 +29,8 @@ from corpusclean.stage import Form, Phase
 class Locking:
     def __init__(self, driver: Driver, targets: Targets) -> None:
         self._driver, self._targets, plan = driver, targets, driver.plan
-        self._earlier = plan.lock or Lock()
-        if self._earlier.split:
+        self._earlier = plan.lock
+        if self._earlier.files:
             self._check_form()
         self._gatherer = HeldOutGatherer(driver, Routing.of(targets, plan), targets.held_out_sides)
         self._learner = plan.vocabulary and VocabularyLearner(
@@ -52,6 +53,7 @@ class Locking:
             )
             total = report.kept + report.rejected.get("held_out_overlap", 0)
             raise InputError(f"--split leaves none of the {total:,} pairs for training: {cause}")
+        self._check_languages(report)
         new = [name for name in self._groups(report) if name not in self._earlier.groups]
         if self._earlier.split and new:
             report.warnings.append(
@@ -61,13 +63,19 @@ class Locking:
     def artifacts(self, report: Report, commit: Commit) -> dict[str, Callable[[], bytes]]:
         """The files that are new. The others stay untouched."""
         lock, plan, made = self._earlier, self._driver.plan, dict[str, Callable[[], bytes]]()
-        if plan.output.split and not lock.split and self.held_out:
+        if plan.output.split and not lock.files and self.held_out:
             places = {path: commit.place(path) for path in self._targets.held_out_files}
-            split = split_settings(plan.output)
-            files = checksums(self._targets, places if "lock" in self._targets.artifacts else {})
-            forms = sorted({self._form(corpus) for corpus in plan.corpora if not corpus.train_only})
-            lock = lock._replace(split=split, files=files, forms=forms, pairs=self.held_out)
-            lock = lock._replace(tokens=self._tokens, groups=self._groups(report))
+            lock = lock._replace(
+                split=split_settings(plan.output),
+                files=checksums(self._targets, places if "lock" in self._targets.artifacts else {}),
+                groups=lock.groups or self._groups(report),
+                language_pairs=lock.language_pairs or self._language_pairs(report),
+                columns=self._targets.columns,
+                forms=sorted({self._form(c) for c in plan.corpora if not c.train_only}),
+                tokens=self._tokens,
+                is_adopted=False,
+                pairs=self.held_out,
+            )
         if (learner := self._learner) and not learner.is_kept:
             made["vocabulary"] = lambda: learner.model
             checksum = {"checksum": xxh3_128_hexdigest(learner.model)}
@@ -85,7 +93,10 @@ class Locking:
         """On what was kept."""
         if self._earlier.split:
             sizes = [f"{name} {size:,}" for name, size in report.statistics["splits"].items()][1:]
-            yield f"kept the earlier build's held-out sets ({', '.join(sizes)})"
+            what = (
+                "the earlier build's held-out sets" if self._earlier.files else "the lock's pairs"
+            )
+            yield f"kept {what} ({', '.join(sizes)})"
         if self._learner and self._learner.is_kept:
             statistics = {name: corpus["statistics"] for name, corpus in report.corpora.items()}
             shares = [
@@ -103,12 +114,31 @@ class Locking:
     def _check_form(self) -> None:
         """Sets that stay must look like the training set, or scores on them mean little."""
         if self._earlier.tokens not in (None, self._tokens):
-            raise changed("--write, or its tokenizer or vocabulary, is not as it was")
+            raise outdated("--write, or its tokenizer or vocabulary, is not as it was")
         in_sets = {pair.corpus for pair in self._earlier.pairs}
         for corpus in self._driver.plan.corpora if self._earlier.forms else ():
             if corpus.name in in_sets and self._form(corpus) not in self._earlier.forms:
                 with about(corpus.name):
-                    raise changed("the prompt, or --keep-newlines, is not as it was")
+                    raise outdated("the prompt, or --keep-newlines, is not as it was")
+
+    def _check_languages(self, report: Report) -> None:
+        """A language pair may leave the mix, but not all of them, and none may be turned round."""
+        was, now = self._earlier.language_pairs, self._language_pairs(report)
+        if not (was and now and self._earlier.files):
+            return
+        turned = [pair_name(languages[::-1]) for languages in self._languages]
+        if self._driver.plan.output.both_directions:
+            now = [*now, *turned]
+        gone = [name for name in was if name not in now]
+        if len(gone) == len(was) or set(gone).intersection(turned):
+            raise changed(f"the languages were {', '.join(was)} and are now {', '.join(now)}")
+
+    @property
+    def _languages(self) -> list[Languages]:
+        return [corpus.languages for corpus in self._driver.plan.corpora if all(corpus.languages)]
+
+    def _language_pairs(self, report: Report) -> list[str]:
+        return list(report.language_pairs) or list(map(pair_name, self._languages[:1]))
 
     def _groups(self, report: Report) -> list[str]:
         plan = self._driver.plan

@@ -26,6 +26,7 @@ def check(plan: Plan, targets: Targets) -> None:
         return
     _check_room(plan, targets)
     _check_tags(plan)
+    _check_targets_told(plan, kind)
     for stage in plan.stages:
         for need, asked_by in stage.needs().items():
             if problem := _unmet(need, targets):
@@ -38,10 +39,7 @@ def check(plan: Plan, targets: Targets) -> None:
     for corpus in plan.corpora:
         with about(corpus.name):
             _check_corpus(corpus, targets)
-            if plan.goes_both_ways(corpus):
-                from corpusclean.run.reversible import check_reversible
-
-                check_reversible(corpus, plan.stages_of(corpus))
+            _check_first_rows(plan, corpus)
 
 
 def _check_room(plan: Plan, targets: Targets) -> None:
@@ -77,6 +75,40 @@ def _check_tags(plan: Plan) -> None:
                     + ", or give it both_directions = false"
                     * plan.goes_both_ways(corpus)
                 )
+
+
+def _check_targets_told(plan: Plan, kind: str) -> None:
+    """A trainer that is named gets the files as they are, so nobody can tag them afterwards."""
+    if kind != "text" or not plan.model.trainer or _has_prompt(plan):
+        return
+    seen: dict[str, tuple[str, NamedCorpus]] = {}
+    for corpus in plan.corpora:
+        ways = corpus.languages, corpus.languages[::-1]
+        for src, tgt in ways[: 1 + plan.goes_both_ways(corpus)]:
+            if not (src and tgt):
+                continue
+            other_tgt, other = seen.setdefault(standard_tag(src), (tgt, corpus))
+            if standard_tag(tgt) != standard_tag(other_tgt):
+                from corpusclean.run.first_rows import may_be_tagged
+
+                if not (may_be_tagged(corpus) or may_be_tagged(other)):
+                    raise SettingsError(
+                        f"{plan.model.trainer} could not tell when to put {src} into {other_tgt} "
+                        f"and when into {tgt}; give a --prompt, such as '>>{{tgt_code}}<<'"
+                    )
+
+
+def _has_prompt(plan: Plan) -> bool:
+    return any(isinstance(stage, Form) and stage.is_prompt for stage in plan.stages)
+
+
+def _check_first_rows(plan: Plan, corpus: NamedCorpus) -> None:
+    if _has_prompt(plan) or plan.goes_both_ways(corpus):
+        from corpusclean.run import first_rows
+
+        first_rows.check_prompt_is_new(corpus, plan.stages_of(corpus))
+        if plan.goes_both_ways(corpus):
+            first_rows.check_reversible(corpus, plan.stages_of(corpus))
 
 
 def _unmet(need: Need, targets: Targets) -> str | None:
@@ -121,8 +153,9 @@ def check_learned(prepared: Sequence[Prepared], targets: Targets) -> None:
 
 def warnings(plan: Plan, targets: Targets) -> Iterator[str]:
     """What is written as it was asked for, but is seldom meant."""
-    corpora = plan.corpora
-    has_prompt = any(isinstance(stage, Form) and stage.is_prompt for stage in plan.stages)
+    corpora, has_prompt, trainer = plan.corpora, _has_prompt(plan), plan.model.trainer
+    if trainer not in (None, "hf", "palm") and targets.format not in (None, "text", "tsv"):
+        yield f"{trainer} reads text, not {targets.format}; give --out-format text"
     readers = [reader for corpus in corpora for reader in corpus.readers]
     has_instructions = any(("instruction",) in reader.layout.others for reader in readers)
     if has_instructions and targets.format == "chat" and not has_prompt:

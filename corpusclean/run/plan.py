@@ -42,8 +42,8 @@ class Plan(NamedTuple):
     """What they then go through together."""
     model: Model
     output: Output
-    vocabulary: Vocabulary | None = None
-    lock: Lock | None = None
+    vocabulary: Vocabulary | None
+    lock: Lock
     """What is kept of an earlier build."""
 
     def passes_of(self, corpus: NamedCorpus) -> list[tuple[Work, tuple[Step, ...]]]:
@@ -86,6 +86,7 @@ def compile_plan(
     vocabulary: Vocabulary | None = None,
     lock: Lock | None = None,
 ) -> Plan:
+    lock = lock or Lock()
     for owner in model, *(stage for corpus in corpora for stage in corpus.stages):
         for name in filter(is_address, owner.file_names()):
             raise SettingsError(
@@ -96,7 +97,7 @@ def compile_plan(
     if output.both_directions and corpora[0].options.mono:
         raise SettingsError("--both-directions needs two sides, and --mono has one")
     corpora = [_aided(corpus, corpora) if corpus.options.realign else corpus for corpus in corpora]
-    before_vocabulary, ending = _endings(corpora, output, bool(vocabulary), lock or Lock())
+    before_vocabulary, ending = _endings(corpora, output, bool(vocabulary), lock)
     listed = [set(map(id, corpus.stages)) for corpus in corpora]
     shared = set.intersection(*listed) | set(map(id, (*before_vocabulary, *ending)))
     _check_scales(corpora, shared)
@@ -239,6 +240,12 @@ def _must_be_last(item: Stage | Work) -> bool:
     return isinstance(item, Stage) and item.phase == Phase.LAST
 
 
+def _leaves_out(selector: Stage, corpus: NamedCorpus) -> bool:
+    """A corpus of weight 0 is never trained on, so it may not push out the pairs of another."""
+    is_listed = any(selector is stage for stage in corpus.stages)
+    return selector.name in corpus.without or (is_listed and not corpus.weight)
+
+
 def _cut(corpus: NamedCorpus, route: _Route, shared: set[int]) -> list[tuple[Pass, ...]]:
     """The corpus's own passes; then each shared one, with the stages that follow it.
 
@@ -258,7 +265,7 @@ def _cut(corpus: NamedCorpus, route: _Route, shared: set[int]) -> list[tuple[Pas
         judged = []
         if id(item) in shared:
             rounds.append([])
-        is_left_out = isinstance(item, Stage) and id(item) in shared and item.name in corpus.without
+        is_left_out = isinstance(item, Stage) and id(item) in shared and _leaves_out(item, corpus)
         work = "select" if isinstance(item, Stage) else item
         rounds[-1].append(Pass(work, {} if is_left_out else {corpus.name: steps}))
     rounds[-1].append(Pass("judge", {corpus.name: tuple(judged)}))

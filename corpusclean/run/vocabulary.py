@@ -11,15 +11,14 @@ from xxhash import xxh3_128
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
 from corpusclean.files.streams import reading
-from corpusclean.outputs.lock import changed
+from corpusclean.language.tags import MODEL_TAG
+from corpusclean.outputs.lock import outdated
 from corpusclean.run import sampling
 from corpusclean.run.driver import Driver
 from corpusclean.run.parts import Part
 from corpusclean.run.writing.delivery import write_whole
 from corpusclean.tokens.model import trainer_of
 from corpusclean.tokens.training import Vocabulary, train, with_vocabulary
-
-_LANGUAGE_TAG = re.compile(r">>[\w-]+<<")
 
 
 @dataclass
@@ -42,23 +41,30 @@ class VocabularyLearner:
             notes = prepared.remarks.notes
             notes[:] = [note.replace(place, self.path) for note in notes]
         if self.is_kept:
-            self._check_tags()
+            self._check_kept()
         return parts
 
     @property
     def is_kept(self) -> bool:
-        lock = self.driver.plan.lock
-        return bool(lock and lock.vocabulary)
+        return bool(self.driver.plan.lock.vocabulary)
 
-    def _check_tags(self) -> None:
-        """A tag that came after the vocabulary is cut into pieces, which may not tell it apart."""
+    def _check_kept(self) -> None:
         from sentencepiece import SentencePieceProcessor
 
-        pieces, tags = SentencePieceProcessor(model_proto=self.model), dict[object, str]()
+        pieces, plan = SentencePieceProcessor(model_proto=self.model), self.driver.plan
+        trainer = trainer_of(plan.model)
+        # Other trainers give the pieces ids of their own, unless they are handed ours.
+        writes_ids = any(stage.settings().get("form") == "ids" for stage in plan.stages)
+        needs_ids = writes_ids or trainer.name == "hf"
+        for id_, piece in enumerate(trainer.special_pieces if needs_ids else ()):
+            if pieces.id_to_piece(id_) != piece:
+                raise outdated(f"{self.path} was made for another trainer: id {id_} is not {piece}")
+        # A tag that came after the vocabulary is cut into pieces, which may not tell it apart.
+        tags = dict[object, str]()
         for prepared in self.driver.prepared:
             for tag in prepared.tags():
                 if (other := tags.setdefault(tuple(pieces.encode(tag)), tag)) != tag:
-                    raise changed(f"{self.path} gives the tags {other} and {tag} the same ids")
+                    raise outdated(f"{self.path} gives the tags {other} and {tag} the same ids")
                 if pieces.is_unknown(pieces.piece_to_id(tag)):
                     prepared.remarks.warn(
                         f"{self.path} was learned before {tag} was used, so that tag takes "
@@ -75,7 +81,7 @@ class VocabularyLearner:
         sample = sampling.draw(training, size, driver.executor, seed, for_all=size)
         if not len(sample):
             raise InputError("no pair was kept, so there is nothing to learn a vocabulary from")
-        found = filter(None, map(_LANGUAGE_TAG.match, sample.src.texts))
+        found = filter(None, map(re.compile(MODEL_TAG).match, sample.src.texts))
         tags = sorted({tag[0] for tag in found}.union(*(ready.tags() for ready in driver.prepared)))
         sentences: dict[str, int] = {}
         counts = _counts(sample, is_whole=len(sample) < size)

@@ -8,7 +8,7 @@ from functools import cache
 from typing import get_args
 
 from corpusclean.errors import InputError, SettingsError
-from corpusclean.formats.input import Input
+from corpusclean.formats.input import Check, Input
 from corpusclean.outputs.output import Output
 from corpusclean.parameters import Parameter, Parameters, alternatives
 from corpusclean.report.report import Report
@@ -46,6 +46,8 @@ def _reworded(text: str, arguments: Mapping[str, str]) -> str:
         rest = "" if value else found["rest"] or ""
         if option in arguments:
             name = arguments[option] + (f"={value}" if value else "")
+        elif option == "--without" and found["word"] in get_args(Check):
+            name, rest = f"Input(without=[{found['word']!r}])", ""
         elif option in _parameters():
             owner, (key, *_) = _parameters()[option]
             name = f"{owner}({key}={value})" if value else f"{owner}.{key}"
@@ -76,12 +78,12 @@ def for_library(report: Report) -> Report:
 
 
 @contextmanager
-def errors_for_tables() -> Iterator[None]:
-    """The command reads no tables, so an error about one has no use for its options."""
+def errors_for_library(is_table: bool = False) -> Iterator[None]:
+    """For what the command cannot be given, so that an error has no use for its options."""
     try:
         yield
     except (InputError, SettingsError) as error:
-        error.args = (_reworded(str(error), _OF_CLEAN),)
+        error.args = (_reworded(str(error), _OF_CLEAN if is_table else _ARGUMENTS),)
         raise
 
 

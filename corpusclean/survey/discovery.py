@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
 
 from corpusclean.errors import InputError, SettingsError
 from corpusclean.files.archives import ARCHIVE_ENDING, archive_ending, members
@@ -29,10 +28,14 @@ from corpusclean.survey.candidate import REFUSALS, Candidate, Directions, reorde
 
 A_TEST_SET = "a test set"
 _OTHER_LANGUAGES = "in other languages"
-_TEST_SET = r"(?i)(news)?(dev|devtest|test|tst|val|valid|validation)\d*(-[a-z]{2}-?[a-z]{2})?"
+_SPLIT = r"(dev|devtest|test|tst|val|valid|validation|eval|evaluation|held-?out)"
+# A word before it must be a benchmark's name or a language pair, as `web-dev` is a topic.
+_BENCHMARK = r"(news|(wmt|iwslt|flores|ntrex|tatoeba)[\w-]*?|[a-z]{2,3}-[a-z]{2,3}(?=-))[-_]?"
+_TEST_SET = rf"(?i)({_BENCHMARK})?{_SPLIT}([-_]?\d+)?([-_][a-z]{{2}}-?[a-z]{{2}})?"
+_TEST_FOLDER = rf"(?i){_SPLIT}([-_ ]?(sets?|data))?"
 _NO_CORPUS = (
     r"(?i)readme\W.*|(dataset_(infos?|dict)|state|meta(data)?|config|manifest|stats)\.json"
-    r"|.*\.(report\.json|rejected\.jsonl|origin\.tsv|py|log|toml|ya?ml|html)"
+    r"|.*\.(report\.json|rejected\.jsonl|origin\.tsv|py|log|lock|spm|toml|ya?ml|html)"
 )
 _WORD = r"[a-z]{2,3}[_-](?:[A-Z]{2}|[A-Z][a-z]{3})(?![A-Za-z])|[^\W\d_]+"
 _ROLES = {"src": 0, "source": 0, "tgt": 1, "trg": 1, "target": 1, "ref": 1}
@@ -46,6 +49,7 @@ class Finder:
         self.test_sets: list[str] = []
         self._wanted, self._reason_to_omit = wanted, reason_to_omit
         self._seen: set[str] = set()
+        self._in_test_folders: set[str] = set()
 
     def corpora(self, paths: Sequence[str], encodings: tuple[str, str]) -> list[Candidate]:
         """Those to judge. The other files end up in `passed_over`, and some in `test_sets`."""
@@ -67,7 +71,10 @@ class Finder:
                     open_input(path)[0].close()
         tables: dict[str, list[str]] = {}
         sides = []
-        for path in chain.from_iterable(map(self._files_in, named)):
+        roots = {path: root for root in named for path in self._files_in(root)}
+        for path, root in roots.items():
+            if _is_in_test_folder(root, path, with_root=len(named) > 1):
+                self._in_test_folders.add(path)
             if _has_both_sides(path):
                 tables.setdefault(re.sub(_SHARD, "", path), []).append(path)
             else:
@@ -97,12 +104,12 @@ class Finder:
 
     def _without_test_sets(self, found: list[Candidate]) -> list[Candidate]:
         """A test set that cannot be excluded stays, for the survey to report and to skip."""
-        if all(_names_test_set(candidate.stem) for candidate in found):
+        if all(map(self._is_named_test_set, found)):
             return found  # they are what the survey is about
         corpora = []
         for candidate in found:
             try:
-                is_test_set = _is_test_set(candidate)
+                is_test_set = self._is_test_set(candidate)
             except REFUSALS as error:
                 corpora.append(replace(candidate, refusal=f"named like a test set, but {error}"))
                 continue
@@ -112,6 +119,17 @@ class Finder:
                 corpora.append(candidate)
         self.passed_over |= dict.fromkeys(self.test_sets, A_TEST_SET)
         return corpora
+
+    def _is_named_test_set(self, candidate: Candidate) -> bool:
+        return _names_test_set(candidate.stem) or candidate.files[0] in self._in_test_folders
+
+    def _is_test_set(self, candidate: Candidate) -> bool:
+        """An empty one is not. Raises if it is one that `Exclude` cannot read."""
+        if self._is_named_test_set(candidate):
+            return all(any(len(lines) for lines, _ in texts_in(path)) for path in candidate.files)
+        if candidate.sheet and _names_test_set(candidate.sheet):
+            raise InputError("only a whole file can be excluded; save the sheet as one")
+        return False
 
     def _without_cleaned_copies(self, found: list[Candidate]) -> list[Candidate]:
         """What a run made of other corpora here would be preferred to them, as the cleaner."""
@@ -186,13 +204,11 @@ def _names_test_set(path: str) -> bool:
     return any(re.fullmatch(_TEST_SET, part) for part in os.path.basename(path).split("."))
 
 
-def _is_test_set(candidate: Candidate) -> bool:
-    """An empty one is not. Raises if it is one that `Exclude` cannot read."""
-    if _names_test_set(candidate.stem):
-        return all(any(len(lines) for lines, _ in texts_in(path)) for path in candidate.files)
-    if candidate.sheet and _names_test_set(candidate.sheet):
-        raise InputError("only a whole file can be excluded; save the sheet as one")
-    return False
+def _is_in_test_folder(root: str, path: str, with_root: bool) -> bool:
+    """The folders above those that are surveyed say nothing of what they hold."""
+    above = os.path.dirname(root.rstrip("/\\")) if with_root and path != root else root
+    folders = re.split(r"[/\\]", os.path.dirname(path.removeprefix(above)))
+    return any(re.fullmatch(_TEST_FOLDER, folder) for folder in folders)
 
 
 def _members(archive: str) -> list[str]:

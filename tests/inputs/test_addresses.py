@@ -87,3 +87,12 @@ def test_errors_show_the_address_without_its_secrets(site, arguments, status):
     assert (result.exit_code, os.listdir()) == (status, ["local"]), result.stderr
     assert server.url in result.stderr
     assert_only_addresses_are_shown(result.output)
+
+
+def test_an_address_with_another_query_is_another_input(site):
+    server, _ = site
+    statuses = [
+        cli(f"{server.url}/a.de?id={number}", f"{server.url}/a.en?id={number}").exit_code
+        for number in (1, 1, 2)
+    ]
+    assert statuses == [0, 0, 2]

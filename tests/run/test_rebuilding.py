@@ -6,7 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import cli, lines, read_pairs, read_rejections, read_report, write, write_pairs
+from tests.helpers import (
+    cli,
+    lines,
+    read_pairs,
+    read_rejections,
+    read_report,
+    succeeds,
+    write,
+    write_pairs,
+)
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -232,3 +241,99 @@ def test_jobs_that_share_a_cache_keep_each_others_work():
     Path("a.clean.report.json").unlink()
     assert not reuses("b", "--max-len", 50)
     assert len(list(Path("work").glob("work-*"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "lines_in_dev"),
+    [
+        ("--prompt >>{tgt_code}<<", 40),
+        ("--train-vocab 50", 40),
+        ("--both-directions --prompt >>{tgt_code}<<", 80),
+        ("--out-format tsv --shuffle", 20),
+    ],
+)
+def test_a_copy_of_the_lock_holds_out_the_same_pairs_in_a_new_form(options, lines_in_dev):
+    build(pairs_of(0, 100), "--split", "dev=20", "--train-vocab", 45)
+    targets = set(lines("set.dev.en"))
+    shutil.copy("set.lock", "new.lock")
+    arguments = [*write_pairs(pairs_of(0, 400)), "-o", "new", "--split", "dev=20", *options.split()]
+    assert "kept the lock's pairs" in succeeds(*arguments).stderr
+    written = {
+        split: [line for path in Path().glob(f"new.{split}.*") for line in lines(path)]
+        for split in ("train", "dev")
+    }
+    assert len(written["dev"]) == lines_in_dev
+    for target in targets:
+        assert any(line.endswith(target) for line in written["dev"])
+        assert not any(line.endswith(target) for line in written["train"])
+    first = files("new.dev.*") | files("new.spm")
+    assert "kept the earlier build's held-out sets" in succeeds(*arguments).stderr
+    assert files("new.dev.*") | files("new.spm") == first
+
+
+def test_a_copy_of_the_lock_takes_its_vocabulary_along_and_needs_all_its_pairs():
+    options = ["--split", "dev=20", "--train-vocab", 45]
+    build(pairs_of(0, 100), *options)
+    shutil.copy("set.lock", "new.lock")
+    shutil.copy("set.spm", "new.spm")
+    lacking = [pair for pair in pairs_of(0, 300) if pair != read_pairs("set.dev")[2]]
+    result = cli(*write_pairs(lacking), *options, "-o", "new")
+    assert result.exit_code == 2
+    assert "1 of the lock's pairs are rejected or in no corpus, such as line 3 of" in result.stderr
+    succeeds(*write_pairs(pairs_of(0, 300)), *options, "-o", "new")
+    assert read_pairs("new.dev") == read_pairs("set.dev")
+    assert Path("new.spm").read_bytes() == Path("set.spm").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ("a.de a.en -o s.tsv", "a.en a.de -o s.tsv", "the languages were de-en and are now en-de"),
+        ("a.de a.en -o s.tsv", "a.nl a.en -o s.tsv", "were de-en and are now nl-en"),
+        ("a.de a.en -o s.jsonl", "a.de a.en -o s.jsonl --out-format chat", "would be `chat`"),
+        ("a.de a.en -o s.jsonl", "a.de a.en -o s.jsonl --src-col x --tgt-col y", "`jsonl x y`"),
+        ("a.de a.en -o s.tsv", "ids.tsv -o s.tsv", "were `tsv 1 2` and would be `tsv 2 3`"),
+    ],
+)
+def test_held_out_files_that_a_trainer_would_read_differently_stop_it(first, second, message):
+    shutil.copy(write_pairs(pairs_of(0, 100))[0], "a.nl")
+    write("ids.tsv", "".join(f"{n}\t{s}\t{t}\n" for n, (s, t) in enumerate(pairs_of(0, 100))))
+    options = ["--split", "dev=5", "--without", "side_check"]
+    succeeds(*first.split(), *options)
+    before = files("s.*")
+    result = cli(*second.split(), *options)
+    assert (result.exit_code, files("s.*")) == (2, before)
+    assert message in result.stderr
+
+
+def test_pairs_that_todays_fixers_would_change_are_counted():
+    assert "fixers" not in build(pairs_of(0, 100), "--split", "dev=20")
+    assert "fixers" not in build(pairs_of(0, 200), "--split", "dev=20", "--nfc")
+    said = build(pairs_of(0, 200), "--split", "dev=20", "--lowercase")
+    assert "held-out pairs that today's fixers would write differently: 20;" in said
+
+
+def test_a_vocabulary_without_the_new_trainers_special_ids_stops_it():
+    pairs, options = pairs_of(0, 100), ["--train-vocab", 50, "--max-len", 99, "--trainer"]
+    build(pairs, *options, "marian")
+    build(pairs, *options, "fairseq")
+    said = build(pairs, *options, "hf", status=2)
+    assert "set.spm was made for another trainer: id 0 is not <pad>" in said
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [("set.*", "set.dev.de is a held-out set"), ("[as]*n", "set.train.de was made from a")],
+)
+def test_a_pattern_may_not_take_in_an_earlier_build(pattern, message):
+    write_pairs(pairs_of(0, 100), "an")
+    succeeds("an.de", "an.en", "--split", "dev=5", "-o", "set")
+    arguments = [f"{pattern}.de", f"{pattern}.en", "-o", "other"]
+    result = cli(*arguments)
+    assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+    succeeds(*arguments, "--without", "side_check")
+
+
+def test_files_that_a_rerun_removes_are_named():
+    build(pairs_of(0, 10), "--origin")
+    assert "removed set.de, set.en" in build(pairs_of(0, 10), "--origin", "--out-format", "tsv")

@@ -98,3 +98,8 @@ def test_a_pattern_that_looks_like_an_address_is_printed_and_signed_whole():
     cli(*SAMPLE, *options, "-o", "out")
     assert options[1] in cli(*options, "--print-config").stdout
     assert options[1] in read_report("out")["signature"]
+
+
+def test_a_missing_key_is_named():
+    result = cli("--config", write("c.toml", 'stage = [{name = "exclude"}]'), "--print-config")
+    assert (result.exit_code, "it needs the key 'test_sets'" in result.stderr) == (2, True)

@@ -274,3 +274,23 @@ def test_each_sheet_of_pairs_is_a_corpus(languages):
     assert lines("plan.clean.de") == numbered("Satz {} aus news", 3) + numbered(
         "Satz {} aus law", 3
     )
+
+
+@pytest.mark.parametrize(
+    ("stem", "is_test_set"),
+    [
+        ("test/news", True),
+        ("news/Dev sets/2020", True),
+        ("wmt22_eval", True),
+        ("flores200-devtest", True),
+        ("opus.de-en-dev", True),
+        ("web-dev", False),
+        ("latest/news", False),
+    ],
+)
+def test_test_sets_are_known_by_their_folder_or_their_benchmark(stem, is_test_set):
+    put(*(f"test/{name}.{side}" for name in ("train", stem) for side in ("de", "en")))
+    write("test/set.lock", '{"format": 1, "split": null}\n')
+    survey = survey_corpora("test")
+    assert len(survey.corpora) == 2 - is_test_set
+    assert (survey.passed_over.get(f"test/{stem}.de") == "a test set") == is_test_set

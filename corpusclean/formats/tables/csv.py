@@ -82,7 +82,8 @@ class CsvReader(Reader):
 
     def _chunks(self) -> Generator[Chunk]:
         convert = with_lf if self.layout.ends_with_cr else None
-        with closing(LineReader(self.files[0], self.spec.encodings[0], convert=convert)) as lines:
+        path, encoding = self.files[0], self.spec.encodings[0]
+        with closing(LineReader(path, encoding, peeking=self.peeking, convert=convert)) as lines:
             for _ in range(self.header_lines):
                 plain_rows(lines.take(1), self.layout, lines)
             for raw in lines.blocks():
@@ -217,6 +218,11 @@ def _with_formulas_changed(
 
 
 class CsvWriter(RowWriter):
+    def side_columns(self) -> list[str]:
+        if isinstance(self.layout, CsvLayout) and not self.header():
+            return [str(at + 1) for at in self.layout.table.sides]
+        return self.layout.side_names
+
     def header(self) -> bytes:
         as_read = isinstance(self.layout, CsvLayout) and self.layout
         names = as_read.table.header if as_read else column_names(self.layout)

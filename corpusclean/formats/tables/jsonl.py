@@ -113,6 +113,9 @@ def json_rows(layout: Layout, kept: Batch) -> Lines:
 
 
 class JsonlWriter(RowWriter):
+    def side_columns(self) -> list[str]:
+        return self.layout.side_names
+
     def render(self, kept: Batch) -> bytes:
         return json_rows(self.layout, kept).tobytes()
 

@@ -201,6 +201,9 @@ class ParquetWriter(RowWriter):
         column = arrow.column_at(rows, key) if key and key[0] in self.schema.names else None
         return column is None or arrow.is_text(column.type)
 
+    def side_columns(self) -> list[str]:
+        return self.layout.side_names
+
     def render(self, kept: Batch) -> bytes:
         if isinstance(self.layout, ParquetLayout):
             return _serialized(self.layout.patched(kept))

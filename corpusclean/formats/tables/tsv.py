@@ -62,6 +62,10 @@ def _is_quoted(cells: list[bytes], width: int) -> bool:
 
 
 class TsvWriter(RowWriter):
+    def side_columns(self) -> list[str]:
+        sides = self.layout.table.sides if isinstance(self.layout, TsvLayout) else (0, 1)
+        return self.layout.side_names if self.header() else [str(at + 1) for at in sides]
+
     def header(self) -> bytes:
         if isinstance(self.layout, TsvLayout):
             names = "\t".join(self.layout.table.header)

@@ -39,7 +39,7 @@ class XlsxReader(Reader):
 
     def _chunks(self) -> Generator[Chunk]:
         layout, done = self.layout, 0
-        with opened(self.files[0]) as book:
+        with opened(self.files[0], self.peeking) as book:
             for name, header_lines in layout.sheets:
                 file = f"{self.spec.name}[{name}]" if layout.sheets[1:] else None
                 rows = rows_of(book[name], header_lines + 1, len(layout.table.keys))

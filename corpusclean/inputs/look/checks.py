@@ -130,6 +130,8 @@ def _cure(spec: InputSpec) -> str:
         return "Choose the columns with --src-col and --tgt-col"
     if len(spec.files) == 2:
         return "Give the source's file first, under a name that says its language"
+    if not spec.options.mono and spec.format == "text":  # pairs from Python
+        return "Give the source first in each pair"
     return "Mend the languages that the file states"
 
 

@@ -175,9 +175,7 @@ def _join(place: str, path: str, writer: Writer, spans: list[tuple[SpillFile, in
     # A worker that is cut off from its cluster goes on writing while another does its task again.
     temporary = place if is_stream(place) else f"{place}.{os.urandom(4).hex()}"
     with _opened(temporary, path, writer) as write:
-        if temporary != place and os.path.isfile(
-            place
-        ):  # made as private as the file that it replaces
+        if temporary != place and os.path.isfile(place):  # as private as the file it replaces
             os.chmod(temporary, os.stat(place).st_mode)
         for file, start, stop in spans:
             for piece in file.get((start, stop))[0].each():

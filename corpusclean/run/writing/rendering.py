@@ -54,7 +54,7 @@ class Routing:
     @classmethod
     def of(cls, targets: Targets, plan: Plan) -> "Routing":
         output, splits = plan.output, targets.splits
-        if plan.lock and plan.lock.split:  # the held-out files stay as they are
+        if plan.lock.files:  # the held-out files stay as they are
             splits = [splits[0], *([] for _ in splits[1:])]
         return cls(
             splits,

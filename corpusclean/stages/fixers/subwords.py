@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from corpusclean.errors import SettingsError
+from corpusclean.language.tags import MODEL_TAG
 from corpusclean.ledger import SIDES, Side
 from corpusclean.parameters import param
 from corpusclean.stage import Context, Fixer, Phase
@@ -18,7 +19,7 @@ from corpusclean.tokens.tokenizers.base import Words
 # Neither a diff's "@@", a template's "@@NAME@@" nor Markdown's "## " is a mark.
 _BPE = r"(?<!\S)(@|(?!@@)\S+?)@@(?: |$)"
 _JOINERS = r"(?<=[^\s#:]) ##(?=[^\s#])| ?￭ ?"
-_TAG = r"(?:>>\S+<<|<2\S+>|__\S+__) "  # names the language, and was added after the cutting
+_TAG = MODEL_TAG + " "  # which was added after the cutting
 _may_have_mark = AnyOf("@#▁￭")
 
 

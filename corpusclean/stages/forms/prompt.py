@@ -13,6 +13,7 @@ from corpusclean.text.lines import join_columns, repeated
 
 _SOURCE = "{src}"
 _LANGUAGES = ("{src_lang}", "{tgt_lang}", "{src_code}", "{tgt_code}")
+_ANY_LANGUAGE = r"[\w -]{2,30}?"
 # Only a name in braces is a placeholder, so JSON needs no escapes.
 _SPECIAL = re.compile(r"(\{\{ *[^\W\d][\w-]* *\}\}|\{ *[^\W\d][\w-]* *\}|\\\\n|\\n|\r?\n)")
 # Such as >>de<<, <BT>, <2de>, [BT], __de__ and deu_Latn. A plain word would be cut out of others.
@@ -66,6 +67,10 @@ class Prompt(Form):
     def names_target(self) -> bool:
         return "{tgt_" in self.template + (self.system or "")
 
+    def opening(self) -> str | None:
+        """A pattern for what it puts before the source in any language, if that has fixed text."""
+        return self._template.opening()
+
     def tags(self) -> list[str]:
         return _TAG.findall(b" ".join(self._around_source).decode())
 
@@ -116,6 +121,17 @@ class _Template:
     @property
     def has_line_breaks(self) -> bool:
         return any("\r" in text for text, _ in self._parts)
+
+    def opening(self) -> str | None:
+        pattern = ""
+        for text, placeholder in self._parts:
+            pattern += re.escape(text)
+            if placeholder == _SOURCE:
+                break
+            pattern += _ANY_LANGUAGE * bool(placeholder)
+        # A letter or a quotation mark alone may open sentences too.
+        fixed = re.sub(r"[\\\s]", "", pattern.replace(_ANY_LANGUAGE, ""))
+        return pattern if len(fixed) > 2 else None
 
     def filled(self, languages: tuple[str | None, str | None]) -> list[bytes]:
         """The text with its languages named, cut at each place for the source."""

@@ -133,10 +133,8 @@ def _walk(tables: Iterable[Array]) -> Iterator[_Walked]:
             _latest(rows, opens | (previous["state"] == _HOLE), after_hole),
         )
         if len(rows):
-            last, (document, start, after_hole) = (
-                rows[-1:],
-                (int(column[-1]) for column in walked[1:]),
-            )
+            last = rows[-1:]
+            document, start, after_hole = (int(column[-1]) for column in walked[1:])
         yield walked
 
 

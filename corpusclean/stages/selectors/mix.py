@@ -107,10 +107,8 @@ class Mix(Selector):
         for mark in [None] if marks is None else np.unique(marks).tolist():
             of_language = copies if mark is None else copies[marks == mark]
             names = ledger.corpus or "", "" if mark is None else ledger.language_pairs[mark]
-            batch.count(
-                "mix",
-                {(*names, "pairs"): len(of_language), (*names, "rows"): int(of_language.sum())},
-            )
+            counts = {"pairs": len(of_language), "rows": int(of_language.sum())}
+            batch.count("mix", {(*names, what): count for what, count in counts.items()})
         yield Verdict("not_sampled", ledger.marks["copies"][batch.rows] == 0)
 
     def _mark(self, batch: Batch, decision: Array) -> None:

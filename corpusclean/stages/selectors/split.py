@@ -136,7 +136,7 @@ class SplitForVocabulary(Split):
 
 @dataclass
 class KeptSplit(Split):
-    """Finds the pairs that an earlier build held out. They stay, whatever has rejected them."""
+    """Finds the pairs that an earlier build held out. While its files stay, so do they all."""
 
     name = "split"
     lock: Lock = field(default_factory=Lock)
@@ -145,6 +145,7 @@ class KeptSplit(Split):
         self._identities = np.array([pair.identity for pair in self.lock.pairs], np.uint64)
         self._splits = np.array([self.names.index(pair.split) for pair in self.lock.pairs], np.int8)
         self._known = _Hashes(self._identities)
+        self._texts = _Hashes(_text_hashes((pair.src, pair.tgt) for pair in self.lock.pairs))
         self.lock = self.lock._replace(pairs=())  # which workers have no use for
 
     def collect(self, batch: Batch) -> Array:
@@ -173,10 +174,15 @@ class KeptSplit(Split):
         return _for_each(tables, chosen)
 
     def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
+        if self.is_shortcut or not self.lock.files:
+            return super().apply(batch, decision, locate)
         ledger = batch.ledger
         rows = decision["position"] - ledger.start
         if ledger.corpus in self.train_only:
-            batch.count("staying", Counter({"train_only": len(rows)}))
+            batch.count("held_out", {"train_only": len(rows)})
+        if not self.lock.is_adopted:  # whose text may have a prompt
+            is_same = self._texts.has(_text_hashes(batch.take(np.isin(batch.rows, rows))))
+            batch.count("held_out", {"changed": int(np.count_nonzero(~is_same))})
         if ledger.rejected()[rows].any():
             findings = ledger.findings_by_row()
             batch.count(
@@ -187,22 +193,25 @@ class KeptSplit(Split):
         return iter(())
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
-        staying = tally.counter("staying")
+        staying, held_out = tally.counter("staying"), tally.counter("held_out")
         # Which of two equal pairs is the duplicate says nothing against either.
-        if counts := {reason: staying[reason] for reason in sorted(set(+staying) - {"duplicate"})}:
-            reasons = ", ".join(f"{reason} {count:,}" for reason, count in counts.items())
-            remarks.warn(
-                f"held-out pairs that today's limits would reject: {sum(counts.values()):,} "
-                f"({reasons}); they stay, so that scores can be compared"
-            )
+        counts = {reason: staying[reason] for reason in sorted(set(+staying) - {"duplicate"})}
+        reasons = ", ".join(f"{reason} {count:,}" for reason, count in counts.items())
+        for which, count, detail in (
+            ("today's limits would reject", sum(counts.values()), f" ({reasons})"),
+            ("today's fixers would write differently", held_out["changed"], ""),
+            ("came from a corpus that is now train_only", held_out["train_only"], ""),
+        ):
+            if count:
+                remarks.warn(
+                    f"held-out pairs that {which}: {count:,}{detail}; they stay, so that scores "
+                    "can be compared"
+                )
         return super().summarize(tally, remarks)
 
 
 class KeptSplitForVocabulary(KeptSplit):
     is_shortcut = True
-
-    def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
-        return Split.apply(self, batch, decision, locate)
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         return {}
@@ -213,6 +222,10 @@ def identities(pairs: Batch, in_document: bool = True) -> Array:
     src, tgt = (loose_fingerprints(lines)[:, 0] for lines in pairs.sides)
     document = pairs.mark("document_hash") if in_document else None
     return scramble(src) ^ tgt ^ (np.uint64(0) if document is None else document)
+
+
+def _text_hashes(pairs: Iterable[tuple[str, str]]) -> Array:
+    return np.array([xxh3_64_intdigest(ascii(pair).encode()) for pair in pairs], np.uint64)
 
 
 def _mark(batch: Batch, decision: Array) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import sentencepiece
 
-from tests.helpers import cli, lines, read_report, write
+from tests.helpers import cli, lines, read_report, shell, write
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -161,7 +161,7 @@ def test_held_out_pairs_stay_and_are_counted_when_their_corpus_becomes_train_onl
     options = ["--split", "dev=3", "--split-per", "corpus"]
     build([corpus("a", 20), corpus("b", 20)], *options)
     said = build([corpus("a", 20), corpus("b", 20, more="train_only = true")], *options)
-    assert "train_only 3" in said
+    assert "now train_only: 3;" in said
     assert (read_report("set")["kept"], sizes("dev")) == (40, {"a": 3, "b": 3})
 
 
@@ -183,3 +183,41 @@ def test_the_seed_chooses_a_weights_share():
         build([corpus("a", 100, more="weight = 0.5")], "--seed", seed)
         drawn.append(lines("set.en"))
     assert drawn[0] == drawn[2] != drawn[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "row"), [("tsv", "%s\t%s"), ("csv", "%s,%s"), ("jsonl", '{"src": "%s", "tgt": "%s"}')]
+)
+def test_a_pipe_is_checked_for_tags_and_left_whole(name, row):
+    rows = [(f">>de<< Yes {n}", f"Ja {n}") for n in range(5)]
+    write("rows", "".join(row % pair + "\n" for pair in rows))
+    command = f"cat rows | corpusclean - --format {name} --out-format text -o set"
+    assert b"begin with '>>de<<'" in shell(f"{command} --both-directions").stderr
+    assert shell(f"{command} --prompt '<BT>'").returncode == 0
+    assert lines("set.src") == [f"<BT> {src}" for src, _ in rows]
+
+
+@pytest.mark.parametrize(
+    ("opening", "prompt"),
+    [(">>fr<<", ">>{tgt_code}<<"), ("<BT>", "<BT>"), ("Into German:", "Into {tgt_lang}: {src}")],
+)
+def test_a_prompt_is_not_written_twice(opening, prompt):
+    files = write("a.en", f"{opening} Yes\n{opening} No\n"), write("a.de", "Ja\nNein\n")
+    result = cli(*files, "--prompt", prompt)
+    assert (result.exit_code, f"begin with '{opening}" in result.stderr) == (2, True)
+    assert cli(*files, "--prompt", prompt, "--without", "side_check").exit_code == 0
+
+
+def test_a_trainer_gets_no_untagged_text_with_two_targets_for_one_source():
+    corpora, marian = [corpus("a", 5), corpus("b", 5, "fr")], ["--trainer", "marian"]
+    assert "when to put en into de and when into fr" in build(corpora, *marian, status=2)
+    build(corpora, *marian, "--prompt", ">>{tgt_code}<<")
+    assert "marian reads text, not jsonl" in build(corpora, *marian, "--out-format", "jsonl")
+    write("b.en", "".join(f">>fr<< b {n} e\n" for n in range(5)))
+    build(corpora, *marian)
+
+
+def test_a_corpus_of_weight_zero_takes_no_pair_from_another():
+    again = '[[corpus]]\nname = "b"\nfiles = ["a.en", "a.de"]\n'
+    build([corpus("a", 30, more="weight = 0"), again], "--dedup", "--split", "dev=5")
+    assert sizes() == {"b": 25}
