@@ -25,8 +25,8 @@ from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.driver import Progress
 from corpusclean.run.execution import Execution
 from corpusclean.run.job import Job
-from corpusclean.run.key import public_settings
 from corpusclean.run.plan import compile_plan
+from corpusclean.run.storage.key import public_settings
 from corpusclean.run.stream import Batches, Stream, texts_of
 from corpusclean.run.wording import errors_for_library
 from corpusclean.stage import FunctionFilter, PairFunction, Stage

@@ -25,8 +25,8 @@ from corpusclean.report.tally import Tally
 from corpusclean.run.corpus import NamedCorpus, UnreadParts
 from corpusclean.run.engine import Engine, Step
 from corpusclean.run.execution import Execution
-from corpusclean.run.key import Versions
-from corpusclean.run.spill import Scratch
+from corpusclean.run.storage.key import Versions
+from corpusclean.run.storage.spill import Scratch
 from corpusclean.run.totals import Totals
 from corpusclean.run.writing.rendering import Routing, write
 from corpusclean.text.lines import decimals

@@ -10,8 +10,8 @@ from corpusclean.outputs.naming import as_written
 from corpusclean.page.tuning import Limit
 from corpusclean.report.invocation import Invocation
 from corpusclean.report.visible import is_invisible
-from corpusclean.run.key import describe, public_settings, reference, stage_settings
 from corpusclean.run.plan import Plan
+from corpusclean.run.storage.key import describe, public_settings, reference, stage_settings
 from corpusclean.stages.registry import insert_in_order
 from corpusclean.text.toml import to_toml
 

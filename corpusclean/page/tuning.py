@@ -14,8 +14,8 @@ from corpusclean.parameters import Parameter, per_side
 from corpusclean.report.sample import Drawn
 from corpusclean.run.driver import Driver
 from corpusclean.run.engine import Engine, Traced
-from corpusclean.run.key import reference
 from corpusclean.run.prepared import Prepared
+from corpusclean.run.storage.key import reference
 from corpusclean.stage import Filter, Quota, Selector, Stage, Verdict
 from corpusclean.stages.registry import STAGES, kind_of
 from corpusclean.text.lines import Array, Block, Ints, Lines, Mask

@@ -17,7 +17,7 @@ from corpusclean.outputs.naming import as_written
 from corpusclean.run.executors.base import Executor
 from corpusclean.run.parts import Part
 from corpusclean.run.row_languages import RowLanguages
-from corpusclean.run.spill import Scratch, SpillFile
+from corpusclean.run.storage.spill import Scratch, SpillFile
 from corpusclean.stage import Stage
 
 # The most blocks in a range. A task on a cluster costs far more to start.

@@ -16,16 +16,16 @@ from corpusclean.batch import Batch
 from corpusclean.formats.spec import Languages
 from corpusclean.inputs.ranges import Map, Range
 from corpusclean.run import sampling, selection
-from corpusclean.run.cache import Cache
 from corpusclean.run.corpus import NamedCorpus, UnreadParts
 from corpusclean.run.engine import BothWays, Engine, Step
 from corpusclean.run.executors.base import Call, Executor
-from corpusclean.run.key import RunKey, content_digest
 from corpusclean.run.parts import Action, Part, spill
 from corpusclean.run.plan import Pass, Plan
 from corpusclean.run.prepared import Neighbours, Prepared
 from corpusclean.run.row_languages import RowLanguages, common_languages, language_pairs, pair_name
-from corpusclean.run.spill import Scratch, SpillFile
+from corpusclean.run.storage.cache import Cache
+from corpusclean.run.storage.key import RunKey, content_digest
+from corpusclean.run.storage.spill import Scratch, SpillFile
 from corpusclean.stage import Form, Selector
 
 Progress = Callable[[int, int | None], object]

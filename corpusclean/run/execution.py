@@ -9,13 +9,13 @@ from typing import Any
 from corpusclean.errors import SettingsError
 from corpusclean.files import line_reader
 from corpusclean.files.streams import is_stream
-from corpusclean.run.cache import Cache
 from corpusclean.run.driver import Driver, Progress
 from corpusclean.run.executors.base import Executor, available_cores
-from corpusclean.run.key import RunKey, Versions, files_of
 from corpusclean.run.plan import Plan
 from corpusclean.run.prepared import Prepared
-from corpusclean.run.spill import Scratch
+from corpusclean.run.storage.cache import Cache
+from corpusclean.run.storage.key import RunKey, Versions, files_of
+from corpusclean.run.storage.spill import Scratch
 
 _MOST_JOBS = 1024
 

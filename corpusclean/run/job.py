@@ -21,14 +21,15 @@ from corpusclean.outputs.targets import Targets, plan_targets
 from corpusclean.report.explanation import Explanation
 from corpusclean.report.invocation import Invocation
 from corpusclean.report.report import Report
-from corpusclean.run import output_checks, resuming
+from corpusclean.run import output_checks
 from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.driver import Driver
 from corpusclean.run.execution import Execution, refuse_pipes
-from corpusclean.run.key import public_settings, signed
 from corpusclean.run.plan import Plan, about, compile_plan
 from corpusclean.run.reporting import report_of
 from corpusclean.run.row_languages import common_languages
+from corpusclean.run.storage import resuming
+from corpusclean.run.storage.key import public_settings, signed
 from corpusclean.run.totals import Totals
 from corpusclean.run.wording import for_library
 from corpusclean.run.writing.delivery import write_whole
@@ -37,7 +38,7 @@ from corpusclean.tokens.model import Model, trainer_of
 from corpusclean.tokens.training import Vocabulary
 
 if TYPE_CHECKING:
-    from corpusclean.run.locking import Locking
+    from corpusclean.run.locked.locking import Locking
 
 Artifacts = dict[str, Callable[[], bytes]]
 
@@ -89,7 +90,7 @@ class Job:
     def _plan(self, targets: Targets) -> Plan:
         lock = Lock()
         if "lock" in targets.artifacts and not self.output.overwrite:
-            from corpusclean.run.earlier_build import earlier_lock
+            from corpusclean.run.locked.earlier_build import earlier_lock
 
             lock = earlier_lock(targets, self.output, self.vocabulary, self.corpora[0])
         return compile_plan(self.corpora, self.model, self.output, self.vocabulary, lock)
@@ -97,7 +98,7 @@ class Job:
     def _locking(self, driver: Driver, targets: Targets) -> "Locking | None":
         if not (self.output.split or self.vocabulary):
             return None
-        from corpusclean.run.locking import Locking
+        from corpusclean.run.locked.locking import Locking
 
         return Locking(driver, targets)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from corpusclean.batch import Batch
 from corpusclean.inputs.ranges import Range
 from corpusclean.run.executors.base import Held
-from corpusclean.run.spill import SpillFile
+from corpusclean.run.storage.spill import SpillFile
 
 Action = Callable[[Batch], Batch]
 

@@ -11,8 +11,8 @@ from corpusclean.report.report import Report, duplicates_in
 from corpusclean.report.tally import Tally
 from corpusclean.run.driver import Driver
 from corpusclean.run.engine import GUARDS, Step
-from corpusclean.run.key import describe
 from corpusclean.run.prepared import Prepared
+from corpusclean.run.storage.key import describe
 from corpusclean.run.totals import Totals
 from corpusclean.run.wording import for_recipe
 from corpusclean.stage import Remarks

@@ -17,7 +17,7 @@ from corpusclean.run.engine import apply_decision
 from corpusclean.run.executors.base import Call, Executor, Held
 from corpusclean.run.origins import Origins, Stretches
 from corpusclean.run.parts import Part
-from corpusclean.run.spill import Frames, Scratch, SpillFile, partition
+from corpusclean.run.storage.spill import Frames, Scratch, SpillFile, partition
 from corpusclean.stage import Selector
 from corpusclean.text.lines import Array
 

@@ -14,7 +14,7 @@ from corpusclean.report.report import Report
 from corpusclean.run.driver import Progress
 from corpusclean.run.execution import Execution
 from corpusclean.run.job import Job
-from corpusclean.run.key import describe, public_settings, stage_settings
+from corpusclean.run.storage.key import describe, public_settings, stage_settings
 from corpusclean.settings import reading
 from corpusclean.settings.merging import Options, merged
 from corpusclean.settings.recipe import CorpusEntry, recipe_job, sides_of

@@ -16,8 +16,8 @@ from corpusclean import (
     Pipeline,
 )
 from corpusclean.ledger import Finding
-from corpusclean.run.packing import unpacked
-from corpusclean.run.spill import SpillFile
+from corpusclean.run.storage.packing import unpacked
+from corpusclean.run.storage.spill import SpillFile
 from tests.helpers import (
     lines,
     numbered_pairs,

@@ -15,7 +15,7 @@ from corpusclean.formats.base import Rows, Writer
 from corpusclean.formats.chunk import in_groups
 from corpusclean.outputs.targets import Target
 from corpusclean.run.executors.base import Executor
-from corpusclean.run.spill import Scratch, SpillFile, partition
+from corpusclean.run.storage.spill import Scratch, SpillFile, partition
 from corpusclean.run.writing.delivery import Pieces, packed
 from corpusclean.text.lines import Array, Ints
 

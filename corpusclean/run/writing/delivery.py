@@ -15,7 +15,7 @@ from corpusclean.formats.base import Sink, Writer
 from corpusclean.outputs.commit import Commit
 from corpusclean.outputs.targets import Target
 from corpusclean.run.executors.base import Call, Executor, Held
-from corpusclean.run.spill import Frames, Scratch, SpillFile
+from corpusclean.run.storage.spill import Frames, Scratch, SpillFile
 
 T = TypeVar("T")
 Pieces = dict[str, list[bytes]]

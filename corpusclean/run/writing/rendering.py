@@ -15,7 +15,7 @@ from corpusclean.outputs.targets import Target, Targets
 from corpusclean.run.executors.base import Call, Executor
 from corpusclean.run.parts import Part
 from corpusclean.run.plan import Plan
-from corpusclean.run.spill import Scratch, SpillFile
+from corpusclean.run.storage.spill import Scratch, SpillFile
 from corpusclean.run.totals import Observed, Totals, Watch
 from corpusclean.run.writing import arranging
 from corpusclean.run.writing.arranging import Spool, Spools

@@ -15,13 +15,13 @@ from corpusclean.outputs.targets import Targets
 from corpusclean.report.report import Report
 from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.driver import Driver, Learner
-from corpusclean.run.earlier_build import checksums, split_settings, vocabulary_settings
 from corpusclean.run.executors.base import Executor
-from corpusclean.run.holding_out import HeldOutGatherer
-from corpusclean.run.key import content_digest, files_of, signed
+from corpusclean.run.locked.earlier_build import checksums, split_settings, vocabulary_settings
+from corpusclean.run.locked.held_out import HeldOutGatherer
+from corpusclean.run.locked.vocabulary import VocabularyLearner
 from corpusclean.run.plan import about
 from corpusclean.run.row_languages import pair_name
-from corpusclean.run.vocabulary import VocabularyLearner
+from corpusclean.run.storage.key import content_digest, files_of, signed
 from corpusclean.run.writing.rendering import Routing
 from corpusclean.stage import Form, Phase
 

@@ -8,9 +8,9 @@ from corpusclean.errors import OutputError
 from corpusclean.files.streams import is_stream
 from corpusclean.outputs.naming import Name
 from corpusclean.outputs.targets import Targets
-from corpusclean.run.cache import Cache
 from corpusclean.run.driver import Driver
-from corpusclean.run.key import Versions
+from corpusclean.run.storage.cache import Cache
+from corpusclean.run.storage.key import Versions
 
 _PARTS = ".parts"
 

@@ -100,14 +100,14 @@ class SpillFile(NamedTuple):
 
     def store(self, value: object) -> SpillFile:
         """Write one value, such as some batches, and lastly a checksum."""
-        from corpusclean.run.packing import packed
+        from corpusclean.run.storage.packing import packed
 
         frames = packed(value)
         frames.append(self._checksum(frames))
         return self.put(len(frames), (Frames(frame, np.array([len(frame)])) for frame in frames))
 
     def load(self) -> Any:
-        from corpusclean.run.packing import unpacked
+        from corpusclean.run.storage.packing import unpacked
 
         with reading(self.path):
             return unpacked(iter(self._frames()))

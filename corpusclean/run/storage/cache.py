@@ -18,9 +18,9 @@ from corpusclean.files.streams import writing
 from corpusclean.inputs.ranges import Map
 from corpusclean.outputs.exclusive import exclusively
 from corpusclean.outputs.record import located, relative
-from corpusclean.run.key import Versions, digest_of
 from corpusclean.run.parts import Part
-from corpusclean.run.spill import PARTIAL, SpillFile
+from corpusclean.run.storage.key import Versions, digest_of
+from corpusclean.run.storage.spill import PARTIAL, SpillFile
 
 T = TypeVar("T")
 
