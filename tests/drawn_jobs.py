@@ -319,7 +319,7 @@ def read_back(kind, paths):
         return list(map(_strings, pq.read_table(paths[0]).to_pylist()))
     if kind == "tmx":
         units = ElementTree.fromstring(content(paths[0])).iter("tu")
-        return [[seg.text for seg in unit.iter("seg")] for unit in units]
+        return [[part.text for part in (*unit.iter("seg"), *unit.iter("prop"))] for unit in units]
     if kind == "text":
         return [list(row) * any(row) for row in zip(*map(text_lines, paths), strict=True)]
     parse = {
@@ -335,8 +335,7 @@ def read_back(kind, paths):
 
 def _strings(value):
     if isinstance(value, dict):
-        keys = sorted(
-            value.keys() - {"role"}, key=lambda k: (k.endswith("_lang"), [*value].index(k))
-        )
+        places = {"src": -1, "tgt": -1, "src_lang": 1, "tgt_lang": 1}
+        keys = sorted((key for key in value if key != "role"), key=lambda key: places.get(key, 0))
         value = [value[key] for key in keys]
     return [text for own in value for text in _strings(own)] if isinstance(value, list) else [value]

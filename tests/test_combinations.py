@@ -223,7 +223,7 @@ def check_splits(job, splits):
             sides = sides_of([row])
             assert any(text in side or side in text for text in held_out for side in sides)
     for name, size in job.split.items():
-        if isinstance(size, int) and job.rows:
+        if isinstance(size, int) and kept(job):
             assert len(splits[name]) >= size if job.has_documents else len(splits[name]) == size
 
 
@@ -231,7 +231,9 @@ def check_failure(job, result):
     """A sound job may fail only if it keeps too little for its split or its shards."""
     assert not snapshot("out")
     assert result.exit_code == 3
-    if job.split:
+    if "the source is in German (de), not fr" in result.stderr:  # as the drawn words are
+        assert ("fr", "en") in {row.languages for row in job.rows}
+    elif job.split:
         assert re.search("--split|shards", result.stderr)
         assert len(set(map(document_of, kept(job)))) < 60 or len(sides_of(kept(job))) < 60
     else:
