@@ -123,3 +123,19 @@ def scramble(numbers: Array, seed: int = 0) -> Array:
     mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return np.asarray(mixed ^ mixed >> np.uint64(31))
+
+
+def grouped(marks: Array) -> dict[int, Ints]:
+    """Each distinct mark, and where it is."""
+    order = marks.argsort(stable=True)
+    distinct, starts = np.unique(marks[order], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))
+
+
+def pair_hashes(src: Array, tgt: Array) -> Array:
+    """From those of the sides. Scrambling one keeps a pair apart from its reverse.
+
+    Locks store these, so they must not change.
+    """
+    hashes: Array = scramble(src) ^ tgt
+    return hashes

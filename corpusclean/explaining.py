@@ -22,6 +22,7 @@ from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.driver import Driver, Learner
 from corpusclean.run.engine import Engine, Traced
 from corpusclean.run.execution import Execution
+from corpusclean.run.job import Job
 from corpusclean.run.parts import Part
 from corpusclean.run.plan import compile_plan
 from corpusclean.run.prepared import Prepared
@@ -42,7 +43,7 @@ class _Found(NamedTuple):
     is_pair: bool
 
 
-def place_named(text: str, corpora: Sequence[NamedCorpus]) -> Place:
+def _place_named(text: str, corpora: Sequence[NamedCorpus]) -> Place:
     """From `LINE`, `CORPUS:LINE`, `FILE:LINE` or `CORPUS:FILE:LINE`."""
     name, _, line = text.rpartition(":")
     if not re.fullmatch("[1-9][0-9]{0,17}", line):
@@ -66,7 +67,13 @@ def place_named(text: str, corpora: Sequence[NamedCorpus]) -> Place:
     return choices[name]
 
 
-def explain(driver: Driver, place: Place, learners: Mapping[str, Learner]) -> Explanation:
+def explain_place(job: Job, place: str, execution: Execution) -> Explanation:
+    found = _place_named(place, job.corpora)
+    with job.rehearsed(execution) as (driver, learners):
+        return _explain(driver, found, learners)
+
+
+def _explain(driver: Driver, place: Place, learners: Mapping[str, Learner]) -> Explanation:
     """Only the parts up to the pair's are asked for."""
     prepared = next(one for one in driver.prepared if one.corpus.name == place.corpus)
     # Lines count up with the rows, so a part that ends before the line's number cannot hold it.
@@ -99,7 +106,7 @@ def explain(driver: Driver, place: Place, learners: Mapping[str, Learner]) -> Ex
 def explain_pair(stages: Sequence[Stage], model: Model, reader: Reader) -> Explanation:
     plan = compile_plan([NamedCorpus(None, [reader], stages)], model, Output())
     with Execution().driver(plan) as driver:
-        explanation = explain(driver, Place(1), {})
+        explanation = _explain(driver, Place(1), {})
     return replace(explanation, place="the pair")
 
 
@@ -134,7 +141,7 @@ def _steps(prepared: Prepared, found: _Found) -> Iterator[Rewrite | Check]:
             for step in (step for one in traced for step in _told(one)):
                 is_in &= not (isinstance(step, Check) and step.failed)
                 yield step
-        elif stop.stage.is_shortcut:
+        elif stop.stage.is_preliminary:
             continue
         elif real and found.rejected_by == stop.scope:
             yield Check(stop.stage.name, real, True, _without(stop.stage))

@@ -22,6 +22,7 @@ Details = Mapping[str, Array] | Sequence[Mapping[str, Any] | None]
 RANGE_MARKS = ("last_line", "tgt_line", "tgt_last_line")
 """With its line, these say which lines a realigned pair was made of."""
 
+LANGUAGE_FIELDS = ("src_lang", "tgt_lang")  # as the rows have them, such as `German`
 TAG_FIELDS = ("src_tag", "tgt_tag")  # a row's own languages, as the stages are told them
 _KEPT, _NO_PAIR = -1, -2
 

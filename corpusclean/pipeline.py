@@ -18,6 +18,7 @@ from corpusclean.inputs.frames.kinds import frame_of, is_table
 from corpusclean.inputs.pairs import PairsReader
 from corpusclean.inputs.paths import Paths, StrPath
 from corpusclean.outputs.output import Output
+from corpusclean.page import make_page
 from corpusclean.report.explanation import Explanation
 from corpusclean.report.rejections import Rejection
 from corpusclean.report.report import Report
@@ -27,7 +28,7 @@ from corpusclean.run.execution import Execution
 from corpusclean.run.job import Job
 from corpusclean.run.plan import compile_plan
 from corpusclean.run.storage.key import public_settings
-from corpusclean.run.stream import Batches, Stream, texts_of
+from corpusclean.run.stream import Batches, Stream, kept_texts
 from corpusclean.run.wording import errors_for_library
 from corpusclean.stage import FunctionFilter, PairFunction, Stage
 from corpusclean.stages.registry import DEFAULT_STAGES, implied
@@ -97,7 +98,7 @@ class Pipeline:
         _refuse_table(pairs, "stream takes pairs")
         reader = PairsReader(pairs, self._languages, input or Input())
         with errors_for_library():
-            return Stream(self._batches(reader, jobs, texts_of), on_reject)
+            return Stream(self._batches(reader, jobs, kept_texts), on_reject)
 
     def clean(
         self,
@@ -163,7 +164,7 @@ class Pipeline:
         """What each stage makes of one pair, taken as a corpus of its own."""
         from corpusclean.explaining import explain_pair
 
-        reader = PairsReader([(src, tgt)], self._languages, Input(without=("side_check",)))
+        reader = PairsReader([(src, tgt)], self._languages)
         return explain_pair(self.stages, self.model, reader)
 
     @property
@@ -191,7 +192,7 @@ def job_for(pipeline: Pipeline, src: Paths, tgt: Paths | None, input: Input, out
     corpus = Corpus(src, tgt, input, (pipeline.src_lang, pipeline.tgt_lang))
     corpora = [NamedCorpus(None, corpus.readers, pipeline.stages, files=corpus)]
     settings = {"input": public_settings(input)}
-    return Job(corpora, pipeline.model, output, pipeline.vocabulary, settings=settings)
+    return Job(corpora, pipeline.model, output, make_page, pipeline.vocabulary, settings=settings)
 
 
 def as_stage(stage: Stage | PairFunction) -> Stage:

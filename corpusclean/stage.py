@@ -134,7 +134,7 @@ class Stage(Parameters):
     limits: ClassVar[Mapping[str, str]] = {}
     """For each reason that compares a value with a limit, the parameter that sets the limit."""
 
-    is_shortcut: ClassVar[bool] = False
+    is_preliminary: ClassVar[bool] = False
     """Whether a plan adds it only to serve a later stage, whose settings it follows."""
 
     cache_key: str | None = None

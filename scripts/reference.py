@@ -2,54 +2,58 @@
 
 import inspect
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import corpusclean
-from corpusclean.parameters import REQUIRED, Parameters
-from corpusclean.stages.registry import DEFAULT_STAGES, STAGES
+from corpusclean.parameters import REQUIRED, Parameter
+from corpusclean.stage import Stage
+from corpusclean.stages.registry import STAGES
 
 INTRODUCTION = """\
 # Reference of stages and settings
 
-`python scripts/reference.py > docs/reference.md` makes this page from the code. A parameter has the
-same name in Python and in a [configuration](configuration.md). Giving an option of a stage adds
-that stage to the command's pipeline, but the score needs `--min-score` to reject anything;
-`--without NAME` leaves it out.
+`scripts/reference.py` makes this page from the code. A parameter has the same name in Python and in
+a [configuration](configuration.md). Defaults are in brackets.
+
+## Stages
+
+They are in the order that the command runs them. `few_letters` is the class `FewLetters`, and so
+on. Any option of a stage adds it, but the score needs `--min-score` to reject anything.
+`--without NAME` leaves a stage out. A filter rejects under its own name, unless others are given.
 """
+SETTINGS = corpusclean.Model, corpusclean.Vocabulary, corpusclean.Input, corpusclean.Output
 
 
-def section(title: str, owner: type[Parameters], facts: list[str]) -> Iterator[str]:
-    yield f"### {title}\n"
-    yield inspect.cleandoc(owner.__doc__ or "") + "\n"
-    yield " ".join([f"Class `{owner.__name__}`.", *facts]) + "\n"
-    if owner.parameters():
-        yield "| Parameter | Option | Default | Meaning |\n|---|---|---|---|"
-        for own in owner.parameters():
-            default = "" if own.default in (None, (), REQUIRED) else f"`{json.dumps(own.default)}`"
-            flag = f"`{own.flag}`" if own.flag else ""
-            meaning = own.help.replace("|", "\\|")
-            yield f"| `{own.name}` | {flag} | {default} | {meaning} |"
-        yield ""
+def codes(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def parameter_item(parameter: Parameter) -> str:
+    is_unset = parameter.default is False or parameter.default in (None, (), "", REQUIRED)
+    default = "" if is_unset else f" (`{json.dumps(parameter.default)}`)"
+    return f"- {codes(filter(None, (parameter.name, parameter.flag)))}{default}: {parameter.help}"
+
+
+def stage_item(stage: type[Stage]) -> Iterator[str]:
+    assert stage.name.replace("_", "") == stage.__name__.lower()
+    switch = f", `{stage.switch}`" if stage.switch else ""
+    summary = inspect.cleandoc(stage.__doc__ or "").partition("\n\n")[0]
+    reasons = f" Rejects as {codes(stage.advice)}." * (list(stage.advice) not in ([], [stage.name]))
+    yield f"- **`{stage.name}`**{switch}: {summary}{reasons}"
+    yield from (
+        f"  {parameter_item(parameter)}" for parameter in stage.parameters() if parameter.help
+    )
 
 
 def page() -> Iterator[str]:
     yield INTRODUCTION
-    yield "## Stages, in the order that the command runs them\n"
-    in_preset = list(map(type, corpusclean.preset("web")))
     for stage in STAGES:
-        facts = [f"Option `{stage.switch}`."] if stage.switch else []
-        if stage.advice:
-            facts.append(f"Rejects as {', '.join(f'`{reason}`' for reason in stage.advice)}.")
-        if stage in DEFAULT_STAGES:
-            facts.append("On by default.")
-        elif stage in in_preset:
-            facts.append("In the preset `web`.")
-        yield from section(stage.name, stage, facts)
-    yield "## Settings\n"
-    for owner in (corpusclean.Model, corpusclean.Vocabulary, corpusclean.Input, corpusclean.Output):
-        table = owner.__name__.lower()
-        yield from section(table, owner, [f"Table `[{table}]` of a configuration."])
+        yield from stage_item(stage)
+    for owner in SETTINGS:
+        yield f"\n## {owner.__name__}\n"
+        yield f"The class `{owner.__name__}`, or the table `[{owner.__name__.lower()}]`.\n"
+        yield from map(parameter_item, owner.parameters())
 
 
 if __name__ == "__main__":
-    print("\n".join(page()).rstrip())
+    print("\n".join(page()))

@@ -47,7 +47,10 @@ def command(files: tuple[str, ...], **values: Any) -> None:
         invocation = invocation_of(click.get_current_context())
         job = replace(job_of(config, list(files)), invocation=invocation)
         if values["explain"] is not None:
-            click.echo(str(job.explain(values["explain"], execution)).encode(errors="replace"))
+            from corpusclean.explaining import explain_place
+
+            explanation = explain_place(job, values["explain"], execution)
+            click.echo(str(explanation).encode(errors="replace"))
             return
         with progress_bar(values["quiet"]) as progress:
             report = job.run(replace(execution, progress=progress))

@@ -12,7 +12,6 @@ from corpusclean.errors import CorpusCleanError, SettingsError
 
 
 class Status(IntEnum):
-    DONE = 0
     CHECK_FAILED = 1
     WRONG_OPTIONS = 2
     FAILED = 3

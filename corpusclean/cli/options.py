@@ -173,10 +173,8 @@ def build_config(values: Values) -> Config:
     )
     config = config_of(values["config"], options)
     if values["print_config"] and not config.corpora:  # it is to fit other files too
-        general = config.output.selecting()
-        specific = [
-            name for name in settings[Output] if name not in general and "score" not in name
-        ]
+        general = {*config.output.selecting(), "scores", "score_model"}
+        specific = [name for name in settings[Output] if name not in general]
         defaults = {name: Output.parameter(name).default for name in specific}
         config.output = replace(config.output, **defaults)
     return config

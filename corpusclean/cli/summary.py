@@ -1,7 +1,7 @@
 """What the command says to a person."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -119,7 +119,7 @@ def _table(headings: list[str], rows: list[list[str]], numbers: int) -> list[str
     return [*lines, ""] if rows else []
 
 
-def aligned(rows: Sequence[Sequence[str]], numbers: range) -> Iterator[str]:
+def aligned(rows: Sequence[Sequence[str]], numbers: Container[int]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = enumerate(zip(row, widths, strict=True))

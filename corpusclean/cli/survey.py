@@ -11,6 +11,7 @@ from corpusclean.cli.summary import aligned, progress_bar
 from corpusclean.errors import SettingsError
 from corpusclean.report.invocation import Invocation
 from corpusclean.report.visible import visible
+from corpusclean.survey.discovery import A_TEST_SET, NAMED_A_TEST_SET
 from corpusclean.survey.job import survey_corpora
 from corpusclean.survey.results import Survey
 
@@ -52,13 +53,18 @@ def _table(survey: Survey) -> Iterator[str]:
         languages = "-".join(tag or "?" for tag in corpus.languages)
         findings = ", ".join(corpus.findings)
         rows.append([name, pairs, languages, corpus.verdict, f"{corpus.kept:.0%}", findings])
-    return aligned(rows, numbers=range(1, 5, 3))
+    return aligned(rows, numbers=(1, 4))
 
 
 def _remarks(survey: Survey) -> Iterator[str]:
     if reasons := Counter(survey.passed_over.values()):
         counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
         yield f"passed over {reasons.total():,} file{'s' * (reasons.total() > 1)}: {counts}"
+    for name, corpus in survey.corpora.items():
+        unreadable = corpus.evidence.get("unreadable")
+        is_excluded = any(survey.passed_over.get(file) == A_TEST_SET for file in corpus.files)
+        if unreadable and unreadable.note.startswith(NAMED_A_TEST_SET) and not is_excluded:
+            yield f"warning: {name} is not kept out of the others: it is {unreadable.note}"
     yield from (f"wrote {path}" for path in survey.outputs)
     if any(corpus.verdict != "skip" for corpus in survey.corpora.values()):
         yield f"next: {Invocation([('--config', survey.outputs[0])], []).text()}"

@@ -17,7 +17,7 @@ from corpusclean.errors import InputError
 from corpusclean.files.line_reader import KEPT_OF_BIG_LINE, MAX_LINE_BYTES, RawLines
 from corpusclean.files.streams import shown
 from corpusclean.formats.markup.drafts import FUZZY, is_draft
-from corpusclean.ledger import SIDES, Finding, Side
+from corpusclean.ledger import LANGUAGE_FIELDS, SIDES, Finding, Side
 from corpusclean.text.lines import Block, Ints, Lines, Mask, with_line_breaks
 from corpusclean.text.turns import OTHER_TURNS
 
@@ -227,7 +227,7 @@ def check_sides_fit(kept: Batch) -> None:
     """For an output that holds two sides alone, in the languages of the first rows."""
     check_turns_fit(kept)
     if (is_other := kept.mark(OTHER_PAIR)) is not None and is_other.any():
-        src, tgt = (kept.ledger.fields[role] for role in ("src_lang", "tgt_lang"))
+        src, tgt = (kept.ledger.fields[role] for role in LANGUAGE_FIELDS)
         row = kept.rows[is_other][:1]
         raise refusal(
             kept,

@@ -1,7 +1,6 @@
 """Pairs that come from Python, as chunks."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 from corpusclean.batch import Batch
@@ -23,20 +22,29 @@ class PairsLayout(Layout):
 
 
 class PairsReader(Reader):
-    """Reads any iterable of `(src, tgt)`, once."""
+    """Reads any iterable of `(src, tgt)`, once. With `options`, the sides are checked."""
 
-    def __init__(self, pairs: Iterable[Any], languages: Languages, options: Input) -> None:
-        if options != Input(without=options.without):
+    def __init__(
+        self, pairs: Iterable[Any], languages: Languages, options: Input | None = None
+    ) -> None:
+        if options and options != Input(without=options.without):
             raise SettingsError("of an Input, a stream of pairs takes only `without`")
-        spec = InputSpec("text", (), options, languages, any(languages), layout=PairsLayout())
-        super().__init__(replace(spec, files=("the stream",)).with_checked_languages())
-        self._pairs = pairs
+        spec = InputSpec(
+            "text",
+            ("the stream",),
+            options or Input(),
+            languages,
+            any(languages),
+            layout=PairsLayout(),
+        )
+        super().__init__(spec.with_checked_languages() if options else spec)
+        self._pairs, self._is_checked = pairs, options is not None
 
     def chunks(self, span: Span | None = None) -> Iterator[Chunk]:
         start, most = 0, min(SAMPLE_ROWS, line_reader.BLOCK_LINES)
         for group in in_groups(_sized(self._pairs), most, line_reader.BLOCK_BYTES):
             sides = [src for src, _ in group], [tgt for _, tgt in group]
-            if not start:
+            if self._is_checked and not start:
                 checked(self.spec, *sides)
             yield Chunk(self.layout, sides, len(group), first_line=start + 1, start=start)
             start += len(group)

@@ -87,6 +87,11 @@ def expanded(paths: Paths) -> list[str]:
     return sorted(matches, key=natural_order)
 
 
+def without_shard(path: str) -> str:
+    """`train.txt` for `train-00000-of-00002.txt`."""
+    return re.sub(r"-\d+-of-\d+", "", path)
+
+
 def cleaned_copies(paths: Sequence[str]) -> dict[str, str]:
     """Those that are named as a run names its outputs, each with the one that it was made from."""
     by_name = {shown(path): path for path in paths}

@@ -118,11 +118,26 @@ class HeldOutText:
 
 
 def texts_of(batch: Batch, numbers: Ints) -> Iterator[Numbered]:
-    """The text of held-out pairs. A turn that most of the chats have is part of their prompt."""
+    """The text of held-out pairs."""
     yield from ((lines, numbers) for lines in batch.sides)
+    turns, rows = _particular_turns(batch)
+    yield turns, numbers[rows]
+
+
+def other_turns(batch: Batch) -> list[list[str]]:
+    """For each pair, the rest of its chat that is held out with it."""
+    found: list[list[str]] = [[] for _ in range(len(batch))]
+    turns, rows = _particular_turns(batch)
+    for row, text in zip(rows.tolist(), turns.texts, strict=True):
+        found[row].append(text)
+    return found
+
+
+def _particular_turns(batch: Batch) -> tuple[Lines, Ints]:
+    """A turn that most of the chats have is part of their prompt, and is left out."""
     turns, rows = _turns(batch, OTHER_TURNS)
     is_text = ~is_standing(turns, len(set(rows.tolist())))
-    yield turns.take(is_text), numbers[rows[is_text]]
+    return turns.take(is_text), rows[is_text]
 
 
 def is_standing(lines: Lines, rows: int) -> Mask:

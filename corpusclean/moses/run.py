@@ -95,7 +95,7 @@ def run(arguments: Arguments) -> Tally:
         writers.append(_LineNumberWriter())
 
     check_outputs(outputs, [first, second])
-    commit, versions = Commit(arguments.output, outputs), Versions([first, second])
+    commit, versions = Commit(arguments.output, outputs, sync=True), Versions([first, second])
     with commit.opened(), closing(Scratch()) as scratch, ExitStack() as stack:
         _held_open = [open_pipe(path) for path in (first, second) if is_stream(path)]
         reader = _ScriptReader(InputSpec("text", (first, second), options, layout=TextLayout()))

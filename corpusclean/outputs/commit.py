@@ -46,7 +46,7 @@ def check_outputs(outputs: Sequence[str], inputs: Sequence[str]) -> None:
 class Commit:
     """The outputs of one stem, which appear together. Its temporary files share a prefix."""
 
-    def __init__(self, stem: str | None, outputs: Sequence[str], sync: bool = False) -> None:
+    def __init__(self, stem: str | None, outputs: Sequence[str], sync: bool) -> None:
         """With `sync`, the outputs are on the disk before they appear, in case of a power cut."""
         self.sync = sync
         self._finals = {path: os.path.realpath(path) for path in outputs if not is_stream(path)}

@@ -90,7 +90,7 @@ def checksum_of(path: str) -> str:
     """Of the text, as compressed bytes differ with the number of workers."""
     checksum = xxh3_128()
     with closing(InputFile(path)) as file:
-        while data := file.read(1 << 20):
+        for data in file.pieces(1 << 20):
             checksum.update(data)
     return checksum.hexdigest()
 

@@ -49,7 +49,12 @@ class Output(Parameters):
     )
     both_directions: bool = param(False, "Write each pair both ways.", flag="--both-directions")
     shuffle: bool = param(False, "Write the pairs in a random order.", flag="--shuffle")
-    seed: int = param(0, "Chooses the split, the shuffle and the samples.", flag="--seed", low=0)
+    seed: int = param(
+        0,
+        "Chooses the split, the shuffle, a weight's share and the vocabulary's sample.",
+        flag="--seed",
+        low=0,
+    )
     origin: bool = param(
         False, "Write each pair's corpus, file and line to STEM.origin.tsv.", flag="--origin"
     )

@@ -14,6 +14,7 @@ from corpusclean.outputs import naming
 from corpusclean.outputs.inputs import Inputs
 from corpusclean.outputs.naming import Name
 from corpusclean.outputs.output import Output
+from corpusclean.outputs.record import REPORT
 from corpusclean.outputs.splits import TRAIN
 from corpusclean.outputs.writers import (
     ChangesWriter,
@@ -119,7 +120,7 @@ def plan_targets(inputs: Inputs, output: Output, has_vocabulary: bool, trainer: 
         "lock": stem and (has_vocabulary or output.split) and stem + naming.LOCK,
         "score_model": output.score_model,
         "html": output.html,
-        "report": output.report or (stem and f"{stem}.report.json"),
+        "report": output.report or (stem and stem + REPORT),
     }
     targets.artifacts = {name: str(path) for name, path in artifacts.items() if path}
     chosen = [output.tgt, output.rejected, output.scores, output.changes]
@@ -132,7 +133,8 @@ def plan_targets(inputs: Inputs, output: Output, has_vocabulary: bool, trainer: 
 def _check_named(files: list[_File], stem: str, output: Output, has_vocabulary: bool) -> None:
     if stem == STANDARD_STREAM and (output.origin or has_vocabulary):
         raise SettingsError("--origin and --train-vocab need -o STEM, to name their files")
-    if (output.shards or output.split) and any(is_stream(*name.paths()) for name, _ in files):
+    is_piped = any(is_stream(*name.paths()) for name, _ in files)
+    if (output.shards and is_piped) or (output.split and (is_piped or stem == STANDARD_STREAM)):
         raise SettingsError("--shards and --split need files to write to, not a pipe: give -o STEM")
 
 
@@ -151,7 +153,8 @@ def _kept_files(inputs: Inputs, output: Output, targets: Targets, trainer: Train
         compressions = src, tgt
     if kind == "text":
         files = _text_files(inputs, output, stem, compressions)
-        if output.src and not output.stem and stem != STANDARD_STREAM and not is_stream(output.src):
+        needs_stem = stem != STANDARD_STREAM or output.split  # which must have its lock
+        if output.src and not output.stem and needs_stem and not is_stream(output.src):
             stem = naming.stem_of(output.src, output.tgt)
     else:
         if kind == "parquet":

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from corpusclean.batch import Batch
 from corpusclean.formats.base import Writer
 from corpusclean.formats.chunk import Key, Layout, Record, set_value, value_at
-from corpusclean.ledger import RANGE_MARKS
+from corpusclean.ledger import LANGUAGE_FIELDS, RANGE_MARKS
 from corpusclean.report.rejections import change_lines, rejection_lines, score_lines
 from corpusclean.text.lines import Lines, decimals, join_columns
 
 _ESCAPES = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r"})
-LANGUAGE_FIELDS = ("src_lang", "tgt_lang")
 
 
 class RejectionsWriter(Writer):

@@ -123,7 +123,7 @@ class Tuning:
         for stage, scope, before, _, verdicts in traced:
             for limit in self._limits.values() if stage.sample_size else ():
                 limit.teaches |= limit.stage != reference(stage)
-            if scope and isinstance(stage, Filter) and not stage.is_shortcut:
+            if scope and isinstance(stage, Filter) and not stage.is_preliminary:
                 for verdict in verdicts:
                     self._note(prepared.corpus.name, stage, verdict, rows[before.rows])
         return batch

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corpusclean.batch import scramble
-from corpusclean.ledger import Finding, Ledger, Side
+from corpusclean.ledger import LANGUAGE_FIELDS, Finding, Ledger, Side
 from corpusclean.report.rejections import Place
 from corpusclean.text.lines import Array, Ints, Lines
 
@@ -152,7 +152,7 @@ def _origins(ledger: Ledger, rows: Ints) -> list[Origin]:
     if not ledger.language_pairs:
         return [Origin(line, ledger.file, ledger.corpus, None, ()) for line in lines]
     names = [ledger.language_pairs[mark] for mark in ledger.marks["language_pair"][rows].tolist()]
-    tags = (ledger.fields[role].take(rows).texts for role in ("src_lang", "tgt_lang"))
+    tags = (ledger.fields[role].take(rows).texts for role in LANGUAGE_FIELDS)
     return [
         Origin(line, ledger.file, ledger.corpus, name, (src[:40], tgt[:40]))
         for line, name, src, tgt in zip(lines, names, *tags, strict=True)

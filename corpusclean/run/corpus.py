@@ -95,7 +95,7 @@ class UnreadParts:
 
     def __iter__(self) -> Iterator[Part]:
         corpus, start = self.corpus, 0
-        steps = (RowLanguages(corpus.languages),) if corpus.has_many_languages else ()
+        actions = (RowLanguages(corpus.languages),) if corpus.has_many_languages else ()
         blank_separates = corpus.options.documents == "blank"
         for number, reader in enumerate(corpus.readers):
             file = as_written(reader.files[0]) if corpus.has_parts else None
@@ -104,7 +104,7 @@ class UnreadParts:
                     share_of_all = (number + share_read) / len(corpus.readers)
                     self.estimated_rows = round((start + size) / share_of_all)
                 rows = Range(chunks, start, size, file, corpus.name, blank_separates)
-                yield Part(rows, corpus.name, start, size, steps)
+                yield Part(rows, corpus.name, start, size, actions)
                 start += size
 
     def _chunks(self, number: int) -> Iterator[tuple[Iterable[Chunk], int, float | None]]:

@@ -1,8 +1,8 @@
 """Takes the parts of a job's corpora through the passes of its plan.
 
-Nothing runs until its result is needed. Steps pile up on each part, and a worker runs them all in
+Nothing runs until its result is needed. Actions pile up on each part, and a worker runs them all in
 one go: for a selector, for a sample, or lastly to write. The text goes to disk only for the cache
-or for what must look ahead, and then once: later decisions pile up on it like any other step.
+or for what must look ahead, and then once: later decisions pile up on it like any other action.
 """
 
 from __future__ import annotations
@@ -238,12 +238,14 @@ class Driver:
         def parts() -> Iterator[Part]:
             before = 0
             for corpus, flow in zip(self._corpora, flows, strict=True):
-                steps: list[Action] = [_Shift(offset := before)]
+                actions: list[Action] = [_Shift(offset := before)]
                 if is_by_row and not corpus.has_many_languages:
-                    steps.append(RowLanguages(corpus.languages))
+                    actions.append(RowLanguages(corpus.languages))
                 for part in flow:
                     before += part.size
-                    yield part._replace(start=part.start + offset, steps=(*part.steps, *steps))
+                    yield part._replace(
+                        start=part.start + offset, actions=(*part.actions, *actions)
+                    )
 
         return list(parts()) if all(isinstance(flow, list) for flow in flows) else parts()
 

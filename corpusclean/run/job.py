@@ -18,12 +18,11 @@ from corpusclean.outputs.output import Output
 from corpusclean.outputs.ownership import Claim, check_parts, claim
 from corpusclean.outputs.record import REPORT, Record, located
 from corpusclean.outputs.targets import Targets, plan_targets
-from corpusclean.report.explanation import Explanation
 from corpusclean.report.invocation import Invocation
 from corpusclean.report.report import Report
 from corpusclean.run import output_checks
 from corpusclean.run.corpus import NamedCorpus
-from corpusclean.run.driver import Driver
+from corpusclean.run.driver import Driver, Learner
 from corpusclean.run.execution import Execution, refuse_pipes
 from corpusclean.run.plan import Plan, about, compile_plan
 from corpusclean.run.reporting import report_of
@@ -41,6 +40,7 @@ if TYPE_CHECKING:
     from corpusclean.run.locked.locking import Locking
 
 Artifacts = dict[str, Callable[[], bytes]]
+PageMaker = Callable[[Driver, Totals, Report, Mapping[str, Any], Invocation | None], bytes]
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Job:
     corpora: Sequence[NamedCorpus]
     model: Model
     output: Output
+    page: PageMaker
     vocabulary: Vocabulary | None = None
     also_read: Sequence[str] = ()  # such as the configuration
     settings: Mapping[str, Any] = field(default_factory=dict)  # for the report
@@ -77,15 +78,14 @@ class Job:
         # The files are those of a fresh build, so only the caller is told what was reused.
         return replace(report, notes=[*notes, *report.notes])
 
-    def explain(self, place: str, execution: Execution) -> Explanation:
-        """What becomes of one pair. Nothing is written, but a recipe's cache and lock are read."""
-        from corpusclean.explaining import explain, place_named
-
-        found, targets = place_named(place, self.corpora), self._targets()
+    @contextmanager
+    def rehearsed(self, execution: Execution) -> Iterator[tuple[Driver, Mapping[str, Learner]]]:
+        """What would run the job. Nothing is written, but a recipe's cache and lock are read."""
+        targets = self._targets()
         plan = self._plan(targets)
         with execution.driver(plan, None, self._cache(targets), may_write=False) as driver:
             locking = self._locking(driver, targets)
-            return explain(driver, found, locking.learners if locking else {})
+            yield driver, locking.learners if locking else {}
 
     def _plan(self, targets: Targets) -> Plan:
         lock = Lock()
@@ -205,16 +205,11 @@ class Job:
             yield signed("output", selecting)
 
     def _artifacts(self, driver: Driver, totals: Totals, report: Report) -> Artifacts:
-        def page() -> bytes:
-            from corpusclean.page.render import page_of
-
-            return page_of(driver, totals, report, self.settings, self.invocation)
-
         artifacts: Artifacts = {}
         for step in reversed(driver.prepared[0].steps):
             artifacts |= step.stage.artifacts()
         return artifacts | {
-            "html": page,
+            "html": lambda: self.page(driver, totals, report, self.settings, self.invocation),
             "report": lambda: report.to_json().encode(errors="backslashreplace"),
         }
 

@@ -15,6 +15,7 @@ from corpusclean.run.prepared import Prepared
 from corpusclean.run.row_languages import common_languages, pair_name
 from corpusclean.stage import Form, Need
 
+_USUAL_WEIGHT = 10
 _HOLD_BLANK_LINES = ("text", "tsv", "csv", "jsonl", "fast_align")
 
 
@@ -43,18 +44,24 @@ def check(plan: Plan, targets: Targets) -> None:
 
 
 def _check_room(plan: Plan, targets: Targets) -> None:
-    """By the least that the repeats can take, so that no job that fits is refused."""
-    weighted = [corpus for corpus in plan.corpora if corpus.weight > 1 and corpus.is_in_files]
+    """For a weight that is a slip of the pen.
+
+    What is kept may be a small part of the input, so usual weights are not held to its size.
+    """
+    weighted = [c for c in plan.corpora if c.weight > _USUAL_WEIGHT and c.is_in_files]
     if weighted and not is_stream(targets.kept_files[0]):
         import shutil
 
-        sizes = {c.name: c.weight * sum(map(os.path.getsize, c.paths)) for c in weighted}
+        sizes = {
+            corpus.name: (corpus.weight - _USUAL_WEIGHT) * sum(map(os.path.getsize, corpus.paths))
+            for corpus in weighted
+        }
         needed = sum(sizes.values()) * (1 + plan.output.both_directions)
         folder = os.path.dirname(os.path.abspath(targets.kept_files[0]))
         if needed > (free := shutil.disk_usage(folder).free):
             raise SettingsError(
                 f"corpus {max(sizes, key=sizes.__getitem__)}: with its weight the repeats take "
-                f"{needed / 1e9:,.1f} GB, and the disk has {free / 1e9:,.1f} GB free"
+                f"about {needed / 1e9:,.1f} GB, and the disk has {free / 1e9:,.1f} GB free"
             )
 
 
@@ -161,7 +168,9 @@ def warnings(plan: Plan, targets: Targets) -> Iterator[str]:
     if has_instructions and targets.format == "chat" and not has_prompt:
         yield "'instruction' is written beside the turns, not in them; state the task with --prompt"
     is_tagged = has_prompt or (len(corpora) == 1 and corpora[0].options.side_files)
-    if targets.format in ("text", "fast_align") and not (is_tagged or common_languages(readers)):
+    into = {None if c.has_many_languages else c.languages[1] for c in corpora}
+    has_one_task = common_languages(readers) or (len(into) == 1 and all(into))
+    if targets.format in ("text", "fast_align") and not (is_tagged or has_one_task):
         pairs = sorted({pair_name(corpus.languages) for corpus in corpora if all(corpus.languages)})
         yield (
             f"the corpora differ in their languages ({', '.join(pairs)}), and the output does not "

@@ -12,7 +12,7 @@ from corpusclean.outputs.lock import Lock
 from corpusclean.outputs.output import Output
 from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.engine import Step
-from corpusclean.run.row_languages import common_languages
+from corpusclean.run.row_languages import common_languages, pair_name
 from corpusclean.run.wording import for_recipe
 from corpusclean.stage import Phase, Selector, Stage
 from corpusclean.stages.completion import around_vocabulary, complete, one_sided, with_score
@@ -61,7 +61,7 @@ class Plan(NamedTuple):
 
     def signed_stages(self, corpus: NamedCorpus) -> list[Stage]:
         """Those whose settings say what the job is, in a first build and a rebuild alike."""
-        return [stage for stage in self.stages_of(corpus) if not stage.is_shortcut]
+        return [stage for stage in self.stages_of(corpus) if not stage.is_preliminary]
 
     @property
     def stages(self) -> list[Stage]:
@@ -132,7 +132,7 @@ def _aided(corpus: NamedCorpus, corpora: Sequence[NamedCorpus]) -> NamedCorpus:
         other
         for other in (corpora if all(corpus.languages) else ())
         if other is not corpus and other.is_in_files and not other.has_many_languages
-        if other.languages == corpus.languages
+        if pair_name(other.languages) == pair_name(corpus.languages)
     ]
     neighbours = [reader for other in lenders for reader in other.readers]
     return replace(

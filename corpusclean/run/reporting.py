@@ -106,7 +106,8 @@ def _statistics(steps: Sequence[Step], tally: Tally, remarks: Remarks) -> dict[s
     """A second stage of a kind has its entries under `lengths_2` and the like."""
     statistics: dict[str, Any] = {}
     for stage, scope, by_language in steps:
-        if by_language != {}:  # else it had no pair to be prepared for
+        # A stage by language may have had no pair to be prepared for.
+        if by_language != {} and not stage.is_preliminary:
             entries = stage.summarize(tally.of_stage(scope), remarks)
             suffix = scope.removeprefix(stage.name)
             for name, entry in entries.items():

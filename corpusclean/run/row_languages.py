@@ -7,17 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from corpusclean.batch import Batch
+from corpusclean.batch import Batch, grouped
 from corpusclean.errors import InputError
 from corpusclean.formats.base import Reader
 from corpusclean.formats.spec import Languages
 from corpusclean.language.tags import language_of, standard_tag
-from corpusclean.ledger import SIDES, TAG_FIELDS, Finding
+from corpusclean.ledger import LANGUAGE_FIELDS, SIDES, TAG_FIELDS, Finding
 from corpusclean.text.fingerprints import exact_fingerprints
 from corpusclean.text.lines import Ints, Lines
 
 MOST_LANGUAGE_PAIRS = 50_000
-_ROLES = ("src_lang", "tgt_lang")  # the ledger's fields as the rows have them, such as `German`
 
 
 class _Spelling(NamedTuple):
@@ -59,14 +58,14 @@ class RowLanguages:
     def _spellings(self, batch: Batch, side: int) -> tuple[list[_Spelling], Ints]:
         """The distinct ways in which a side's language is written, and each row's."""
         ledger, default = batch.ledger, self.default[side]
-        if (cells := ledger.fields.get(_ROLES[side])) is None:
+        if (cells := ledger.fields.get(LANGUAGE_FIELDS[side])) is None:
             spellings, index = [_Spelling(default or "", default)], np.zeros(len(ledger), np.int64)
         else:
             hashes = exact_fingerprints(cells)[:, 0]
             _, firsts, index = np.unique(hashes, return_index=True, return_inverse=True)
             spellings = [_spelling(text.strip(), default) for text in cells.take(firsts).texts]
         for role, texts in (
-            (_ROLES[side], [spelt.text for spelt in spellings]),
+            (LANGUAGE_FIELDS[side], [spelt.text for spelt in spellings]),
             (TAG_FIELDS[side], [spelt.tag or "" for spelt in spellings]),
         ):
             ledger.fields[role] = Lines.of_texts(texts).take(index)
@@ -86,11 +85,9 @@ def by_language_pair(batch: Batch) -> dict[int, Ints]:
     """Each language pair's mark, and where its pairs are. Without marks, all are under 0."""
     if (marks := batch.mark("language_pair")) is None or not len(batch):
         return {0: np.arange(len(batch))} if len(batch) else {}
-    order = marks.argsort(stable=True)
-    distinct, starts = np.unique(marks[order], return_index=True)
-    if len(distinct) > MOST_LANGUAGE_PAIRS:
+    if len(groups := grouped(marks)) > MOST_LANGUAGE_PAIRS:
         raise InputError(f"the rows name over {MOST_LANGUAGE_PAIRS:,} language pairs, the limit")
-    return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=True))
+    return groups
 
 
 def language_pairs(sample: Batch) -> dict[int, tuple[Languages, Batch]]:

@@ -16,7 +16,7 @@ from corpusclean.run.parts import Part
 from corpusclean.run.row_languages import by_language_pair
 from corpusclean.text.lines import Block, Lines, concatenate
 
-_MOST_BYTES_IN_PAIR = 8192  # bounds the sample's memory
+MOST_BYTES_IN_PAIR = 8192  # bounds the sample's memory
 # The rank of a bigger pair, which is drawn only so that its language pair is not overlooked.
 _LAST_RESORT = np.uint64(2**64 - 1)
 # Language pairs share this many times the size that was asked for, but each gets the least.
@@ -67,7 +67,7 @@ def _candidates(part: Part, wanted: _Wanted) -> Batch:
         batch.ledger.marks["rank"] = ranks = scramble(positions, wanted.seed)
         if (copies := batch.ledger.marks.get("copies")) is not None:  # the sample follows the mix
             ranks //= np.maximum(copies, 1).astype(np.uint64)
-        is_wanted = batch.src.sizes + batch.tgt.sizes <= _MOST_BYTES_IN_PAIR
+        is_wanted = batch.src.sizes + batch.tgt.sizes <= MOST_BYTES_IN_PAIR
         ranks[batch.rows[~is_wanted]] = _LAST_RESORT
         for mark, rows in by_language_pair(batch).items():
             if mark in wanted.highest_ranks:

@@ -14,7 +14,7 @@ import numpy as np
 from corpusclean.batch import Batch
 from corpusclean.inputs.ranges import Map
 from corpusclean.run.engine import apply_decision
-from corpusclean.run.executors.base import Call, Executor, Held
+from corpusclean.run.executors.base import Call, Executor, InWorker
 from corpusclean.run.origins import Origins, Stretches
 from corpusclean.run.parts import Part
 from corpusclean.run.storage.spill import Frames, Scratch, SpillFile, partition
@@ -50,7 +50,7 @@ def in_passing(selection: Selection, parts: Iterable[Part], map_: Map) -> Iterat
 
     for decision in selection.selector.decide(collected()):
         cited = origins.only(selection.selector.cited(decision))
-        yield waiting.popleft().then(_Decided(selection, cited, decision))
+        yield waiting.popleft().then(_ApplyDecision(selection, cited, decision))
 
 
 def through_disk(
@@ -86,12 +86,15 @@ def through_disk(
     for file in tables:
         file.remove()
     executor.share(stored := _Stored(selection, origins, decisions, decided))
-    return [part.then(_Decision(stored, at), is_cheap=True) for at, part in enumerate(spilled)]
+    return [
+        part.then(_ApplyStoredDecision(stored, at), is_cheap=True)
+        for at, part in enumerate(spilled)
+    ]
 
 
 def _collect(part: Part, selection: Selection) -> _Collected:
     batches = list(part.batches())
-    return _Collected(part.kept_in(Held(batches)), *_tables(batches, selection))
+    return _Collected(part.kept_in(InWorker(batches)), *_tables(batches, selection))
 
 
 def _collect_to_disk(
@@ -146,9 +149,7 @@ def _decide(selection: Selection, share: _Share, file: SpillFile) -> Any:
 
 
 @dataclass(frozen=True)
-class _Decided:
-    """The step that applies a part's decision."""
-
+class _ApplyDecision:
     selection: Selection
     origins: Origins
     rows: Array
@@ -173,7 +174,7 @@ class _Stored:
 
 
 @dataclass(frozen=True)
-class _Decision:
+class _ApplyStoredDecision:
     stored: _Stored
     number: int
 
@@ -182,7 +183,7 @@ class _Decision:
 
 
 @lru_cache(maxsize=8)  # not kept with the part, as all the parts live until the run ends
-def _loaded(decision: _Decision) -> _Decided:
+def _loaded(decision: _ApplyStoredDecision) -> _ApplyDecision:
     stored, span = decision.stored, (decision.number, decision.number + 1)
     rows = _in_order([file.get(span)[0] for file in stored.files], stored.dtype)
-    return _Decided(stored.selection, stored.origins, rows)
+    return _ApplyDecision(stored.selection, stored.origins, rows)

@@ -66,7 +66,7 @@ class Texts(NamedTuple):
     rejections: list[Rejection]
 
 
-def texts_of(kept: Batch) -> Texts:
+def kept_texts(kept: Batch) -> Texts:
     return Texts(with_line_breaks(kept.src), with_line_breaks(kept.tgt), rejections_of(kept.ledger))
 
 
@@ -74,7 +74,7 @@ class Stream(Iterator[tuple[str, str]]):
     """The kept pairs, in order. The input is read a few thousand pairs ahead."""
 
     def __init__(
-        self, batches: Batches[Texts], on_reject: Callable[[Rejection], object] | None
+        self, batches: Batches[Texts], on_reject: Callable[[Rejection], object] | None = None
     ) -> None:
         self.rejections: list[Rejection] = []
         """The rejections so far, unless `on_reject` takes them."""

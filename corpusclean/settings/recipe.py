@@ -12,8 +12,9 @@ from corpusclean.files.archives import archive_ending
 from corpusclean.formats.catalog import extension, format_of
 from corpusclean.formats.input import Check, Input
 from corpusclean.inputs.corpus import Corpus
-from corpusclean.inputs.paths import Paths, StrPath, natural_order
+from corpusclean.inputs.paths import Paths, StrPath, natural_order, without_shard
 from corpusclean.outputs.output import Output
+from corpusclean.page import make_page
 from corpusclean.pipeline import Pipeline, as_stage
 from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.job import Job
@@ -21,6 +22,7 @@ from corpusclean.run.plan import about
 from corpusclean.stage import Selector, Stage
 from corpusclean.stages.filters.exclude import Exclude
 from corpusclean.stages.registry import STAGES, insert_in_order, kind_of, stage_named
+from corpusclean.stages.selectors.documents import Documents
 
 _HIGHEST_WEIGHT = 1_000_000
 
@@ -69,6 +71,8 @@ def _stages_of(entry: CorpusEntry, common: Sequence[Stage]) -> list[Stage]:
     """The recipe's stages as one corpus has them. Its selectors stay, to keep all in step."""
     for name in set(entry.without) - {*(stage.name for stage in common), *get_args(Check)}:
         stage_named(name)  # to refuse a misspelt one
+    if Documents.name in entry.without:
+        raise SettingsError("the stage documents sees every corpus, and cannot leave one out")
     stages = [s for s in common if isinstance(s, Selector) or s.name not in entry.without]
     cut = next((at for at, stage in enumerate(stages) if isinstance(stage, Selector)), len(stages))
     separate, shared = stages[:cut], stages[cut:]
@@ -119,7 +123,7 @@ def recipe_job(
                 entry.train_only,
                 not entry.both_directions,
             )
-    return Job(list(corpora.values()), pipeline.model, output, pipeline.vocabulary)
+    return Job(list(corpora.values()), pipeline.model, output, make_page, pipeline.vocabulary)
 
 
 def sides_of(files: Sequence[str], input: Input) -> tuple[Paths, Paths | None]:
@@ -134,6 +138,7 @@ def sides_of(files: Sequence[str], input: Input) -> tuple[Paths, Paths | None]:
     # Two archives or XML files may be the two sides, but more are parts.
     are_packed = all(map(archive_ending, names)) or set(map(str.lower, extensions)) == {".xml"}
     has_both_sides |= len(files) > 2 and are_packed
+    has_both_sides |= len(set(map(without_shard, names))) == 1 < len(set(names))
     if has_both_sides or (input.mono and len(set(extensions)) == 1):
         return sorted(files, key=natural_order), None
     if len(files) == 2:

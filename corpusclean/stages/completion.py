@@ -3,12 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from typing import Any
 
 from corpusclean.errors import SettingsError
 from corpusclean.formats.input import Input
-from corpusclean.report.tally import Tally
-from corpusclean.stage import Fixer, Phase, Remarks, Selector, Stage
+from corpusclean.stage import Fixer, Phase, Selector, Stage
 from corpusclean.stages.filters.length import Length
 from corpusclean.stages.filters.long_word import LongWord
 from corpusclean.stages.filters.ratio import Ratio
@@ -92,10 +90,7 @@ class _TooLongInWords(Length):
     """Text has no fewer pieces than words, so this drops nothing that the model could take."""
 
     name = "length_in_words"
-    is_shortcut = True
-
-    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
-        return {}
+    is_preliminary = True
 
 
 def around_vocabulary(stages: Sequence[Stage], model: Model) -> tuple[list[Stage], list[Stage]]:

@@ -20,13 +20,14 @@ from corpusclean.inputs.paths import (
     language_in_name,
     listed,
     natural_order,
+    without_shard,
 )
 from corpusclean.language.tags import TWO_LETTERS, is_well_known, language_of, same_language
 from corpusclean.leaks.test_sets import texts_in
 from corpusclean.outputs.record import REPORT, located, read_record
 from corpusclean.survey.candidate import REFUSALS, Candidate, Directions, reordered
 
-A_TEST_SET = "a test set"
+A_TEST_SET, NAMED_A_TEST_SET = "a test set", "named like a test set"
 _OTHER_LANGUAGES = "in other languages"
 _SPLIT = r"(dev|devtest|test|tst|val|valid|validation|eval|evaluation|held-?out)"
 # A word before it must be a benchmark's name or a language pair, as `web-dev` is a topic.
@@ -40,7 +41,6 @@ _NO_CORPUS = (
 _WORD = r"[a-z]{2,3}[_-](?:[A-Z]{2}|[A-Z][a-z]{3})(?![A-Za-z])|[^\W\d_]+"
 _ROLES = {"src": 0, "source": 0, "tgt": 1, "trg": 1, "target": 1, "ref": 1}
 _LANGUAGE_PAIR = r"(?<![A-Za-z])(?=([a-z]{2})[-_2]([a-z]{2})(?![A-Za-z]))"
-_SHARD = r"-\d+-of-\d+"
 
 
 class Finder:
@@ -50,6 +50,7 @@ class Finder:
         self._wanted, self._reason_to_omit = wanted, reason_to_omit
         self._seen: set[str] = set()
         self._in_test_folders: set[str] = set()
+        self._alone: list[Candidate] = []  # no corpora, but a test set may have just one side
 
     def corpora(self, paths: Sequence[str], encodings: tuple[str, str]) -> list[Candidate]:
         """Those to judge. The other files end up in `passed_over`, and some in `test_sets`."""
@@ -76,7 +77,7 @@ class Finder:
             if _is_in_test_folder(root, path, with_root=len(named) > 1):
                 self._in_test_folders.add(path)
             if _has_both_sides(path):
-                tables.setdefault(re.sub(_SHARD, "", path), []).append(path)
+                tables.setdefault(without_shard(path), []).append(path)
             else:
                 sides.append(path)
         found = [
@@ -90,6 +91,7 @@ class Finder:
         for path in (side for side in sides if side not in used):
             is_side = any(_readings_of_name(os.path.basename(path)))
             self.passed_over.setdefault(path, "without another side" if is_side else "no corpus")
+            self._alone.append(Candidate(path, (path,), (None, None)))
         # Those whose names say their languages come first, and so settle the direction.
         return sorted(found, key=lambda c: (not all(c.languages), natural_order(shown(c.files[0]))))
 
@@ -111,12 +113,17 @@ class Finder:
             try:
                 is_test_set = self._is_test_set(candidate)
             except REFUSALS as error:
-                corpora.append(replace(candidate, refusal=f"named like a test set, but {error}"))
+                corpora.append(replace(candidate, refusal=f"{NAMED_A_TEST_SET}, but {error}"))
+                if candidate.has_two_files:  # one side is enough to keep its pairs out
+                    self._alone += [replace(candidate, files=(file,)) for file in candidate.files]
                 continue
             if is_test_set:
                 self.test_sets += [file for file in candidate.files if file not in self.test_sets]
             else:
                 corpora.append(candidate)
+        for candidate in self._alone:
+            with suppress(*REFUSALS):  # such as a picture
+                self.test_sets += candidate.files * self._is_test_set(candidate)
         self.passed_over |= dict.fromkeys(self.test_sets, A_TEST_SET)
         return corpora
 

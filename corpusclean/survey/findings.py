@@ -7,8 +7,14 @@ import numpy as np
 
 from corpusclean.batch import Batch
 from corpusclean.formats.spec import Languages
+from corpusclean.inputs.pairs import PairsReader
 from corpusclean.language.sides import language_for
-from corpusclean.pipeline import Pipeline
+from corpusclean.outputs.output import Output
+from corpusclean.run.corpus import NamedCorpus
+from corpusclean.run.execution import Execution
+from corpusclean.run.plan import compile_plan
+from corpusclean.run.stream import Batches, Stream, kept_texts
+from corpusclean.stage import Stage
 from corpusclean.stages.filters.noise import Markup
 from corpusclean.stages.fixers.decoding import Entities, Mojibake
 from corpusclean.stages.fixers.subwords import SubwordMarks
@@ -18,6 +24,7 @@ from corpusclean.survey import signs
 from corpusclean.survey.results import MOST_EXAMPLES, Evidence, Example
 from corpusclean.survey.scan import Scan
 from corpusclean.text.lines import Lines, Mask
+from corpusclean.tokens.model import Model
 
 StageTables = Sequence[dict[str, Any]]
 
@@ -108,8 +115,7 @@ class Sample:
             stage_named(cure["name"]).from_settings({k: cure[k] for k in cure if k != "name"})
             for cure in cures
         ]
-        src, tgt = self._languages
-        stream = Pipeline(preset("web", *stages), src_lang=src, tgt_lang=tgt).stream(self._pairs)
+        stream = self._through(preset("web", *stages))
         for _ in stream:
             pass
         self._reasons = reasons = np.full(len(self._pairs), "", object)
@@ -131,12 +137,16 @@ class Sample:
         return float(np.mean(is_kept | (self._is_swapped & ({"name": "swap"} in cures))))
 
     def _swapped(self, suspects: Mask) -> Mask:
-        rows, (src, tgt) = np.flatnonzero(suspects), self._languages
+        rows = np.flatnonzero(suspects)
         if len(rows) >= FEWEST_PAIRS:
-            stream = Pipeline([Swap()], src_lang=src, tgt_lang=tgt).stream(self._pairs)
-            turned = set(stream) - set(zip(*self.sides, strict=True))
+            turned = set(self._through([Swap()])) - set(zip(*self.sides, strict=True))
             suspects[rows] = [(self.sides[1][row], self.sides[0][row]) in turned for row in rows]
         return suspects & (len(rows) >= FEWEST_PAIRS)
+
+    def _through(self, stages: Sequence[Stage]) -> Stream:
+        """Without the check of the sides, which the survey makes by itself."""
+        corpus = NamedCorpus(None, [PairsReader(self._pairs, self._languages)], stages)
+        return Stream(Batches(compile_plan([corpus], Model(), Output()), Execution(), kept_texts))
 
     def _found(self, marks: dict[str, Mask]) -> dict[str, Evidence]:
         found = {}

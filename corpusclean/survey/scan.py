@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusclean.batch import Batch, scramble
+from corpusclean.batch import Batch, pair_hashes, scramble
 from corpusclean.formats.chunk import OTHER_PAIR
 from corpusclean.formats.spec import InputSpec
 from corpusclean.inputs.corpus import Corpus
@@ -15,6 +15,7 @@ from corpusclean.outputs.output import Output
 from corpusclean.run.corpus import NamedCorpus
 from corpusclean.run.execution import Execution
 from corpusclean.run.plan import compile_plan
+from corpusclean.run.sampling import MOST_BYTES_IN_PAIR
 from corpusclean.run.stream import Batches
 from corpusclean.stage import Stage
 from corpusclean.survey.results import MOST_EXAMPLES, Evidence, Example
@@ -26,7 +27,6 @@ _SKETCH_SIZE = 1 << 16
 _FEWEST_HITS = 3
 
 SAMPLE_SIZE = 2000
-_MOST_BYTES_IN_PAIR = 8192  # bounds the sample's memory
 _SENTENCE_BYTES = 24  # any corpus may share a shorter line with a test set
 
 
@@ -108,12 +108,12 @@ class Scan:
                 rows = rows[np.minimum(ledger.src.sizes, ledger.tgt.sizes)[rows] >= _SENTENCE_BYTES]
             rows = rows[: MOST_EXAMPLES - len(self.examples[reason])]
             self.examples[reason] += map(Example.shortened, _as_read(kept, rows))
-        hashes = scramble(exact_fingerprints(kept.src)[:, 0]) ^ exact_fingerprints(kept.tgt)[:, 0]
+        hashes = pair_hashes(*(exact_fingerprints(lines)[:, 0] for lines in kept.sides))
         self.sketch.add(hashes)
 
         # As in a run's sample, the pairs with the lowest scrambled positions are drawn.
         ranks = scramble(positions := kept.positions)
-        is_wanted = kept.src.sizes + kept.tgt.sizes <= _MOST_BYTES_IN_PAIR
+        is_wanted = kept.src.sizes + kept.tgt.sizes <= MOST_BYTES_IN_PAIR
         if (is_other := kept.mark(OTHER_PAIR)) is not None:
             is_wanted &= ~is_other
         if len(self.sample) == SAMPLE_SIZE:

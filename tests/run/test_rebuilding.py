@@ -12,6 +12,7 @@ from tests.helpers import (
     read_pairs,
     read_rejections,
     read_report,
+    shell,
     succeeds,
     write,
     write_pairs,
@@ -279,7 +280,9 @@ def test_a_copy_of_the_lock_takes_its_vocabulary_along_and_needs_all_its_pairs()
     lacking = [pair for pair in pairs_of(0, 300) if pair != read_pairs("set.dev")[2]]
     result = cli(*write_pairs(lacking), *options, "-o", "new")
     assert result.exit_code == 2
-    assert "1 of the lock's pairs are rejected or in no corpus, such as line 3 of" in result.stderr
+    assert "1 of the lock's pairs are in no corpus, such as line 3 of" in result.stderr
+    result = cli(*write_pairs(pairs_of(0, 300)), *options, "-o", "new", "--reject-pattern", "1")
+    assert (result.exit_code, "is now rejected as pattern" in result.stderr) == (2, True)
     succeeds(*write_pairs(pairs_of(0, 300)), *options, "-o", "new")
     assert read_pairs("new.dev") == read_pairs("set.dev")
     assert Path("new.spm").read_bytes() == Path("set.spm").read_bytes()
@@ -288,7 +291,8 @@ def test_a_copy_of_the_lock_takes_its_vocabulary_along_and_needs_all_its_pairs()
 @pytest.mark.parametrize(
     ("first", "second", "message"),
     [
-        ("a.de a.en -o s.tsv", "a.en a.de -o s.tsv", "the languages were de-en and are now en-de"),
+        ("a.de a.en -o s.tsv", "a.en a.de -o s.tsv", "have changed places"),
+        ("ids.tsv -o s.tsv", "turned.tsv -o s.tsv", "have changed places"),
         ("a.de a.en -o s.tsv", "a.nl a.en -o s.tsv", "were de-en and are now nl-en"),
         ("a.de a.en -o s.jsonl", "a.de a.en -o s.jsonl --out-format chat", "would be `chat`"),
         ("a.de a.en -o s.jsonl", "a.de a.en -o s.jsonl --src-col x --tgt-col y", "`jsonl x y`"),
@@ -298,6 +302,7 @@ def test_a_copy_of_the_lock_takes_its_vocabulary_along_and_needs_all_its_pairs()
 def test_held_out_files_that_a_trainer_would_read_differently_stop_it(first, second, message):
     shutil.copy(write_pairs(pairs_of(0, 100))[0], "a.nl")
     write("ids.tsv", "".join(f"{n}\t{s}\t{t}\n" for n, (s, t) in enumerate(pairs_of(0, 100))))
+    write("turned.tsv", "".join(f"{n}\t{t}\t{s}\n" for n, (s, t) in enumerate(pairs_of(0, 100))))
     options = ["--split", "dev=5", "--without", "side_check"]
     succeeds(*first.split(), *options)
     before = files("s.*")
@@ -337,3 +342,37 @@ def test_a_pattern_may_not_take_in_an_earlier_build(pattern, message):
 def test_files_that_a_rerun_removes_are_named():
     build(pairs_of(0, 10), "--origin")
     assert "removed set.de, set.en" in build(pairs_of(0, 10), "--origin", "--out-format", "tsv")
+
+
+def test_a_set_from_a_pipe_is_locked_too():
+    command = "corpusclean - --out-src set.de --out-tgt set.en --split dev=5"
+    sets = []
+    for size in 50, 500:
+        rows = "".join(f"{src}\t{tgt}\n" for src, tgt in pairs_of(0, size))
+        assert shell(command, input=rows.encode()).returncode == 0
+        sets.append(read_pairs("set.dev"))
+    assert sets[0] == sets[1]
+    assert shell(f"{command} -o -", input=rows.encode()).returncode == 2
+
+
+def test_a_lock_can_be_copied_beside_a_shared_report():
+    options = ["--split", "dev=5", "--report", "report.json"]
+    build(pairs_of(0, 50), *options)
+    shutil.copy("set.lock", "new.lock")
+    succeeds(*write_pairs(pairs_of(0, 500)), *options, "-o", "new")
+    assert read_pairs("new.dev") == read_pairs("set.dev")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (">>{tgt_code}<<", "<2{tgt_code}>", "the prompt"),
+        ('"a.de", "a.en"', '"a.en", "a.de"', "are now en-de"),
+    ],
+)
+def test_a_set_of_the_last_release_is_held_to_its_prompt_and_direction(old, new, message):
+    shutil.copytree(Path(__file__).parents[1] / "stored" / "built-1.1.0", ".", dirs_exist_ok=True)
+    write_pairs(pairs_of(0, 400))
+    result = cli("--config", write("new.toml", Path("build.toml").read_text().replace(old, new)))
+    assert result.exit_code == 2
+    assert message in result.stderr

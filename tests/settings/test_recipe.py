@@ -9,12 +9,14 @@ import pytest
 
 from corpusclean import Config, CorpusEntry, Dedup, InputError, Length, Output, Pipeline
 from tests.helpers import (
+    ROOT,
     cli,
     lines,
     numbered_pairs,
     read_pairs,
     read_rejections,
     read_report,
+    shell,
     write,
     write_pairs,
 )
@@ -297,3 +299,20 @@ def test_a_folder_of_another_program_is_not_taken_for_a_cache():
     result = cli("--config", "build.toml", "--cache", "theirs")
     assert (result.exit_code != 0, os.path.isdir(theirs)) == (True, True)
     assert "it holds other files" in result.stderr
+
+
+def test_a_cache_does_not_outlive_a_change_to_the_code():
+    shutil.copytree(ROOT / "corpusclean", "changed/corpusclean", ignore=lambda *_: ["__pycache__"])
+    code = "from corpusclean.run.storage.key import digest_of; print(digest_of())"
+    command = f"cd changed && python -c '{code}'"
+    before = shell(command).stdout
+    with open("changed/corpusclean/stages/filters/ratio.py", "a") as source:
+        source.write("# changed\n")
+    assert shell(command).stdout not in (before, b"")
+
+
+def test_one_corpus_cannot_be_left_out_of_the_documents():
+    recipe = 'corpus = [{name = "a", files = ["a.de", "a.en"], without = ["documents"]}]'
+    write_pairs([("Ja", "Yes")])
+    result = cli("--config", write("build.toml", recipe), "--documents", "blank")
+    assert (result.exit_code, "cannot leave one out" in result.stderr) == (2, True)

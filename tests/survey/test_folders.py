@@ -16,7 +16,8 @@ from corpusclean.batch import scramble
 from corpusclean.inputs.corpus import Corpus
 from corpusclean.survey import scan
 from corpusclean.survey.scan import Sketch
-from tests.helpers import cli, lines, numbered_pairs, read_report, write, write_pairs
+from tests.helpers import cli, lines, numbered_pairs, read_pairs, read_report, write, write_pairs
+from tests.inputs.sentences import sides
 
 pytestmark = pytest.mark.usefixtures("folder")
 LANGUAGES = ["--src-lang", "de", "--tgt-lang", "en"]
@@ -294,3 +295,29 @@ def test_test_sets_are_known_by_their_folder_or_their_benchmark(stem, is_test_se
     survey = survey_corpora("test")
     assert len(survey.corpora) == 2 - is_test_set
     assert (survey.passed_over.get(f"test/{stem}.de") == "a test set") == is_test_set
+
+
+def test_a_test_set_may_have_only_one_side():
+    put("raw/train.de", "raw/train.en", "raw/test.src", "raw/dev/news.en", "raw/notes.en")
+    write("raw/dev/picture.png", b"\x89PNG\0\xff")
+    stages = tomllib.loads(survey_corpora("raw").recipe)["stage"]
+    assert {"name": "exclude", "test_sets": ["raw/dev/news.en", "raw/test.src"]} in stages
+
+
+@pytest.mark.parametrize("shards", [2, 3])
+def test_shards_of_a_table_are_not_taken_for_sides(shards):
+    for n, pair in enumerate(sides("de", "en", shards)):
+        write(f"news-0000{n}-of-0000{shards}.txt", "\t".join(pair) + "\n")
+    survey_corpora(".", src_lang="de", tgt_lang="en", output="plan")
+    assert cli("--config", "plan.toml").exit_code == 0
+    assert read_pairs("plan.clean") == sides("de", "en", shards)
+
+
+def test_the_readable_side_of_a_legacy_test_set_keeps_it_out():
+    write_pairs(pairs := sides("de", "en", 12), "train")
+    write("test.de", f"{pairs[0][0]}\n".encode("cp1252")), write("test.en", f"{pairs[0][1]}\n")
+    assert "warning" not in cli("--survey", ".", "-o", "plan").stderr
+    assert cli("--config", "plan.toml").exit_code == 0
+    assert read_pairs("plan.clean") == pairs[1:]
+    write("test.en", "Café\n".encode("cp1252"))
+    assert "test is not kept out of the others" in cli("--survey", ".", "-o", "again").stderr

@@ -39,6 +39,7 @@ from corpusclean.formats.markup.xml_units import (
 from corpusclean.formats.spec import InputSpec
 from corpusclean.formats.tables.records import column_names, flat_rows
 from corpusclean.language.tags import best_matches, standard_tag
+from corpusclean.ledger import LANGUAGE_FIELDS
 from corpusclean.text.lines import CR, LF, Block, Lines
 from corpusclean.version import __version__
 
@@ -269,7 +270,7 @@ class TmxWriter(RowWriter):
             )
 
     def _tags(self, kept: Batch, side: int) -> list[str]:
-        if (by_row := kept.field(("src_lang", "tgt_lang")[side])) is not None:
+        if (by_row := kept.field(LANGUAGE_FIELDS[side])) is not None:
             return list(map(standard_tag, by_row.texts))
         return [standard_tag(self.languages[side]) if self.languages else "und"] * len(kept)
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from corpusclean.formats.chunk import Key, Record, value_at
 from corpusclean.language.tags import language_of
+from corpusclean.ledger import LANGUAGE_FIELDS
 from corpusclean.text.json_lines import json_lines
 from corpusclean.text.turns import OTHER_TURNS, Turn, packed, turn
 
@@ -107,7 +108,7 @@ class Translations:
     wanted: tuple[str, ...] = ()  # the language that the user gave for one side
 
     holders = (TRANSLATION,)
-    roles = ("src_lang", "tgt_lang")
+    roles = LANGUAGE_FIELDS
     lack = f"no two languages under {TRANSLATION}"
 
     def find(self, record: Record) -> Found | None:

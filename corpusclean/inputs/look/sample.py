@@ -46,26 +46,36 @@ def holds_json(spec: InputSpec) -> bool:
 def with_declared_encodings(spec: InputSpec) -> InputSpec:
     """For markup, where a byte order mark beats --encoding, and that beats a declaration."""
     declaration = _PO_DECLARATION if spec.format == "po" else _XML_DECLARATION
-    files = zip(spec.files, spec.options.encodings, strict=False)
-    return replace(spec, declared_encodings=tuple(_encoding(*f, declaration) for f in files))
+    for path, name, given in zip(spec.files, spec.names, spec.options.encodings, strict=False):
+        encoding = _encoding(path, given, declaration)
+        valid, invalid = _lines_beyond_ascii(path)
+        if not encoding.startswith("utf") and valid and not invalid:  # it was converted since
+            spec = spec.note(f"{name} declares {encoding}, but is UTF-8, and was read as that")
+            encoding = "utf-8"
+        spec = replace(spec, declared_encodings=(*spec.declared_encodings, encoding))
+    return spec
 
 
 def _encoding(path: str, given: str, declaration: re.Pattern[bytes]) -> str:
     start = first_bytes(path, _HEADER_BYTES)
     for encoding in _BYTE_ORDER_MARKS:
-        if start.startswith("\ufeff".encode(encoding)):
+        # As XML has it, the width of the first `<` serves for a mark.
+        marks = ["\ufeff", *["<"] * (encoding != "utf-8")]
+        if start.startswith(tuple(mark.encode(encoding) for mark in marks)):
             return encoding
     if given != "utf-8":
         return given
     refuse_other_data(path, start)
     declared = found[1].decode() if (found := declaration.search(start)) else given
     try:
-        return Input(encoding=declared).encodings[0]
+        encoding = Input(encoding=declared).encodings[0]
     except SettingsError:
         raise InputError(
             f"{shown(path)} declares the unknown encoding {declared}: "
             "name the right one with --encoding"
         ) from None
+    # Windows' tools call their own encoding that, which has quotation marks for its controls.
+    return "cp1252" if codecs.lookup(encoding).name == "iso8859-1" else encoding
 
 
 def with_encoding_checked(spec: InputSpec) -> InputSpec:

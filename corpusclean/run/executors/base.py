@@ -9,7 +9,7 @@ T = TypeVar("T")
 Call = tuple[Any, ...]
 
 
-class Held(Generic[T]):
+class InWorker(Generic[T]):
     """A task's result that stays in its process. The task that is given it next runs there."""
 
     def __init__(self, value: T) -> None:

@@ -21,7 +21,7 @@ from multiprocessing.connection import wait
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from corpusclean.errors import CorpusCleanError, SettingsError, WorkerError
-from corpusclean.run.executors.base import Call, Executor, Held
+from corpusclean.run.executors.base import Call, Executor, InWorker
 
 T = TypeVar("T")
 
@@ -106,7 +106,7 @@ def _serve(connection: socket.socket, shared: dict[int, object]) -> None:
     numbers = itertools.count(-1, -1)
 
     def hold(value: object) -> int | None:
-        if not isinstance(value, Held):
+        if not isinstance(value, InWorker):
             return None
         held[number := next(numbers)] = value
         return number

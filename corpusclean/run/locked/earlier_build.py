@@ -9,7 +9,7 @@ from corpusclean.batch import Batch
 from corpusclean.formats.base import Writer
 from corpusclean.formats.input import Check, Input
 from corpusclean.inputs.corpus import Corpus
-from corpusclean.leaks.index import texts_of
+from corpusclean.leaks.index import other_turns
 from corpusclean.leaks.prompts import without_prompts
 from corpusclean.outputs.lock import (
     HeldOutPair,
@@ -21,12 +21,15 @@ from corpusclean.outputs.lock import (
 )
 from corpusclean.outputs.naming import LOCK, ORIGIN
 from corpusclean.outputs.output import Output
-from corpusclean.outputs.record import Record, located, read_record, read_report
+from corpusclean.outputs.record import Record, located, read_record, read_report, relative
 from corpusclean.outputs.targets import Target, Targets
 from corpusclean.run.corpus import NamedCorpus
+from corpusclean.run.row_languages import pair_name
 from corpusclean.run.sampling import gathered
 from corpusclean.stages.selectors.split import identities
 from corpusclean.tokens.training import Vocabulary
+
+_SIGNED_FORM = re.compile(r'\|((?:keep_newlines|prompt)\((?:"(?:\\.|[^"\\])*"|[^")])*\))')
 
 
 def earlier_lock(
@@ -35,13 +38,14 @@ def earlier_lock(
     """What is to be kept, once it is sure that it can be. Without an earlier build, nothing."""
     path, report = targets.stem + LOCK, targets.artifacts.get("report", "")
     record = read_record(report)
+    is_its_own = record and _is_of(record, targets)
     if os.path.isfile(path):
         lock = Lock.read(path)
-        if not (record or any(map(os.path.exists, targets.held_out_files))):
+        if not (is_its_own or any(map(os.path.exists, targets.held_out_files))):
             lock = _without_files(lock, targets, output)
     elif record and located(path) in record.outputs:
         raise changed(f"{path} is missing")
-    elif record and _is_of(record, targets) and "record" not in (entries := read_report(report)):
+    elif record and is_its_own and "record" not in (entries := read_report(report)):
         lock = _adopted(entries, record.held_out, targets, output, corpus)
     else:
         return Lock()
@@ -94,7 +98,7 @@ def vocabulary_settings(vocabulary: Vocabulary) -> dict[str, Any]:
 def checksums(targets: Targets, places: Mapping[str, str]) -> dict[str, str]:
     """For a lock: those of the held-out files, which for now are in these places."""
     folder = os.path.dirname(targets.stem) or os.curdir
-    return {os.path.relpath(path, folder): checksum_of(place) for path, place in places.items()}
+    return {relative(path, folder): checksum_of(place) for path, place in places.items()}
 
 
 def _check_split(lock: Lock, output: Output) -> None:
@@ -108,7 +112,7 @@ def _check_split(lock: Lock, output: Output) -> None:
 def _check_files(lock: Lock, targets: Targets) -> None:
     kept = _held_out_paths(lock, targets)
     was, now = (
-        sorted(os.path.relpath(path) for path in paths if not path.endswith(ORIGIN))
+        sorted(relative(path, os.curdir) for path in paths if not path.endswith(ORIGIN))
         for paths in (kept, targets.held_out_files)
     )
     if was != now:
@@ -144,7 +148,7 @@ def _adopted(
     if not files:
         return lock
     for missing in [path for path in files if not os.path.isfile(path)]:
-        raise changed(f"{os.path.relpath(missing)} is missing")
+        raise changed(f"{relative(missing, os.curdir)} is missing")
     settings = report["settings"]
     stages = {stage["name"]: stage for stage in settings["stage"]}
     if "split" in stages:
@@ -164,7 +168,18 @@ def _adopted(
         if len(found) != report["statistics"]["splits"][held_out.name]:
             raise changed(f"{src} was edited after it was built")
         pairs += found
-    return lock._replace(is_adopted=True, pairs=pairs)
+    languages, forms = _as_signed(report["signature"])
+    languages = list(report.get("language_pairs") or languages)
+    return lock._replace(is_adopted=True, language_pairs=languages, forms=forms, pairs=pairs)
+
+
+def _as_signed(signature: str) -> tuple[list[str], list[str]]:
+    """The language pairs of a build, if it knew them all, and the forms of its corpora."""
+    corpora = re.split(r"corpusclean:[\d.]+\|", signature)[1:]
+    named = [re.match(r"(\w+)-(\w+)\|", corpus) for corpus in corpora]
+    languages = {pair_name((found[1], found[2])) for found in named if found}
+    forms = {"|".join(_SIGNED_FORM.findall(corpus)) for corpus in corpora}
+    return sorted(languages) * all(named), sorted(forms)
 
 
 def _read_back(
@@ -182,10 +197,6 @@ def _read_back(
     lines = [line for batch in batches for line in batch.line_numbers.tolist()]
     written = gathered(batches)
     bare = Batch.of_lines(without_prompts(written.src)[0], written.tgt)
-    turns, owners = list(texts_of(written, written.rows))[-1]
-    others: list[list[str]] = [[] for _ in lines]
-    for row, text in zip(owners.tolist(), turns.texts, strict=True):
-        others[row].append(text)
-    columns = lines, identities(bare).tolist(), written, others
+    columns = lines, identities(bare).tolist(), written, other_turns(written)
     for line, identity, sides, more in zip(*columns, strict=True):
         yield HeldOutPair(split, line, corpus.name, identity, *sides, more)

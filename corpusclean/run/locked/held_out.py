@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusclean.batch import Batch
-from corpusclean.errors import InputError
-from corpusclean.leaks.index import texts_of
+from corpusclean.errors import InputError, SettingsError
+from corpusclean.leaks.index import other_turns
 from corpusclean.outputs.lock import HeldOutPair, changed
 from corpusclean.outputs.splits import Per
 from corpusclean.run.driver import Driver
@@ -55,7 +55,7 @@ class HeldOutGatherer:
 
     def _gathered(self, parts: Sequence[Part]) -> list[HeldOutPair]:
         driver = self.driver
-        split = next(s for s in driver.plan.stages if isinstance(s, Split) and not s.is_shortcut)
+        split = next(s for s in driver.plan.stages if isinstance(s, Split) and not s.is_preliminary)
         forms = {prepared.corpus.name: prepared.forms() for prepared in driver.prepared}
         driver.executor.share(wanted := (split, forms, self.routing))
         pairs, keys, drawn = list[HeldOutPair](), list[Array](), Counter[tuple[str, int]]()
@@ -89,11 +89,9 @@ def _gather(part: Part, wanted: tuple[Split, dict[str | None, Engine], Routing])
             continue
         as_read = Batch(ledger.src.take(held.rows), ledger.tgt.take(held.rows), held.rows, ledger)
         others = [
-            [t for t in read if t and t not in now] for read, now in zip(as_read, held, strict=True)
+            [text for text in read if text and text not in now] + turns
+            for read, now, turns in zip(as_read, held, other_turns(held), strict=True)
         ]
-        turns, owners = list(texts_of(held, np.arange(len(held))))[-1]
-        for row, text in zip(owners.tolist(), turns.texts, strict=True):
-            others[row].append(text)
         columns = ledger.marks["split"][held.rows], identities(as_read).tolist(), held, others
         for number, identity, sides, more, formed in zip(
             *columns, forms[ledger.corpus].judge(held), strict=True
@@ -137,9 +135,10 @@ def _check_all_found(wanted: Sequence[HeldOutPair], found: Sequence[HeldOutPair]
     if len(found) < len(wanted):
         known = {key for pair in found for key in (pair.identity, pair.tgt)}
         first = next((p for p in wanted if known.isdisjoint((p.identity, p.tgt))), wanted[0])
-        raise changed(
-            f"{len(wanted) - len(found):,} of the lock's pairs are rejected or in no corpus, such "
-            f"as line {first.line} of the set {first.split}"
+        raise SettingsError(
+            f"{len(wanted) - len(found):,} of the lock's pairs are in no corpus, such as line "
+            f"{first.line} of the set {first.split}; list their corpus again, with weight = 0 if "
+            "it is not to be trained on, or draw the sets anew with --overwrite"
         )
 
 

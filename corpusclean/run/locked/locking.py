@@ -67,7 +67,7 @@ class Locking:
             places = {path: commit.place(path) for path in self._targets.held_out_files}
             lock = lock._replace(
                 split=split_settings(plan.output),
-                files=checksums(self._targets, places if "lock" in self._targets.artifacts else {}),
+                files=checksums(self._targets, places),
                 groups=lock.groups or self._groups(report),
                 language_pairs=lock.language_pairs or self._language_pairs(report),
                 columns=self._targets.columns,

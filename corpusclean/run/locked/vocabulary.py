@@ -17,6 +17,7 @@ from corpusclean.run import sampling
 from corpusclean.run.driver import Driver
 from corpusclean.run.parts import Part
 from corpusclean.run.writing.delivery import write_whole
+from corpusclean.stages.selectors.mix import training_rows
 from corpusclean.tokens.model import trainer_of
 from corpusclean.tokens.training import Vocabulary, train, with_vocabulary
 
@@ -101,8 +102,7 @@ class VocabularyLearner:
 
 
 def _training(batch: Batch) -> Batch:
-    if (splits := batch.mark("split")) is not None:
-        batch = batch.take(splits == 0)
+    batch = training_rows(batch)
     return batch if (copies := batch.mark("copies")) is None else batch.take(copies > 0)
 
 

@@ -37,7 +37,10 @@ class RunKey(NamedTuple):
 
     @classmethod
     def of(cls, stages: Sequence[Stage], model: Model, languages: Languages) -> "RunKey":
-        parts = [f"corpusclean:{__version__}", f"{languages[0] or '?'}-{languages[1] or '?'}"]
+        parts = [
+            f"corpusclean:{__version__}",
+            f"{languages[0] or '?'}-{languages[1] or '?'}",
+        ]
         parts.append(signed("model", public_settings(model)))
         parts += [signed(reference(stage), _keyed_settings(stage)) for stage in stages]
         unknown = [
@@ -68,12 +71,10 @@ class Versions:
         files = [file for file in is_strict.items() if not is_stream(file[0])]
         self._seen = {file: _version(*file) for file in files}
 
-    def changed(self) -> str | None:
-        return next((file[0] for file, seen in self._seen.items() if _version(*file) != seen), None)
-
     def check(self) -> None:
-        if path := self.changed():
-            raise InputError(f"{shown(path)} changed while the run was using it")
+        for (path, is_strict), seen in self._seen.items():
+            if _version(path, is_strict) != seen:
+                raise InputError(f"{shown(path)} changed while the run was using it")
 
 
 def _version(path: str, is_strict: bool) -> tuple[int, ...] | None:
@@ -181,7 +182,7 @@ def _downloaded(name: str) -> str | None:
 def _installation() -> list[object]:
     from importlib import metadata
 
-    package = _files_in(os.path.dirname(os.path.dirname(__file__)))
+    package = _files_in(sys.modules["corpusclean"].__path__[0])
     source = [path for path in package if path.endswith((".py", ".c", ".h", ".json"))]
     libraries = []
     for name in _LIBRARIES.split():

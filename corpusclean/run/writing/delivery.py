@@ -14,7 +14,7 @@ from corpusclean.files.streams import is_stream, open_raw_output, writing
 from corpusclean.formats.base import Sink, Writer
 from corpusclean.outputs.commit import Commit
 from corpusclean.outputs.targets import Target
-from corpusclean.run.executors.base import Call, Executor, Held
+from corpusclean.run.executors.base import Call, Executor, InWorker
 from corpusclean.run.storage.spill import Frames, Scratch, SpillFile
 
 T = TypeVar("T")
@@ -122,7 +122,7 @@ class Delivery:
     def _finish(self) -> None:
         for path, size in self._sizes.items():
             footer = packed([self._writers[path].footer()], path, self._writers[path])
-            _write_held(Held({path: footer}), {path: (self._places[path], size)}, False)
+            _write_held(InWorker({path: footer}), {path: (self._places[path], size)}, False)
         done = self._sizes.keys() | self._done
         paths = [path for path in self._writers if path not in done]
         # Shard by shard, so that the pieces make room as fast as the outputs take it.
@@ -141,14 +141,14 @@ class Delivery:
 
 def _to_hold(
     function: Callable[..., tuple[T, Pieces]], call: Call, sent_back: frozenset[str]
-) -> tuple[T, Pieces, Held[Pieces], dict[str, int]]:
+) -> tuple[T, Pieces, InWorker[Pieces], dict[str, int]]:
     result, pieces = function(*call)
     sent = {path: pieces.pop(path) for path in list(pieces) if path in sent_back}
     sizes = {path: size for path, parts in pieces.items() if (size := sum(map(len, parts)))}
-    return result, sent, Held(pieces), sizes
+    return result, sent, InWorker(pieces), sizes
 
 
-def _write_held(held: Held[Pieces], places: Mapping[str, tuple[str, int]], sync: bool) -> None:
+def _write_held(held: InWorker[Pieces], places: Mapping[str, tuple[str, int]], sync: bool) -> None:
     pieces = held.take()
     for path, (place, offset) in places.items():
         with writing(path), open(place, "r+b") as file:

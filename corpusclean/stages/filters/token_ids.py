@@ -19,6 +19,7 @@ from corpusclean.tokens.counting import token_sample_weights
 from corpusclean.tokens.encoder import Encoder
 from corpusclean.tokens.ids import Ids, counts, written_id
 from corpusclean.tokens.model import encoders_of
+from corpusclean.tokens.tokenizers.base import Words
 
 _COVERAGES = (99, 99.9)
 _UNKNOWN_LISTED = 50
@@ -78,10 +79,13 @@ class TokenIds(Filter):
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
         figures = {check.side: check.coverage(tally) for check in self._sides}
-        for side, found in figures.items():
+        for check, found in zip(self._sides, figures.values(), strict=True):
             if found["unknown"] > found["tokens"] / 20:
-                share = f"{found['unknown'] / found['tokens']:.1%} of {side} tokens are unknown"
-                remarks.warn(f"{share} to the vocabulary; the report lists the commonest")
+                share = f"{found['unknown'] / found['tokens']:.1%} of {check.side} tokens"
+                cure = "the report lists the commonest"
+                if isinstance(check.encoder.tokenizer, Words):
+                    cure += ". If it is one of subwords, name the --tokenizer"
+                remarks.warn(f"{share} are unknown to the vocabulary; {cure}")
         return {"vocabulary": figures} if figures else {}
 
 

@@ -6,10 +6,10 @@ from typing import ClassVar
 
 from corpusclean.batch import Batch
 from corpusclean.errors import SettingsError, unknown_name
-from corpusclean.language.tags import english_name
+from corpusclean.language.tags import MODEL_TAG, english_name
 from corpusclean.parameters import param
 from corpusclean.stage import Context, Form, Need
-from corpusclean.text.lines import join_columns, repeated
+from corpusclean.text.lines import first_byte, join_columns, repeated
 
 _SOURCE = "{src}"
 _LANGUAGES = ("{src_lang}", "{tgt_lang}", "{src_code}", "{tgt_code}")
@@ -61,6 +61,8 @@ class Prompt(Form):
         if len(self._around_source) == 1:
             (tag,) = self._around_source
             self._around_source = [tag + b" " if tag[-1:].strip() else tag, b""]
+        opening = self._around_source[0].decode()
+        self._opening_tags = opening if re.fullmatch(f"({MODEL_TAG} )+", opening) else ""
         (self._system_turn,) = self._system.filled(context.languages)
 
     @property
@@ -83,7 +85,11 @@ class Prompt(Form):
             ledger.fields["system"] = turns.replace(batch.rows, new)
         if not len(batch) or self._around_source == [b"", b""]:
             return batch
-        columns = [column for text in self._around_source for column in (batch.src, text)]
+        src = batch.src
+        if tags := self._opening_tags:  # which some lines may have already
+            may_have = src.measure(first_byte) == tags.encode()[0]
+            src = src.rewrite(lambda text: text.removeprefix(tags), may_have)
+        columns = [column for text in self._around_source for column in (src, text)]
         return batch.with_text(join_columns(*columns[1:]), batch.tgt)
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from corpusclean.batch import Batch, scramble
+from corpusclean.batch import Batch, pair_hashes
 from corpusclean.ledger import Side
 from corpusclean.parameters import param
 from corpusclean.report.tally import Tally
@@ -71,8 +71,7 @@ class Dedup(Selector):
         )
         keys = of(batch.tgt if self._side == "tgt" else batch.src)
         if self._side == "both":
-            # Scrambling one side keeps a pair apart from its reverse, and copies from each other.
-            keys = scramble(keys) ^ of(batch.tgt)
+            keys = pair_hashes(keys, of(batch.tgt))
         if (language_pair := batch.mark("language_pair")) is not None:
             keys = keys ^ language_pair[:, np.newaxis]
         score = {"score": batch.published("score")} if self.needs_score else {}

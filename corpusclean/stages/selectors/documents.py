@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from corpusclean.batch import Batch, scramble
+from corpusclean.batch import Batch, pair_hashes
 from corpusclean.errors import InputError
 from corpusclean.ledger import Ledger
 from corpusclean.parameters import param
@@ -56,7 +56,7 @@ class Documents(Selector):
         label = label ^ exact_fingerprints(place)[:, 0]
         if names is not None:
             label[ledger.rejected() & (names.sizes == 0)] = _UNREADABLE
-        return table(positions, label=label, text=scramble(src) ^ tgt, state=state)
+        return table(positions, label=label, text=pair_hashes(src, tgt), state=state)
 
     def decide(self, tables: Iterable[Array]) -> Iterator[Array]:
         hashes, sizes = np.zeros(0, np.uint64), np.zeros(0, np.uint32)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from corpusclean.batch import Batch, scramble
+from corpusclean.batch import Batch, grouped, scramble
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Locate, Remarks, Selector, Verdict, table
 from corpusclean.text.lines import Array, Ints
@@ -33,7 +33,7 @@ class Mix(Selector):
         return super().settings() | {"weights": list(self.weights.values())}
 
     def collect(self, batch: Batch) -> Array:
-        training = _training(batch)
+        training = training_rows(batch)
         language, unit = training.mark("language_pair"), training.mark("document")
         return table(
             training.positions,
@@ -102,7 +102,7 @@ class Mix(Selector):
 
     def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
         self._mark(batch, decision)
-        training, copies = _training(batch), decision["copies"]
+        training, copies = training_rows(batch), decision["copies"]
         ledger, marks = batch.ledger, training.mark("language_pair")
         for mark in [None] if marks is None else np.unique(marks).tolist():
             of_language = copies if mark is None else copies[marks == mark]
@@ -138,24 +138,19 @@ class Mix(Selector):
 class MixForVocabulary(Mix):
     """Marks the copies that the vocabulary's sample is to follow. The real mix comes last."""
 
-    is_shortcut = True
+    is_preliminary = True
 
     def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
         self._mark(batch, decision)
         return iter(())
 
-    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
-        return {}
 
-
-def _training(batch: Batch) -> Batch:
+def training_rows(batch: Batch) -> Batch:
     splits = batch.mark("split")
     return batch if splits is None else batch.take(splits == 0)
 
 
 def _cells(rows: Array) -> Iterator[tuple[Cell, Ints]]:
     """A table is all of one corpus."""
-    order = rows["language"].argsort(stable=True)
-    languages, starts = np.unique(rows["language"][order], return_index=True)
-    for language, at in zip(languages.tolist(), np.split(order, starts[1:]), strict=False):
+    for language, at in grouped(rows["language"]).items():
         yield (int(rows["corpus"][0]), language), at

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from corpusclean.batch import Batch, scramble
-from corpusclean.outputs.lock import Lock
+from corpusclean.batch import Batch, pair_hashes, scramble
+from corpusclean.errors import SettingsError
+from corpusclean.ledger import Finding
+from corpusclean.outputs.lock import Lock, changed
 from corpusclean.outputs.splits import TRAIN, HeldOut, Per
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Locate, Remarks, Selector, Verdict, table
@@ -73,8 +75,10 @@ class Split(Selector):
         if unit is None:
             # By the text as it was read, so that no choice of fixers moves a pair.
             ledger = batch.ledger
-            unit = scramble(_as_read(ledger.src.take(batch.rows), batch.src, src))
-            unit ^= _as_read(ledger.tgt.take(batch.rows), batch.tgt, tgt)
+            unit = pair_hashes(
+                _as_read(ledger.src.take(batch.rows), batch.src, src),
+                _as_read(ledger.tgt.take(batch.rows), batch.tgt, tgt),
+            )
         start = batch.mark("document_start")
         columns = {"start": batch.positions if start is None else start, "src": src, "tgt": tgt}
         return table(
@@ -113,7 +117,7 @@ class Split(Selector):
 
     def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
         _mark(batch, decision)
-        if not self.is_shortcut:
+        if not self.is_preliminary:
             yield Verdict("held_out_overlap", batch.ledger.marks["split"][batch.rows] == _HOLE)
 
     def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
@@ -125,13 +129,10 @@ class SplitForVocabulary(Split):
     """Marks what a vocabulary must not learn from. The real split follows the checks that need
     the vocabulary, and may have to reach a little further to make up its counts."""
 
-    is_shortcut = True
+    is_preliminary = True
 
     def __post_init__(self) -> None:
         self.held_out = [s._replace(pairs=s.pairs + s.pairs // 4) for s in self.held_out]
-
-    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
-        return {}
 
 
 @dataclass
@@ -153,18 +154,22 @@ class KeptSplit(Split):
         is_text = ~(ledger.src.measure(invalid_lines) | ledger.tgt.measure(invalid_lines))
         rows = np.flatnonzero(is_text & ~ledger.passed_over())
         as_read = Batch(ledger.src.take(rows), ledger.tgt.take(rows), rows, ledger)
-        found = np.zeros(len(ledger), np.uint64)
-        found[rows] = identities(as_read, in_document=not self.lock.is_adopted)
+        found, turned = np.zeros((2, len(ledger)), np.uint64)
+        found[rows], turned[rows] = _both_identities(as_read, in_document=not self.lock.is_adopted)
         if self.lock.is_adopted:
             fixed = identities(batch, in_document=False)
             found[batch.rows] = np.where(known.has(fixed), fixed, found[batch.rows])
+        is_turned = known.has(turned) & ~known.has(found)
+        found[is_turned] = turned[is_turned]
         rows = rows[known.has(found[rows])]
         rank = ledger.rejected()[rows] + np.int8(2 * (ledger.corpus in self.train_only))
-        return table(rows + ledger.start, identity=found[rows], rank=rank)
+        return table(rows + ledger.start, identity=found[rows], rank=rank, turned=is_turned[rows])
 
     def decide(self, tables: Iterable[Array]) -> Iterator[Array]:
-        # Of copies, those are taken that a fresh draw would take: the first that were kept.
         rows = np.concatenate(list(tables))
+        self._check_direction(rows)
+        rows = rows[~rows["turned"]]
+        # Of copies, those are taken that a fresh draw would take: the first that were kept.
         rows = rows[np.lexsort((rows["position"], rows["rank"], rows["identity"]))]
         order = self._identities.argsort(stable=True)
         known, found = self._identities[order], rows["identity"]
@@ -173,11 +178,21 @@ class KeptSplit(Split):
         chosen = table(rows["position"][is_taken], split=self._splits[order[at[is_taken]]])
         return _for_each(tables, chosen)
 
+    def _check_direction(self, rows: Array) -> None:
+        only_turned = np.setdiff1d(rows["identity"], rows["identity"][~rows["turned"]])
+        is_harmless = self.lock.files and self.lock.split and self.lock.split.get("both_directions")
+        if 2 * len(only_turned) > len(self._identities) and not is_harmless:
+            raise changed("the source and the target have changed places")
+
     def apply(self, batch: Batch, decision: Array, locate: Locate) -> Iterator[Verdict]:
-        if self.is_shortcut or not self.lock.files:
-            return super().apply(batch, decision, locate)
         ledger = batch.ledger
         rows = decision["position"] - ledger.start
+        if self.is_preliminary:
+            return super().apply(batch, decision, locate)
+        if not self.lock.files:  # the sets are written anew, so all their pairs must pass
+            for row in rows[ledger.rejected()[rows]][:1].tolist():
+                raise _lost(ledger.findings_by_row()[row], ledger.src.take(np.array([row])))
+            return super().apply(batch, decision, locate)
         if ledger.corpus in self.train_only:
             batch.count("held_out", {"train_only": len(rows)})
         if not self.lock.is_adopted:  # whose text may have a prompt
@@ -211,17 +226,28 @@ class KeptSplit(Split):
 
 
 class KeptSplitForVocabulary(KeptSplit):
-    is_shortcut = True
-
-    def summarize(self, tally: Tally, remarks: Remarks) -> dict[str, Any]:
-        return {}
+    is_preliminary = True
 
 
 def identities(pairs: Batch, in_document: bool = True) -> Array:
     """What a later build knows a pair by: its text, loosely, and that of its document."""
+    return _both_identities(pairs, in_document)[0]
+
+
+def _both_identities(pairs: Batch, in_document: bool) -> tuple[Array, Array]:
+    """As the pairs are, and turned round."""
     src, tgt = (loose_fingerprints(lines)[:, 0] for lines in pairs.sides)
     document = pairs.mark("document_hash") if in_document else None
-    return scramble(src) ^ tgt ^ (np.uint64(0) if document is None else document)
+    mark = np.uint64(0) if document is None else document
+    return pair_hashes(src, tgt) ^ mark, pair_hashes(tgt, src) ^ mark
+
+
+def _lost(finding: Finding, src: Lines) -> SettingsError:
+    figures = "" if finding.limit is None else f" ({finding.value:g}, limit {finding.limit:g})"
+    return SettingsError(
+        f"the lock holds out {src.texts[0][:60]!r}, which is now rejected as {finding.reason}"
+        f"{figures}; let it through, or draw the sets anew with --overwrite"
+    )
 
 
 def _text_hashes(pairs: Iterable[tuple[str, str]]) -> Array:

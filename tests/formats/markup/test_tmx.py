@@ -12,7 +12,16 @@ from corpusclean.formats.markup.inline import set_text
 from corpusclean.formats.markup.xml_units import MAX_UNIT_BYTES, Units
 from corpusclean.inputs.corpus import Corpus
 from corpusclean.inputs.every_record import every_segment
-from tests.helpers import cli, lines, read_rejections, read_report, reasons, shell, write
+from tests.helpers import (
+    cli,
+    lines,
+    read_pairs,
+    read_rejections,
+    read_report,
+    reasons,
+    shell,
+    write,
+)
 
 pytestmark = pytest.mark.usefixtures("folder")
 TO_TEXT = ("--out-src", "src", "--out-tgt", "tgt", "--rejected", "a.clean.rejected.jsonl")
@@ -35,10 +44,10 @@ def pairs(content, *options):
     return list(zip(lines("src"), lines("tgt"), strict=True))
 
 
-def test_utf16_is_read_by_its_mark_or_the_option_and_not_by_a_declaration():
+def test_utf16_is_read_by_its_bytes_or_the_option_and_not_by_a_declaration():
     content = tmx(GOOD, prolog='<?xml version="1.0" encoding="UTF-16"?>')
     assert cli(write("a.tmx", content.encode())).exit_code == 0
-    assert "--encoding utf-16-be" in cli(write("b.tmx", content.encode("utf-16-be"))).stderr
+    assert cli(write("b.tmx", content.encode("utf-16-be"))).exit_code == 0
     assert cli("b.tmx", "--encoding", "utf-16-be").exit_code == 0
 
 
@@ -324,3 +333,20 @@ def test_reading_without_a_parser_changes_nothing(monkeypatch):
     for block_bytes in 100, 700, 1 << 20:
         monkeypatch.setattr("corpusclean.files.line_reader.BLOCK_BYTES", block_bytes)
         assert read_and_written(Input()) == parsed
+
+
+@pytest.mark.parametrize(
+    ("actual", "declared"),
+    [
+        ("utf-16-le", "UTF-16"),
+        ("utf-16-be", "UTF-16"),
+        ("utf-8", "ISO-8859-1"),
+        ("cp1252", "latin1"),
+    ],
+)
+def test_declarations_as_tools_really_write_them(actual, declared):
+    unit = "<tuv xml:lang='de'><seg>„Größe“</seg></tuv><tuv xml:lang='en'><seg>Size</seg></tuv>"
+    text = f"<tmx><header srclang='de'/><body><tu>{unit}</tu></body></tmx>"
+    write("a.tmx", f"<?xml version='1.0' encoding='{declared}'?>\n{text}\n".encode(actual))
+    assert cli("a.tmx", "--out-format", "text").exit_code == 0
+    assert read_pairs() == [("„Größe“", "Size")]

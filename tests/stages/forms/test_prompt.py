@@ -68,3 +68,9 @@ def test_a_template_that_cannot_work_is_refused(settings, languages, message):
 def test_a_prompt_is_written_once_and_the_noise_filters_do_not_see_it(pairs):
     succeeds("a.de", "a.en", "--prompt", "Say:", "--reject-pattern", "Say", "--max-len", 6)
     assert read_pairs() == [(f"Say: {src}", tgt) for src, tgt in pairs]
+
+
+def test_a_tag_that_some_lines_have_already_is_written_once():
+    batch = Batch.of_pairs([("Ja", "Yes"), (">>pt-BR<< Nein", "No"), (">> Weiter", "Next")])
+    shaped = prepared(Prompt(">>{tgt_code}<<")).shape(batch)
+    assert shaped.src.texts == [f">>pt-BR<< {text}" for text in ("Ja", "Nein", ">> Weiter")]
