@@ -335,7 +335,8 @@ def read_back(kind, paths):
 
 def _strings(value):
     if isinstance(value, dict):
-        places = {"src": -1, "tgt": -1, "src_lang": 1, "tgt_lang": 1}
+        places = dict.fromkeys(["src", "tgt", "source", "target"], -1)
+        places |= {"src_lang": 1, "tgt_lang": 1}
         keys = sorted((key for key in value if key != "role"), key=lambda key: places.get(key, 0))
         value = [value[key] for key in keys]
     return [text for own in value for text in _strings(own)] if isinstance(value, list) else [value]
