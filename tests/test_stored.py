@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import corpusclean
-from tests.helpers import SAMPLE, cli, lines, write
+from tests.helpers import SAMPLE, cli, lines, read_report, succeeds, write
 
 STORED = Path(__file__).with_name("stored")
 STORED_STATE = "94378c57c2401ea0"  # the folder that goes with the manifest
@@ -90,3 +90,29 @@ def test_the_stored_lock_keeps_its_held_out_set(folder):
     assert all(lines(name) == lines(STORED / "built-2.0.0" / name) for name in names)
     new, old = (at / "set.report.json" for at in (Path(), STORED / "built-2.0.0"))
     assert has_shape_of(json.loads(new.read_bytes()), json.loads(old.read_bytes()))
+
+
+@pytest.mark.parametrize(
+    ("stored", "arguments"),
+    [
+        ("sets-1.1.0", "talks.de talks.en --documents blank --split dev=4 -o documents"),
+        ("sets-1.1.0", "a.de --mono --split dev=3 -o mono"),
+        ("sets-1.1.0", "a.tsv --src-col 3 --tgt-col 2 --split dev=3 -o table"),
+        ("table-2.0.0", "a.tsv --src-col 3 --tgt-col 2 --src-lang de --split dev=3 -o set"),
+    ],
+)
+def test_a_stored_set_of_one_corpus_is_built_again_as_it_was(folder, stored, arguments):
+    shutil.copytree(STORED / stored, ".", dirs_exist_ok=True)
+    for _ in range(2):
+        assert "kept the earlier build's held-out sets" in succeeds(*arguments.split()).stderr
+        report = read_report(arguments.split()[-1])
+        assert report["rejected"] == {}
+        assert all(lines(name) == lines(STORED / stored / name) for name in report["kept_files"])
+
+
+def test_a_stored_set_of_ids_is_not_redrawn_unasked(folder):
+    shutil.copytree(STORED / "sets-1.1.0", ".", dirs_exist_ok=True)
+    arguments = "a.de a.en --train-vocab 36 --write ids --split dev=3 -o ids"
+    assert "the held-out files hold ids" in cli(*arguments.split()).stderr
+    os.remove("ids.spm")
+    assert "ids.spm is missing" in cli(*arguments.split()).stderr

@@ -178,3 +178,9 @@ def test_a_report_cannot_have_a_file_in_another_folder_removed():
     write("set.report.json", json.dumps(report))
     succeeds("a.de a.en -o set --overwrite")
     assert len(lines("news/1.de")) == 20
+
+
+def test_a_named_pipe_is_never_the_same_input_again():
+    os.mkfifo("rows.tsv")
+    command = "cat a.tsv > rows.tsv 2>/dev/null & corpusclean rows.tsv"
+    assert [shell(command).returncode for _ in range(2)] == [0, 2]

@@ -376,3 +376,60 @@ def test_a_set_of_the_last_release_is_held_to_its_prompt_and_direction(old, new,
     result = cli("--config", write("new.toml", Path("build.toml").read_text().replace(old, new)))
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def build_corpora(corpora, *options):
+    """`corpora` has the files of each, by its name."""
+    tables = (f'[[corpus]]\nname = "{name}"\nfiles = {files}\n' for name, files in corpora.items())
+    options = "--split", "dev=5", "--split-per", "corpus", "--without", "side_check", *options
+    return cli("--config", write("build.toml", "".join(tables)), "-o", "set", *options)
+
+
+def test_one_language_pair_may_leave_the_mix_but_not_turn_round():
+    write_pairs(pairs_of(0, 50), "a")
+    shutil.move(write_pairs(pairs_of(50, 100), "b")[0], "b.fr")
+    corpora = {"a": ["a.de", "a.en"], "b": ["b.fr", "b.en"]}
+    assert build_corpora(corpora, "--out-format", "jsonl").exit_code == 0
+    result = build_corpora(corpora | {"b": ["b.en", "b.fr"]}, "--out-format", "jsonl")
+    assert (result.exit_code, "are now de-en, en-fr" in result.stderr) == (2, True)
+    shutil.copy("b.fr", "b.es")
+    assert build_corpora(corpora | {"b": ["b.es", "b.en"]}, "--out-format", "jsonl").exit_code == 0
+
+
+def test_a_set_in_both_directions_may_be_read_either_way():
+    build(pairs_of(0, 50), "--split", "dev=5", "--both-directions")
+    dev = files("set.dev.*")
+    succeeds("a.en", "a.de", "-o", "set", "--split", "dev=5", "--both-directions")
+    assert files("set.dev.*") == dev
+    assert set(lines("set.train.src")).isdisjoint(lines("set.dev.src"))
+
+
+@pytest.mark.parametrize("names", ["ab", "a"])
+def test_the_trainer_would_crash_on_a_pair_of_any_corpus_even_one_that_has_gone(names):
+    write_pairs(pairs_of(0, 50), "a")
+    write_pairs([(f"{src} und so weiter", tgt) for src, tgt in pairs_of(50, 100)], "b")
+    corpora = {name: [f"{name}.de", f"{name}.en"] for name in "ab"}
+    assert build_corpora(corpora).exit_code == 0
+    now = {name: corpora[name] for name in names}
+    result = build_corpora(now, "--trainer", "fairseq", "--max-len", 9)
+    assert (result.exit_code, "would now crash" in result.stderr) == (2, True)
+
+
+def test_a_set_can_be_moved_with_its_folder():
+    Path("first").mkdir()
+    succeeds(*write_pairs(pairs_of(0, 50)), "--split", "dev=5", "-o", "first/set")
+    dev = read_pairs(f"{shutil.move('first', 'second')}/set.dev")
+    succeeds(*write_pairs(pairs_of(0, 500)), "--split", "dev=5", "-o", "second/set")
+    assert read_pairs("second/set.dev") == dev
+
+
+def test_ids_are_not_written_from_a_vocabulary_for_another_trainer():
+    options = ["--train-vocab", 50, "--write", "ids", "--trainer"]
+    build(pairs_of(0, 100), *options, "fairseq")
+    assert "made for another trainer" in build(pairs_of(0, 100), *options, "sockeye", status=2)
+
+
+def test_the_shards_of_a_training_set_can_be_read_as_one_corpus():
+    build(pairs_of(0, 50), "--split", "dev=5", "--shards", 2)
+    succeeds("set.train.*.de", "set.train.*.en", "-o", "joined")
+    assert len(read_pairs("joined")) == 45

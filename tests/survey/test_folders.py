@@ -202,8 +202,8 @@ def test_a_cleaned_copy_does_not_displace_its_corpus():
     put("raw/a.de", "raw/a.en")
     assert cli("raw/a.de", "raw/a.en").exit_code == 0
     assert list(survey_corpora("raw").corpora) == ["a"]
-    os.remove("raw/a.de"), os.remove("raw/a.en")
-    assert list(survey_corpora("raw").corpora) == ["a.clean"]
+    os.remove("raw/a.de"), os.remove("raw/a.en"), put("raw/b.de", "raw/b.en")
+    assert sorted(survey_corpora("raw").corpora) == ["a.clean", "b"]
 
 
 def numbered(template, count=5):

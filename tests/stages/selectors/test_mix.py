@@ -221,3 +221,9 @@ def test_a_corpus_of_weight_zero_takes_no_pair_from_another():
     again = '[[corpus]]\nname = "b"\nfiles = ["a.en", "a.de"]\n'
     build([corpus("a", 30, more="weight = 0"), again], "--dedup", "--split", "dev=5")
     assert sizes() == {"b": 25}
+
+
+def test_the_shares_are_by_language_pair_if_there_are_several():
+    build([corpus("a", 30), corpus("b", 10), corpus("c", 10, "fr")], "--temperature", 2)
+    mix = read_report("set")["statistics"]["mix"]
+    assert {name: entry["pairs"] for name, entry in mix.items()} == {"en-de": 40, "en-fr": 10}
