@@ -53,7 +53,7 @@ FILES = {
     "padded.csv": ['a,b\n«"a"·,»', 'a,b\n«,"·»', 'a,b\n"a"«·»b', '«"a"·,·"b"\n»'],
     "txt": ["«a||»", "«a#||b\n»", "«=»", "«c#\t»\n«a·b·c·d\t»\n«e·f·g·h\t»", "a«·(»\tb«)»\nc\td"],
     "jsonl": [
-        *('{"de":"a","en":"b"' + own + "}" for own in ('«,"k#":1»', ',"k":«[»«]»', ',"k":«9»')),
+        *('{"de":"a","en":"b"' + more + "}" for more in ('«,"k#":1»', ',"k":«[»«]»', ',"k":«9»')),
         *('{"de":"«\\\\»","en":"b"}', '«{"de":"a","en":"b","k#":1}\n»', "«{»"),
     ],
     "json": ['[«{"de":"a","en":"b"},»{}]', "«[»", '[{"de":"«a·»","en":"b"}]', "[«·»]"],
@@ -116,7 +116,7 @@ CORPORA = [
 def expanded(shape: str, size: int) -> str:
     pieces = shape.replace("·", " ").replace("»", "«").split("«")
     repeats = range(size // len("".join(pieces[1::2])))
-    pieces[1::2] = ["".join(own.replace("#", str(n)) for n in repeats) for own in pieces[1::2]]
+    pieces[1::2] = ["".join(piece.replace("#", str(n)) for n in repeats) for piece in pieces[1::2]]
     return "".join(pieces) + "\n"
 
 

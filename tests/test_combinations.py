@@ -94,14 +94,14 @@ def judge(job):
     order = ["entities", "lowercase", "length", "exclude", "pattern", "score", "dedup"]
     for corpus in job.corpora:
         common = [stage for stage in job.stages if stage not in selectors]
-        stages = {own["name"]: own for own in common if own["name"] not in corpus.without}
-        stages |= {own["name"]: own for own in corpus.stages}
+        stages = {stage["name"]: stage for stage in common if stage["name"] not in corpus.without}
+        stages |= {stage["name"]: stage for stage in corpus.stages}
         plain_model.fix(corpus.rows)
         for name in filter(stages.get, order):
             plain_model.run(corpus.rows, stages[name], prompt_words)
     for stage in selectors:
-        seen = [own for own in job.corpora if stage["name"] not in own.without]
-        plain_model.run([row for own in seen for row in own.rows], stage)
+        seen = [corpus for corpus in job.corpora if stage["name"] not in corpus.without]
+        plain_model.run([row for corpus in seen for row in corpus.rows], stage)
     plain_model.documents(job.rows, job.broken)
 
 
@@ -119,10 +119,10 @@ def shards_of(job, split):
     files = [path for path in read_report(STEM)["kept_files"] if not split or f".{split}." in path]
     is_sharded = job.shards and split in (None, "train")
     for shard in range(job.shards) if is_sharded else [None]:
-        own = [path for path in files if shard is None or f".{shard:03}." in path]
-        texts = read_back(job.format, own[: 1 + (job.format == "text" and not job.mono)])
-        origins = [line.split("\t") for line in text_lines(own[-1])]
-        rows = [by_place[own[1], int(own[2])] if any(own) else None for own in origins]
+        paths = [path for path in files if shard is None or f".{shard:03}." in path]
+        texts = read_back(job.format, paths[: 1 + (job.format == "text" and not job.mono)])
+        origins = [line.split("\t") for line in text_lines(paths[-1])]
+        rows = [by_place[origin[1], int(origin[2])] if any(origin) else None for origin in origins]
         for row, origin, fields in zip(rows, origins, texts, strict=True):
             expected = as_written(job, row) if row else []
             assert fields[: len(expected) or None] == expected
@@ -130,10 +130,10 @@ def shards_of(job, split):
             assert all(text == name_of(row) for text in fields if re.fullmatch(r"\S+:\d+", text))
             if row and job.format in TABLES and len({row.languages for row in kept(job)}) > 1:
                 assert tuple(fields[-2:]) == row.languages
-        for path in [path for path in own if path.endswith(".ids")]:
+        for path in [path for path in paths if path.endswith(".ids")]:
             assert text_lines(path) == [name_of(row) if row else "" for row in rows]
         if job.has_documents:
-            names = [text_lines(path) for path in own if path.endswith(".doc")]
+            names = [text_lines(path) for path in paths if path.endswith(".doc")]
             names += [[{n for n in fields if re.fullmatch(r"d\d+(#\d+)*", n)} for fields in texts]]
             check_boundaries(rows, names[0] if None not in rows else map(bool, rows))
         shards.append(list(filter(None, rows)))
@@ -142,10 +142,10 @@ def shards_of(job, split):
 
 def check_boundaries(rows, labels):
     """A reader who starts a document where the label changes must find the model's."""
-    found = groupby(zip(labels, rows, strict=True), lambda own: own[0])
+    found = groupby(zip(labels, rows, strict=True), lambda pair: pair[0])
     expected = groupby(filter(None, rows), document_of)
-    found = [own for _, group in found if (own := [row for _, row in group if row])]
-    assert found == [list(own) for _, own in expected]
+    found = [members for _, group in found if (members := [row for _, row in group if row])]
+    assert found == [list(group) for _, group in expected]
 
 
 def kept(job):
@@ -170,14 +170,20 @@ def check_rejections(job):
 
     rejections = read_rejections(STEM)
     # Which pairs are held out is the run's own choice. `check_splits` judges that choice.
-    overlapping = [row_of(own) for own in rejections if own["reason"] == "held_out_overlap"]
+    overlapping = [
+        row_of(rejection) for rejection in rejections if rejection["reason"] == "held_out_overlap"
+    ]
     plain_model.reject(job.rows, "held_out_overlap", overlapping.__contains__)
     plain_model.documents(job.rows, job.broken)
-    assert [(row_of(own).place, own["reason"], own.get("corpus")) for own in rejections] == [
-        (row.place, row.reason, row.corpus) for row in job.rows if row.reason
-    ]
-    for own in rejections:
-        assert own["reason"] != "duplicate" or row_of(own["detail"], "first_") is row_of(own).first
+    assert [
+        (row_of(rejection).place, rejection["reason"], rejection.get("corpus"))
+        for rejection in rejections
+    ] == [(row.place, row.reason, row.corpus) for row in job.rows if row.reason]
+    for entry in rejections:
+        assert (
+            entry["reason"] != "duplicate"
+            or row_of(entry["detail"], "first_") is row_of(entry).first
+        )
 
 
 def check_counts(job):
@@ -191,13 +197,13 @@ def check_counts(job):
     for corpus in job.corpora if job.is_recipe else ():
         check(report["corpora"][corpus.name], corpus.rows)
     for languages in pairs if len(pairs := {row.languages for row in job.rows}) > 1 else ():
-        own = [row for row in job.rows if row.languages == languages]
-        check(report["language_pairs"]["-".join(languages)], own)
+        rows = [row for row in job.rows if row.languages == languages]
+        check(report["language_pairs"]["-".join(languages)], rows)
 
 
 def check_order(job, shards):
     rows = [row for shard in shards for row in shard]
-    units = [list(own) for _, own in groupby(rows, document_of)]
+    units = [list(group) for _, group in groupby(rows, document_of)]
     assert len(units) == len(set(map(document_of, rows)))
     in_order = sorted(rows, key=job.rows.index)
     if not job.shuffle:
@@ -214,7 +220,7 @@ def check_splits(job, splits):
     for one, other in combinations(splits.values(), 2):
         assert sides_of(one).isdisjoint(sides_of(other))
         assert {row.document for row in one}.isdisjoint(row.document for row in other)
-    assert read_report(STEM)["statistics"]["splits"] == {n: len(own) for n, own in splits.items()}
+    assert read_report(STEM)["statistics"]["splits"] == {n: len(rows) for n, rows in splits.items()}
     assert splits["train"] or not any(splits.values())
     held_out = sides_of(row for name in job.split for row in splits[name])
     for row in job.rows:
@@ -257,7 +263,8 @@ def check_job(rng, clean, elsewhere):
         assert result.exit_code == (0 if kept(job) else 4)
         names = ["train", *job.split] if job.split else [None]
         splits = {name: check_order(job, shards_of(job, name)) for name in names}
-        assert sorted((r for own in splits.values() for r in own), key=job.rows.index) == kept(job)
+        written = [row for split in splits.values() for row in split]
+        assert sorted(written, key=job.rows.index) == kept(job)
         if job.split:
             check_splits(job, splits)
 

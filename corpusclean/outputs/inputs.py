@@ -12,6 +12,7 @@ from corpusclean.formats.chunk import Layout
 from corpusclean.formats.input import Format
 from corpusclean.formats.spec import InputSpec, Languages, keys_for
 from corpusclean.inputs.corpus import Corpus
+from corpusclean.inputs.paths import without_extension
 from corpusclean.outputs import naming
 from corpusclean.outputs.writers import ManyLanguagesLayout
 
@@ -49,7 +50,7 @@ class Inputs(NamedTuple):
             return "clean"
         if len(files) == 2 and not naming.told_apart(*files):
             return os.path.join(os.path.dirname(files[0]), "clean")
-        return naming.without_extension(files[0]) + ".clean"
+        return without_extension(files[0]) + ".clean"
 
     @property
     def compressions(self) -> tuple[str, str]:
@@ -77,7 +78,7 @@ class Inputs(NamedTuple):
         """What to call each corpus, and its first file."""
         return {
             name: (
-                name or os.path.basename(naming.without_extension(corpus.names[0])),
+                name or os.path.basename(without_extension(corpus.names[0])),
                 naming.as_written(corpus.groups[0][0]),
             )
             for name, corpus in self.corpora.items()

@@ -9,6 +9,7 @@ from corpusclean.files.compression import split_compression
 from corpusclean.files.streams import STANDARD_STREAM, is_stream, shown
 from corpusclean.formats.catalog import extension
 from corpusclean.formats.spec import Languages
+from corpusclean.inputs.paths import without_extension
 
 ORIGIN, LOCK = ".origin.tsv", ".lock"
 
@@ -41,10 +42,6 @@ def as_written(path: str) -> str:
 
 def told_apart(src: str, tgt: str) -> bool:
     return bool(extension(src) and extension(tgt)) and extension(src) != extension(tgt)
-
-
-def without_extension(path: str) -> str:
-    return os.path.splitext(split_compression(path)[0])[0]
 
 
 def stem_of(src: str, tgt: str | None) -> str:

@@ -105,7 +105,7 @@ def test_fixes_are_marked_and_their_overlap_is_explained():
     assert texts(entities, ".//div[@data-label='Before']/p/del") == ["amp;"]
     assert [own.text for own in whitespace.xpath(".//div/p/del")] == [" "]
     assert "CRLF" in line_end.text_content()
-    assert any("add up to more than the 1 with a fix" in own for own in texts(page, "//p"))
+    assert any("add up to more than the 1 with a fix" in text for text in texts(page, "//p"))
 
 
 def test_costs_are_there_under_a_low_limit():

@@ -24,7 +24,7 @@ def predicted(data, name, setting):
             rejected |= set(limit["failed"])
             continue
         sign = 1 if limit["isMaximum"] else -1
-        values = enumerate(float("nan" if own is None else own) for own in limit["values"])
+        values = enumerate(float("nan" if value is None else value) for value in limit["values"])
         rejected |= {at for at, value in values if sign * value > sign * setting}
     return sorted(data["pairs"][at]["line"] for at in rejected)
 
@@ -88,7 +88,7 @@ def test_max_len_limits_the_whole_example_of_a_decoder_up_to_its_positions(files
 
 def test_a_learned_vocabulary_counts_the_lengths(files):
     data = data_of(page_of(*files, "--train-vocab", 80, "--max-len", 40))
-    (limit,) = (own for own in data["limits"] if own["name"] == "--max-len")
+    (limit,) = (limit for limit in data["limits"] if limit["name"] == "--max-len")
     real = [rejection["line"] for rejection in read_rejections("out")]
     assert predicted(data, "--max-len", 40) == real
     assert max(filter(None, limit["values"])) > 60

@@ -123,7 +123,7 @@ def test_a_rejection_is_for_both_sides_only_if_both_fail_for_its_reason(pairs):
     long, short = "a b c d", "a"
     write_pairs([(long, long), (long, "a b"), ("a b", long), (long, short), (short, long)])
     succeeds("a.de", "a.en", "--min-len", 2, "--max-len", 3, "--allow-empty")
-    assert [(own["reason"], own["side"]) for own in read_rejections()] == [
+    assert [(rejection["reason"], rejection["side"]) for rejection in read_rejections()] == [
         ("too_long", "both"),
         ("too_long", "src"),
         ("too_long", "tgt"),

@@ -144,7 +144,7 @@ def test_sides_inside_translation(make, sides):
 
 def test_each_row_may_have_its_own_languages_under_translation(make):
     def rows(*texts):
-        return [dict.fromkeys(["en", "de", "fr"]) | own for own in texts]
+        return [dict.fromkeys(["en", "de", "fr"]) | text for text in texts]
 
     given = rows({"en": "Yes", "de": " Ja"}, {"en": "Yes ", "fr": "Oui"}, {"en": "Yes", "de": "Jo"})
     result = Pipeline([Dedup(by="src"), Prompt(">>{tgt_code}<<")]).clean(

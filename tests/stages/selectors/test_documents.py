@@ -16,7 +16,7 @@ def documents(name):
 def write_documents(count):
     texts = [[f"d{number} s{line}" for line in range(1 + number % 9)] for number in range(count)]
     for language in "de", "en":
-        parts = ("".join(f"{line} {language}\n" for line in own) for own in texts)
+        parts = ("".join(f"{line} {language}\n" for line in text) for text in texts)
         write(f"a.{language}", "\n".join(parts))
     return documents("a.de")
 
@@ -42,7 +42,9 @@ def test_splits_shuffles_and_shards_move_whole_documents(monkeypatch, jobs):
     options = ["--documents", "blank", "--split", "dev=40", "--shards", 3, "--origin", "-j", jobs]
     for shuffle in [], ["--shuffle"]:
         assert cli("a.de", "a.en", "-o", "out", *options, *shuffle).exit_code == 0
-        training = [own for shard in range(3) for own in documents(f"out.train.00{shard}.de")]
+        training = [
+            document for shard in range(3) for document in documents(f"out.train.00{shard}.de")
+        ]
         assert sorted(training + documents("out.dev.de")) == sorted(original)
         assert (training == [own for own in original if own in training]) == (not shuffle)
         assert 40 <= sum(map(len, documents("out.dev.de"))) < 49

@@ -57,7 +57,7 @@ def test_the_limit_is_the_lowest_score_that_was_kept(amount, kept):
     pairs = [(f"{score} a", "今天的天气真的很好我们出") for score in (0.9, 0.5, 0.1)]
     stream = Pipeline([Score(function=given, min_score=0), KeepBest(amount)]).stream(pairs)
     assert list(stream) == pairs[:kept]
-    assert {own.limit for own in stream.rejections} == {(0.9, 0.5)[kept - 1]}
+    assert {rejection.limit for rejection in stream.rejections} == {(0.9, 0.5)[kept - 1]}
 
 
 def test_an_infinite_score_does_not_make_a_header(folder):
