@@ -29,7 +29,7 @@ from corpusclean.run.job import Job
 from corpusclean.run.plan import compile_plan
 from corpusclean.run.storage.key import public_settings
 from corpusclean.run.stream import Batches, Stream, kept_texts
-from corpusclean.run.wording import errors_for_library
+from corpusclean.run.wording import errors_for_tables
 from corpusclean.stage import FunctionFilter, PairFunction, Stage
 from corpusclean.stages.registry import DEFAULT_STAGES, implied
 from corpusclean.text.lines import Array
@@ -97,8 +97,7 @@ class Pipeline:
         """
         _refuse_table(pairs, "stream takes pairs")
         reader = PairsReader(pairs, self._languages, input or Input())
-        with errors_for_library():
-            return Stream(self._batches(reader, jobs, kept_texts), on_reject)
+        return Stream(self._batches(reader, jobs, kept_texts), on_reject)
 
     def clean(
         self,
@@ -127,7 +126,7 @@ class Pipeline:
             raise SettingsError(
                 'a table gets no turn for Prompt.system; call run with Output(format="chat")'
             )
-        with errors_for_library(is_table=True):
+        with errors_for_tables():
             reader = FrameReader(frame_of(table), (src, tgt), input or Input(), self._languages)
             batches = self._batches(reader, jobs, outcome_of)
             outcomes = list(batches)

@@ -28,8 +28,9 @@ from corpusclean.alignment.parting import where_they_part
 from corpusclean.alignment.reader import realigned as realigned_readers
 from corpusclean.batch import Batch
 from corpusclean.errors import InputError
+from corpusclean.formats.base import LinesReader
 from corpusclean.formats.spec import InputSpec
-from corpusclean.formats.text import TextLayout, TextReader
+from corpusclean.formats.text import TextLayout
 from corpusclean.stages.selectors.out_of_step import OutOfStep
 
 Sides = tuple[list[str], list[str]]
@@ -174,8 +175,8 @@ def realigned(sides: Sides, embed: str | None = None) -> tuple[list[Link], float
     return list(map(tuple, np.concatenate(found).tolist())), seconds
 
 
-def text_reader(files: list[str]) -> TextReader:
-    return TextReader(InputSpec("text", tuple(files), layout=TextLayout()))
+def text_reader(files: list[str]) -> LinesReader:
+    return LinesReader(InputSpec("text", tuple(files), layout=TextLayout()))
 
 
 def gold(data: Path, name: str) -> tuple[Sides, set[tuple[tuple[int, ...], ...]]]:

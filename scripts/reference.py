@@ -17,8 +17,8 @@ a [configuration](configuration.md). Defaults are in brackets.
 
 ## Stages
 
-They are in the order that the command runs them. `few_letters` is the class `FewLetters`, and so
-on. Any option of a stage adds it, but the score needs `--min-score` to reject anything.
+They are in the order that the command runs them, each with its class. Any option of a stage adds
+it, but the score needs `--min-score` to reject anything.
 `--without NAME` leaves a stage out. A filter rejects under its own name, unless others are given.
 """
 SETTINGS = corpusclean.Model, corpusclean.Vocabulary, corpusclean.Input, corpusclean.Output
@@ -35,11 +35,10 @@ def parameter_item(parameter: Parameter) -> str:
 
 
 def stage_item(stage: type[Stage]) -> Iterator[str]:
-    assert stage.name.replace("_", "") == stage.__name__.lower()
     switch = f", `{stage.switch}`" if stage.switch else ""
     summary = inspect.cleandoc(stage.__doc__ or "").partition("\n\n")[0]
     reasons = f" Rejects as {codes(stage.advice)}." * (list(stage.advice) not in ([], [stage.name]))
-    yield f"- **`{stage.name}`**{switch}: {summary}{reasons}"
+    yield f"- **`{stage.name}`**, `{stage.__name__}`{switch}: {summary}{reasons}"
     yield from (
         f"  {parameter_item(parameter)}" for parameter in stage.parameters() if parameter.help
     )

@@ -6,8 +6,10 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 
 from corpusclean.cli.command import command
@@ -120,3 +122,9 @@ def succeeds(*arguments):
 
 def write_table(name, header, rows):
     return write(name, "".join("\t".join(map(str, row)) + "\n" for row in [header.split(), *rows]))
+
+
+needs_keys_in_order = pytest.mark.skipif(
+    int(metadata.version("pyarrow").partition(".")[0]) < 24,
+    reason="before 24, pyarrow sorts the keys of the test's own input",
+)

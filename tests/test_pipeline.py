@@ -190,7 +190,7 @@ def test_a_subclass_replaces_the_presets_stage_at_its_place():
 
 def test_a_stream_is_held_to_its_languages_like_a_file():
     pipeline, swapped = Pipeline([], src_lang="de", tgt_lang="en"), sides("en", "de", 100)
-    with pytest.raises(corpusclean.InputError, match=r"sides are swapped.*Input\(without="):
+    with pytest.raises(corpusclean.InputError, match="sides are swapped"):
         list(pipeline.stream(swapped))
     unchecked = corpusclean.Input(without=["side_check"])
     assert list(pipeline.stream(swapped, input=unchecked)) == swapped

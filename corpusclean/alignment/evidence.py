@@ -185,7 +185,7 @@ def gains(scores: Array) -> Array:
 
 def run_ending_at(gained: Array, row: int) -> tuple[int, int]:
     """The first row of the run whose gain is at `row`, and the row after its last."""
-    return int(np.flatnonzero(np.append(0, gained[:row]) == 0)[-1]), row + 1
+    return int(np.flatnonzero(np.append(True, gained[:row] == 0))[-1]), row + 1
 
 
 def score_needed(lines_tried: int, shift: Array | int) -> Array:

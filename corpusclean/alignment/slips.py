@@ -208,7 +208,7 @@ def _extent(scores: Array) -> tuple[int, bool]:
     """How many of the first rows fit, and whether it is sure that no more do."""
     falls = np.flatnonzero(gains(-scores) > _FALL)
     totals = np.cumsum(scores[: falls[0]] if len(falls) else scores)
-    return int(np.append(0, totals).argmax()), bool(len(falls))
+    return int(np.insert(totals, 0, 0).argmax()), bool(len(falls))
 
 
 class FileCheck:

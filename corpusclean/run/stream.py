@@ -12,7 +12,7 @@ from corpusclean.run.parts import Part
 from corpusclean.run.plan import Plan
 from corpusclean.run.reporting import report_of
 from corpusclean.run.totals import Observed, Totals, Watch
-from corpusclean.run.wording import errors_for_library, for_library
+from corpusclean.run.wording import for_library
 from corpusclean.text.lines import with_line_breaks
 
 T = TypeVar("T")
@@ -93,8 +93,7 @@ class Stream(Iterator[tuple[str, str]]):
 def _pairs(
     batches: Batches[Texts], on_reject: Callable[[Rejection], object]
 ) -> Iterator[tuple[str, str]]:
-    with errors_for_library():
-        for src, tgt, rejections in batches:
-            for rejection in rejections:
-                on_reject(rejection)
-            yield from zip(src, tgt, strict=True)
+    for src, tgt, rejections in batches:
+        for rejection in rejections:
+            on_reject(rejection)
+        yield from zip(src, tgt, strict=True)

@@ -78,12 +78,12 @@ def for_library(report: Report) -> Report:
 
 
 @contextmanager
-def errors_for_library(is_table: bool = False) -> Iterator[None]:
-    """For what the command cannot be given, so that an error has no use for its options."""
+def errors_for_tables() -> Iterator[None]:
+    """The command reads no tables, so an error about one has no use for its options."""
     try:
         yield
     except (InputError, SettingsError) as error:
-        error.args = (_reworded(str(error), _OF_CLEAN if is_table else _ARGUMENTS),)
+        error.args = (_reworded(str(error), _OF_CLEAN),)
         raise
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from corpusclean.alignment.parting import where_they_part
+from corpusclean.formats.base import LinesReader
 from corpusclean.formats.spec import InputSpec
-from corpusclean.formats.text import TextLayout, TextReader
+from corpusclean.formats.text import TextLayout
 from tests.alignment.support import translations, write_sides
 from tests.helpers import SAMPLE
 
@@ -16,7 +17,7 @@ SRC, TGT = translations(6000)
 
 
 def message(files):
-    return where_they_part(TextReader(InputSpec("text", tuple(files), layout=TextLayout())))
+    return where_they_part(LinesReader(InputSpec("text", tuple(files), layout=TextLayout())))
 
 
 def parting(src, tgt):

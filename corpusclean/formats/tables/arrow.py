@@ -182,3 +182,8 @@ def _values(column: Any, name: str) -> list[Any]:
             return list(column.cast(as_text).to_pylist())
         except _UNCONVERTIBLE:
             raise InputError(f"a value in the column {name!r} cannot be read: {error}") from error
+
+
+def no_rows(schema: Any) -> Any:
+    """Not by `from_pylist`, which before pyarrow 26 cannot make every kind of dictionary."""
+    return pa.RecordBatch.from_arrays([pa.nulls(0, field.type) for field in schema], schema=schema)

@@ -111,7 +111,7 @@ def batches_in(
         groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
         row_bytes = max((g.total_byte_size / max(g.num_rows, 1) for g in groups), default=1)
         size = max(1, min(most_rows, int(_CHUNK_BYTES / max(row_bytes, 1))))
-        nothing = [pa.RecordBatch.from_pylist([], file.schema_arrow)]
+        nothing = [arrow.no_rows(file.schema_arrow)]
         for batch in file.iter_batches(size, use_threads=False) if total else nothing:
             rows = arrow.with_index(batch, done)
             if pairs_under:
@@ -197,7 +197,7 @@ class ParquetWriter(RowWriter):
     @property
     def can_rename_documents(self) -> bool:
         key = self.layout.roles.get("document")
-        rows = pa.RecordBatch.from_pylist([], self.schema)
+        rows = arrow.no_rows(self.schema)
         column = arrow.column_at(rows, key) if key and key[0] in self.schema.names else None
         return column is None or arrow.is_text(column.type)
 

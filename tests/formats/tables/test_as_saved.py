@@ -17,7 +17,15 @@ from corpusclean import Input, InputError, KeepNewlines, Pipeline, SettingsError
 from corpusclean.inputs.corpus import Corpus
 from corpusclean.inputs.every_record import every_record
 from tests.formats.tables.reading import field, findings, jsonl, opened, pairs, written
-from tests.helpers import cli, lines, read_report, shell, write, write_pairs
+from tests.helpers import (
+    cli,
+    lines,
+    needs_keys_in_order,
+    read_report,
+    shell,
+    write,
+    write_pairs,
+)
 from tests.inputs.sentences import sides, table
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -60,6 +68,7 @@ def test_pairs_anywhere_in_json(whole, indent):
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.parquet"])
+@needs_keys_in_order
 def test_a_list_of_pairs_has_its_parent_for_a_document(name):
     write("a.jsonl", jsonl(TALKS)), write("a.json", json.dumps(TALKS))
     pq.write_table(pa.Table.from_pylist(TALKS), "a.parquet")

@@ -14,7 +14,7 @@ from corpusclean.formats.chunk import join_lines
 from corpusclean.formats.tables.json_text import MAX_DEPTH, pick_columns, record_of
 from corpusclean.text.lines import Block, Lines
 from tests.formats.tables.reading import field, findings, jsonl, opened, pairs, shouted, written
-from tests.helpers import cli, shell, write
+from tests.helpers import cli, needs_keys_in_order, shell, write
 from tests.inputs import sentences
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -61,6 +61,7 @@ def test_one_limit_on_nesting():
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+@needs_keys_in_order
 def test_a_list_index_in_a_key(name):
     rows = [{"turns": [{"text": "a", "by": "x y"}, {"text": "b", "by": "z"}]}, {"turns": []}]
     corpus = saved(name, rows, src_col="turns.0.text", tgt_col="turns.1.text")
@@ -81,6 +82,7 @@ def with_system(batch):
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+@needs_keys_in_order
 def test_chats_keep_their_turns_and_fields(name):
     corpus = saved(
         name, [chat("s", "u1", "a1", "u2", "a2", n=1), chat("u", "a", n=2), chat("u", n=3)]
@@ -290,6 +292,7 @@ def test_languages_given_when_others_come_late():
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+@needs_keys_in_order
 def test_a_chat_whose_content_is_a_list_of_parts(name):
     def parted(*turns):
         record = chat(*turns)

@@ -23,7 +23,16 @@ from corpusclean import (
     SettingsError,
     preset,
 )
-from tests.helpers import lines, noisy_pairs, read_pairs, read_rejections, shell, write, write_pairs
+from tests.helpers import (
+    lines,
+    needs_keys_in_order,
+    noisy_pairs,
+    read_pairs,
+    read_rejections,
+    shell,
+    write,
+    write_pairs,
+)
 
 
 def dataset(columns):
@@ -142,6 +151,7 @@ def test_sides_inside_translation(make, sides):
     assert columns_of(table)["translation"] == rows
 
 
+@needs_keys_in_order
 def test_each_row_may_have_its_own_languages_under_translation(make):
     def rows(*texts):
         return [dict.fromkeys(["en", "de", "fr"]) | text for text in texts]

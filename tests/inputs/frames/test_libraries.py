@@ -93,7 +93,7 @@ def test_polars_categories_grow():
 def test_arrow_keeps_its_schema(kind):
     fields = [pa.field("de", kind, metadata={"a": "b"}), pa.field("en", kind, nullable=False)]
     schema = pa.schema([*fields, ("at", pa.timestamp("ns"))], {"origin": "crawl"})
-    table = pa.table([DE, EN, [1, 2, 3, 4]], schema=schema)
+    table = pa.table([DE, EN, [1, 2, 3, 4]], schema.names).cast(schema)
     result = Pipeline().clean(table)
     result.kept.validate(full=True)
     assert result.kept.schema.equals(schema, check_metadata=True)
