@@ -34,10 +34,10 @@ from score_data import (
 )
 
 import corpusclean as cc
+from corpusclean.inputs.look.stops import NotParallel
 from corpusclean.quality.network import Network, fitted_network
 from corpusclean.quality.scorer import in_doubt
 from corpusclean.stage import Stage
-from corpusclean.stages.filters.score import NotParallelError
 from corpusclean.text.lines import Array, Mask
 
 FAULTS = {
@@ -86,7 +86,7 @@ def rejected(corpus: Corpus, stages: list[Stage]) -> Mask:
     try:
         for _ in pipeline.stream(corpus.pairs, on_reject=lambda pair: lines.append(pair.line)):
             pass
-    except NotParallelError:
+    except NotParallel:
         return np.ones(len(corpus.pairs), np.bool_)
     return np.isin(np.arange(len(corpus.pairs)) + 1, lines)
 

@@ -11,13 +11,12 @@ from corpusclean.formats.input import Input
 from corpusclean.inputs.look.checks import checked
 from corpusclean.inputs.look.stops import CopiedSide, MisplacedLanguage, NotParallel, SwappedSides
 from corpusclean.stage import Stage
-from corpusclean.stages.filters.score import NotParallelError
 from corpusclean.survey.candidate import REFUSALS, Candidate, check_usable
 from corpusclean.survey.findings import FEWEST_PAIRS, RULES, Sample
 from corpusclean.survey.results import Evidence, Example, SurveyedCorpus
 from corpusclean.survey.scan import Scan, Sketch, scanned
 
-_SIDE_STOPS = (MisplacedLanguage, NotParallel, NotParallelError)
+_SIDE_STOPS = (MisplacedLanguage, NotParallel)
 _WORTH_REALIGNING = 0.01  # of the pairs. A run just drops a smaller stretch
 _WORTH_KEEPING = 0.1
 _MANY_REPEATS = 0.45  # software strings have 0.3, and a file that was joined twice 0.5

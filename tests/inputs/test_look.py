@@ -13,6 +13,7 @@ import pytest
 from corpusclean import Input, InputError, Pipeline
 from corpusclean.inputs.corpus import Corpus
 from corpusclean.inputs.look.checks import SideWatch, probes_of
+from corpusclean.inputs.look.lengths import Likeness, are_unrelated
 from corpusclean.inputs.look.stops import (
     AmbiguousColumns,
     IdsInText,
@@ -456,3 +457,12 @@ def test_no_real_corpus_is_stopped(shared_data):
     english = shared_data / "ntrex" / "ntrex.en.gz"
     for path in english.parent.glob("*.gz"):
         assert Corpus(english, path, Input(), (None, None)).languages == ("en", path.name[6:8])
+
+
+@pytest.mark.parametrize(("every", "is_unrelated"), [(7, False), (1000, True)])
+def test_a_crawl_with_few_good_pairs_is_not_taken_for_unrelated_sides(every, is_unrelated):
+    rng = random.Random(3)
+    src, other = ([f"{n}{'x' * rng.randint(20, 200)}" for n in range(1000)] for _ in range(2))
+    tgt = [other[n] if n % every else src[n].upper() for n in range(1000)]
+    assert Likeness.of(src, tgt).correlation < 0.15
+    assert are_unrelated(src, tgt, is_guess=False) == is_unrelated

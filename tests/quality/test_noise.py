@@ -5,9 +5,9 @@ import random
 import pytest
 
 import corpusclean as cc
+from corpusclean.inputs.look.stops import NotParallel
 from corpusclean.report.tally import Tally
 from corpusclean.stage import Context, Remarks
-from corpusclean.stages.filters.score import NotParallelError
 from tests.quality.test_quality_model import misaligned
 from tests.quality.test_score_stage import ntrex
 
@@ -74,7 +74,7 @@ def test_a_number_is_the_limit_whatever_the_noise(invented):
 def test_unrelated_sides_stop_the_run_unless_it_is_told_to_go_on(invented):
     pairs = invented(1500)
     unrelated = [(src, pairs[row - 1][1]) for row, (src, _) in enumerate(pairs)]
-    with pytest.raises(NotParallelError, match="not parallel"):
+    with pytest.raises(NotParallel, match="not parallel"):
         prepared(unrelated)
     assert rejected(prepared(unrelated, without=["side_check"]), unrelated) > 0.95
     prepared(unrelated[:100])  # too few to judge
@@ -118,7 +118,7 @@ def test_unrelated_sides_also_stop_the_next_build(invented, tmp_path):
     pairs = invented(600)
     unrelated = [(src, pairs[row - 1][1]) for row, (src, _) in enumerate(pairs)]
     for _ in range(2):
-        with pytest.raises(NotParallelError):
+        with pytest.raises(NotParallel):
             prepared(unrelated, folder=lambda key: str(tmp_path))
         assert (tmp_path / "model.npz").exists()
 

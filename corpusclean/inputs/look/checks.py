@@ -142,7 +142,7 @@ def _other_columns(spec: InputSpec) -> str:
 def _check_parallel(
     spec: InputSpec, src: Sequence[str], tgt: Sequence[str], is_guess: bool
 ) -> None:
-    if not are_unrelated(src, tgt):
+    if not are_unrelated(src, tgt, is_guess):
         return
     # Lengths say nothing of terms, ids or code. Two named sides in one language may be a text and
     # its summary, or a question and its answer.

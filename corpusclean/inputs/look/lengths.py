@@ -50,10 +50,13 @@ def may_translate(src: Sequence[str], tgt: Sequence[str]) -> bool:
     return len({language_in(" ".join(cells[:50])) for cells in (src, tgt)} - {"un"}) == 2
 
 
-def are_unrelated(src: Sequence[str], tgt: Sequence[str]) -> bool:
+def are_unrelated(src: Sequence[str], tgt: Sequence[str], is_guess: bool) -> bool:
     """Whether no stretch of rows goes together, also not with a shift: that is only a slip."""
     likeness = Likeness.of(src, tgt)
-    if not likeness.is_below(0.5) or (likeness.correlation or 0) > 0.15:
+    # A crawl with a fifth of its pairs right has about 0.18, and is worth cleaning. So sides that
+    # are named must show no more than chance gives.
+    most = 0.15 if is_guess else min(0.15, 3 / math.sqrt(likeness.rows or 1))
+    if not likeness.is_below(0.5) or (likeness.correlation or 0) > most:
         return False
     size = min(len(src), len(tgt))
     window = min(_WINDOW, size * 2 // 3)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 
 from corpusclean.batch import Batch
-from corpusclean.errors import InputError, SettingsError
+from corpusclean.errors import SettingsError
+from corpusclean.inputs.look.stops import NotParallel
 from corpusclean.parameters import param
 from corpusclean.quality.histogram import coarse_bins, fine_bins
 from corpusclean.report.tally import Tally
@@ -24,10 +25,6 @@ if TYPE_CHECKING:  # the rest of the package loads when the stage is used
 _NOT_A_NUMBER = {"problem": "the score is not a finite number"}
 _MILLION = 10**6  # whole numbers add up to the same total in any order
 _SMALL_CORPUS = 5000  # pairs
-
-
-class NotParallelError(InputError):
-    """The sides of a corpus are unrelated as a whole."""
 
 
 @dataclass(kw_only=True)
@@ -164,7 +161,7 @@ class Score(Filter):
         self._language_pair = "-".join(tag or "?" for tag in context.languages)
         self._scorer, self._languages = self._learned_or_loaded(context)
         if not self._scorer.is_parallel and self.limit > 0 and "side_check" not in context.without:
-            raise NotParallelError(
+            raise NotParallel(
                 "the sides are not parallel: next to none of the sampled pairs is a translation. "
                 "If they translate each other but are out of step, --realign pairs them again; "
                 "--without side_check keeps the few that look good"
