@@ -243,7 +243,7 @@ def _both_identities(pairs: Batch, in_document: bool) -> tuple[Array, Array]:
 
 
 def _lost(finding: Finding, src: Lines) -> SettingsError:
-    figures = "" if finding.limit is None else f" ({finding.value:g}, limit {finding.limit:g})"
+    figures = "" if finding.limit is None else f" ({finding.value}, limit {finding.limit})"
     return SettingsError(
         f"the lock holds out {src.texts[0][:60]!r}, which is now rejected as {finding.reason}"
         f"{figures}; let it through, or draw the sets anew with --overwrite"
