@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import chdir, suppress
 from pathlib import Path
 
@@ -108,6 +109,15 @@ def state(found: Files, earlier: Files, clean: Files) -> str:
     return "FAULT: a partial file, or files of two builds"
 
 
+def differences(found: Files, expected: Files) -> Iterator[str]:
+    for name in sorted(found.keys() | expected.keys()):
+        ours, theirs = found.get(name), expected.get(name)
+        if isinstance(ours, dict) and isinstance(theirs, dict):
+            yield from differences(ours, theirs)
+        elif ours != theirs:
+            yield f"  {name}: {ours!r:.300}, and not {theirs!r:.300}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=300)
@@ -133,9 +143,11 @@ def main() -> None:
             if start_from:
                 shutil.copytree(start_from, OUT)
             kill(rng, [*options, "-j", rng.choice("12")], seconds)
-            counts[state(outputs(), earlier, clean)] += 1
-            if build([*options, "-j", rng.choice("12")]) != clean:
+            counts[found := state(left_by_kill := outputs(), earlier, clean)] += 1
+            if (rerun := build([*options, "-j", rng.choice("12")])) != clean:
                 counts["FAULT: the rerun differs from a clean build"] += 1
+                print(f"From {start_from}, {found}: {sorted(left_by_kill)}")
+                print(*differences(rerun, clean), sep="\n", flush=True)
             if left := list(OUT.rglob("*partial*")):
                 counts[f"FAULT: the rerun left a file in {left[0].parent}"] += 1
     print(f"{arguments.kills} kills")

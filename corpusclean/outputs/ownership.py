@@ -36,9 +36,9 @@ def claim(
 ) -> Claim:
     """Refuse a run that would destroy another's work.
 
-    `records` are where its stem's earlier record may be, `named` are the outputs that the user
-    chose the names of, and `staying` are those that it takes over as they are. `report` is
-    where its own goes.
+    `records` are where its stem's earlier record may be: the journal, and then the report. `named`
+    are the outputs that the user chose the names of, and `staying` are those that it takes over
+    as they are. `report` is where its own goes.
     """
     named, staying = set(map(located, named)), set(map(located, staying))
     present = set(filter(os.path.isfile, new.outputs))
@@ -47,7 +47,10 @@ def claim(
     for place in dict.fromkeys(
         [*of_stem, *filter(None, [report and located(report)]), *_reports_beside(present)]
     ):
-        if not (earlier := read_record(place)) or present.isdisjoint(earlier.outputs):
+        # A run that left its journal may have removed all its files but the obsolete ones.
+        is_journal = place == of_stem[0]
+        earlier = read_record(place)
+        if not earlier or (present.isdisjoint(earlier.outputs) and not is_journal):
             continue
         if place not in of_stem and present.isdisjoint(earlier.kept_files):
             # Another stem's job, which only gave its report or its page the same name.

@@ -184,3 +184,17 @@ def test_a_named_pipe_is_never_the_same_input_again():
     os.mkfifo("rows.tsv")
     command = "cat a.tsv > rows.tsv 2>/dev/null & corpusclean rows.tsv"
     assert [shell(command).returncode for _ in range(2)] == [0, 2]
+
+
+def test_shards_that_an_interrupted_run_did_not_get_to_remove_go_with_the_next(monkeypatch):
+    def unlink(path, real=os.unlink, **options):
+        if "set.002" in str(path):
+            raise KeyboardInterrupt
+        real(path, **options)
+
+    assert cli("a.de", "a.en", "-o", "set", "--shards", 3).exit_code == 0
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "unlink", unlink)
+        assert cli("a.de", "a.en", "-o", "set", "--shards", 2).exit_code == 130
+    assert cli("a.de", "a.en", "-o", "set", "--shards", 2).exit_code == 0
+    assert not list(Path().glob("set.002.*"))
