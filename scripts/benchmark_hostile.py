@@ -220,8 +220,7 @@ def main() -> None:
             if name not in loaded:  # imports and models are no part of the cost
                 loaded.add(name)
                 cost(job, 100)
-            # Among so many cases, a slow spell of the machine will hit one.
-            if found := fault(job, arguments.size) and fault(job, arguments.size):
+            if found := fault(job, arguments.size):
                 faults += 1
                 print(f"{name:16} {found:40} {shape!r}", flush=True)
     print(f"{faults} of {len(chosen)} cases grow faster than their input")

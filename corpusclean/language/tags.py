@@ -34,7 +34,8 @@ _VARIETY = re.compile(r"ze_([a-z]{2})|([a-z]{2,3}(?:_[a-z]{2})?)@([a-z]+)")  # O
 _SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl"}
 _LONGEST_NAME = 40
 
-_remembered = lru_cache(maxsize=4096)
+# The look goes through all of a table's column names many times, so they must all fit.
+_remembered = lru_cache(maxsize=1 << 16)
 
 
 @_remembered
