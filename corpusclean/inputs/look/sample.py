@@ -48,10 +48,11 @@ def with_declared_encodings(spec: InputSpec) -> InputSpec:
     declaration = _PO_DECLARATION if spec.format == "po" else _XML_DECLARATION
     for path, name, given in zip(spec.files, spec.names, spec.options.encodings, strict=False):
         encoding = _encoding(path, given, declaration)
-        valid, invalid = _lines_beyond_ascii(path)
-        if not encoding.startswith("utf") and valid and not invalid:  # it was converted since
-            spec = spec.note(f"{name} declares {encoding}, but is UTF-8, and was read as that")
-            encoding = "utf-8"
+        if not encoding.startswith("utf"):
+            valid, invalid = _lines_beyond_ascii(path)
+            if valid and not invalid:  # it was converted since
+                spec = spec.note(f"{name} declares {encoding}, but is UTF-8, and was read as that")
+                encoding = "utf-8"
         spec = replace(spec, declared_encodings=(*spec.declared_encodings, encoding))
     return spec
 

@@ -195,7 +195,7 @@ class KeptSplit(Split):
             return super().apply(batch, decision, locate)
         if ledger.corpus in self.train_only:
             batch.count("held_out", {"train_only": len(rows)})
-        if not self.lock.is_adopted:  # whose text may have a prompt
+        if len(rows) and not self.lock.is_adopted:  # whose text may have a prompt
             is_same = self._texts.has(_text_hashes(batch.take(np.isin(batch.rows, rows))))
             batch.count("held_out", {"changed": int(np.count_nonzero(~is_same))})
         if ledger.rejected()[rows].any():
